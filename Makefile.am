@@ -1,0 +1,33 @@
+# One non-recursive build. Each folder's *.am adds its own targets, and programs land in bin/.
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) \
+    -DROTA_SYSCONFDIR='"$(sysconfdir)"' -DROTA_LOCALSTATEDIR='"$(localstatedir)"' \
+    $(patsubst -I%,-isystem %,$(GLIB_CFLAGS) $(TIRPC_CFLAGS) $(MUNGE_CFLAGS) $(SODIUM_CFLAGS) \
+        $(UV_CFLAGS) $(HWLOC_CFLAGS) $(XML_CFLAGS) $(JANSSON_CFLAGS) $(CHECK_CFLAGS))
+AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla \
+    -Wno-missing-field-initializers $(WERROR) $(CHECKING)
+AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro,-z,now
+ARFLAGS = cr
+
+# Only libtirpc's XDR routines are used, and its shared form would load six Kerberos libraries into
+# every command.
+COMMON_LIBS = libcommon.a -l:libtirpc.a $(MUNGE_LIBS) $(SODIUM_LIBS) $(GLIB_LIBS)
+CLIENT_LIBS = libclient.a $(COMMON_LIBS)
+UNIT_LIBS = libunit.a $(CHECK_LIBS)
+
+bin_PROGRAMS =
+check_PROGRAMS =
+check_LIBRARIES =
+noinst_LIBRARIES =
+dist_man_MANS =
+dist_pkgdata_DATA =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = README.md .clang-format .clang-tidy .flake8 scripts docs tests/cluster tests/isolate
+TESTS = $(check_PROGRAMS)
+
+include common/common.am
+include qmaster/qmaster.am
+include execd/execd.am
+include clients/clients.am
+include tests/unit/unit.am

@@ -1,0 +1,23 @@
+/* listing.h - all the rows that the qmaster has for a query, however many pages they take. */
+#pragma once
+
+#include "common/rpc/client.h"
+
+typedef struct {
+    const JobView *view;
+    const JobSpec *spec;
+} JobRow;
+
+/* The rows may be sorted or filtered in place. */
+typedef struct {
+    JobRow *val;
+    guint len;
+    GPtrArray *pages;
+} Listing;
+
+/* Appends the rows of PROC_LIST or PROC_HISTORY to a listing, which starts zeroed. */
+bool listing_fetch(Listing *listing, Client *client, uint32_t procedure, const JobQuery *query,
+                   GError **error);
+
+void listing_clear(Listing *listing);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)

@@ -1,0 +1,28 @@
+/* job_spec.h - what must hold of a job, whatever the cluster. */
+#pragma once
+
+#include "common/error.h"
+#include "common/wire.h"
+
+enum {
+    JOB_MIN_PRIORITY = -1023,
+    JOB_MAX_PRIORITY = 1024,
+    JOB_MAX_TASKS = 4000000,
+    JOB_MAX_SPEC_BYTES = 1048576,
+};
+
+/* Names the field and the limit on failure. A client calls it first; the qmaster trusts nothing
+ * that has not passed it. */
+bool job_spec_check(const JobSpec *spec, GError **error);
+bool job_payload_check(const Payload *payload, GError **error);
+
+static inline bool job_spec_is_array(const JobSpec *spec)
+{
+    return spec->tasks.len > 0;
+}
+
+/* The fewest tasks and slots that the job could start with. */
+uint32_t needs_least_tasks(const Needs *needs);
+uint64_t needs_least_slots(const Needs *needs);
+
+uint32_t placement_slots(const Placement *placement);

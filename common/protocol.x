@@ -1,0 +1,644 @@
+/* protocol.x - everything that crosses the wire, in the RPC language of RFC 5531.
+ *
+ * Only PROC_NULL and PROC_HELLO travel in the clear. The body of every other call and reply is one
+ * sealed opaque (rpc/session.h). Unsealed, a call holds its arguments, and a reply holds an
+ * optional Problem followed, when there is none, by the result.
+ *
+ * Times are milliseconds since the epoch. Zero and "" mean "not set" unless a field says otherwise.
+ */
+#ifdef RPC_XDR
+%#include "common/wire_strings.h"
+#endif
+
+const MAX_NAME = 255;
+const MAX_TEXT = 131072;
+const MAX_ITEMS = 256;
+const MAX_LIST = 65536;
+const MAX_RUNS = 1048576;
+const MAX_SCRIPT = 4194304;
+const MAX_ENVIRONMENT = 2097152;
+const MAX_CREDENTIAL = 2048;
+const MAX_TASK = 2147483647;
+const TOKEN_SIZE = 16;
+
+/* A run time or an amount of memory with no limit. */
+const UNLIMITED = -1;
+
+typedef string Name<MAX_NAME>;
+typedef string Text<MAX_TEXT>;
+typedef Text TextList<MAX_LIST>;
+typedef uint32_t IdList<MAX_LIST>;
+typedef opaque Credential<MAX_CREDENTIAL>;
+typedef opaque Token[TOKEN_SIZE];
+
+/* first, first + step, ... up to last. The step is at least 1. */
+struct Range {
+    uint32_t first;
+    uint32_t last;
+    uint32_t step;
+};
+typedef Range RangeList<MAX_LIST>;
+
+/* ---- Refusals ---- */
+
+enum ErrorCode {
+    ROTA_ERROR_INVALID = 0,
+    ROTA_ERROR_LIMIT = 1,
+    ROTA_ERROR_DENIED = 2,
+    ROTA_ERROR_SYSTEM = 3,
+    ROTA_ERROR_UNREACHABLE = 4,
+    ROTA_ERROR_CONFLICT = 5,         /* the object changed since it was read */
+    ROTA_ERROR_NO_JOB = 6,           /* subject: its id */
+    ROTA_ERROR_NO_RESOURCE = 7,      /* subject: its name, and so for the next five */
+    ROTA_ERROR_NO_QUEUE = 8,
+    ROTA_ERROR_NO_PE = 9,
+    ROTA_ERROR_NO_HOST = 10,
+    ROTA_ERROR_NO_CLASS = 11,
+    ROTA_ERROR_BAD_REQUEST = 12,
+    ROTA_ERROR_NOT_ADMITTED = 13,    /* subject: a class that would admit the job, if one would */
+    ROTA_ERROR_IMPOSSIBLE = 14,      /* no host could ever run it; subject: the resource at fault */
+    ROTA_ERROR_BAD_DEPENDENCY = 15,
+    ROTA_ERROR_WRONG_STATE = 16
+};
+
+/* The message is in the core's words; a client may rephrase it from the code and the subject. */
+struct Problem {
+    ErrorCode code;
+    Text message;
+    Text subject;
+};
+
+/* ---- What a job asks for ---- */
+
+enum Dialect { DIALECT_GRIDENGINE = 0, DIALECT_SLURM = 1 };
+
+/* How often an amount is charged. */
+enum Scope { SCOPE_NONE = 0, SCOPE_SLOT = 1, SCOPE_JOB = 2, SCOPE_HOST = 3 };
+
+struct Request {
+    Name name;   /* a complex or its shortcut; the qmaster stores the full name */
+    Text value;  /* as written; "true" for a bare name */
+    Scope scope; /* SCOPE_NONE: as the complex says */
+    bool soft;
+};
+typedef Request RequestList<MAX_ITEMS>;
+
+/* All that placement depends on. Jobs with equal needs are scheduled as one group. */
+struct Needs {
+    Name pe;                 /* a pattern. With none, tasks go to any hosts the counts allow */
+    RangeList task_counts;   /* the largest that fits is taken. Empty: one, or as the hosts imply */
+    uint32_t slots_per_task; /* kept together on one host */
+    uint32_t min_hosts;
+    uint32_t max_hosts;
+    uint32_t tasks_per_host;
+    TextList queues;         /* patterns: QUEUE, QUEUE@HOST or QUEUE@@HOSTGROUP */
+    bool default_queue;      /* with no queues named, keep to the default ones if there are any */
+    TextList required_hosts; /* all of these are used */
+    TextList excluded_hosts;
+    Text constraint;         /* host features, joined by & | ! and brackets */
+    RequestList requests;
+
+    /* These win over requests that say the same through a complex. */
+    Name class_name;
+    int64_t runtime_s;       /* or UNLIMITED */
+    int64_t memory_per_slot;
+    int64_t memory_per_host; /* UNLIMITED: all of each host's memory */
+    bool exclusive;
+};
+
+enum DependencyKind {
+    AFTER_END = 0,
+    AFTER_SUCCESS = 1,
+    AFTER_FAILURE = 2,
+    AFTER_START = 3,
+    AFTER_SAME_TASK = 4,
+    AFTER_SAME_TASK_SUCCESS = 5,
+    AFTER_NAMESAKES = 6 /* the owner's earlier jobs of the same name */
+};
+
+struct Dependency {
+    DependencyKind kind;
+    uint32_t job;
+    Name name;       /* with no job: a pattern over the names of the owner's unfinished jobs */
+    RangeList tasks; /* of the predecessor; empty for all */
+};
+typedef Dependency DependencyList<MAX_LIST>;
+
+struct Stream {
+    Text path;      /* a template (path_template.h), relative to the working folder */
+    Text file_name; /* a template: the file to use if the path is empty or names a folder */
+};
+
+enum MailEvent { MAIL_BEGIN = 1, MAIL_END = 2, MAIL_FAIL = 4, MAIL_REQUEUE = 8, MAIL_SUSPEND = 16 };
+
+/* Who runs the script or command. */
+enum StartMode {
+    START_SCRIPT = 0,         /* the kernel, by its #! line; /bin/sh if it has none */
+    START_SCRIPT_IN_SHELL = 1,/* the job's shell, else the queue's, whatever the #! line says */
+    START_COMMAND = 2,        /* there is no script: `command` and its arguments are executed */
+    START_COMMAND_IN_SHELL = 3/* they are joined by spaces and given to the shell's -c */
+};
+
+struct JobSpec {
+    Dialect dialect;         /* the script's */
+    Dialect command_dialect; /* the submitting command's */
+    Text name;
+    Name account;
+    Name project;
+    Text comment;
+    TextList context;        /* NAME=VALUE notes */
+    Needs needs;
+    int32_t priority;        /* -1023 to 1024; above 0 takes a manager */
+
+    RangeList tasks;         /* empty unless it is an array */
+    uint32_t task_limit;     /* how many may run at once */
+    bool task_aliases;       /* each task gets a job id of its own when it starts */
+
+    bool hold;               /* submitted with HOLD_USER */
+    int64_t begin_ms;
+    DependencyList dependencies;
+    bool any_dependency;     /* one is enough */
+    bool cancel_if_never;    /* cancel it once its dependencies can't be met */
+
+    StartMode start_mode;
+    Text command;            /* the command, or the script's name for display */
+    TextList arguments;
+    Text shell;
+    bool login_shell;        /* a shell that starts the job reads its login files */
+    Text submit_dir;
+    Text workdir;            /* a template; empty for the owner's home */
+    bool workdir_optional;   /* if it can't be entered, say so and run in /tmp */
+    Stream input;            /* empty: /dev/null */
+    Stream output;
+    Stream error;
+    bool join_output;
+    bool truncate_output;
+
+    bool rerun;              /* may start again after its host is lost */
+    bool hold_on_error;      /* if it can't be set up, wait in the error state instead of failing */
+    bool exit_steers;        /* exit status 99 requeues it, and 100 puts it in the error state */
+    int32_t stop_signal;     /* sent stop_grace_s before SIGKILL, on cancel or at the time limit */
+    uint32_t stop_grace_s;
+    int32_t warn_signal;     /* sent warn_before_s before the time limit */
+    uint32_t warn_before_s;
+    bool warn_script_only;
+
+    TextList mail_to;        /* empty: the owner */
+    uint32_t mail_events;    /* MailEvent bits */
+    bool mail_each_task;
+};
+
+typedef opaque Script<MAX_SCRIPT>;
+typedef opaque Environment<MAX_ENVIRONMENT>; /* NAME=VALUE entries, each ended by a NUL */
+
+/* What only the owner and the managers may see. */
+struct Payload {
+    Script script;
+    Environment environment;
+};
+
+struct Owner {
+    uint32_t uid;
+    uint32_t gid;
+    Name user;
+    Name group;
+};
+
+/* What a job's needs come to under the configuration. */
+struct Terms {
+    Name class_name;
+    int64_t runtime_s;       /* or UNLIMITED */
+    int64_t soft_runtime_s;  /* SIGUSR1 is sent after this long */
+    int64_t memory_per_slot;
+    int64_t memory_per_host;
+    bool exclusive;
+};
+
+/* ---- How a job runs and ends ---- */
+
+/* A job that is no array has the one task 1. */
+struct RunId {
+    uint32_t job;
+    uint32_t task;
+    uint32_t attempt; /* counts the starts of all of the job's tasks */
+};
+
+struct Share {
+    Name host;
+    uint32_t slots;
+    int64_t memory;
+};
+typedef Share ShareList<MAX_LIST>;
+
+struct Placement {
+    Name queue;
+    Name pe;
+    ShareList shares; /* the script runs on the first */
+};
+
+enum EndCause {
+    END_EXITED = 0,       /* by itself, or by a signal that was not Rota's */
+    END_CANCELLED = 1,    /* from an execd: stopped as a RunGoal asked */
+    END_TIMEOUT = 2,
+    END_SETUP_FAILED = 3, /* the job's own fault, such as a missing folder */
+    END_HOST_FAULT = 4,   /* it never started, through the host's fault */
+    END_LOST = 5,         /* it may have started, and its host or shepherd died */
+    END_REQUEUED = 6      /* stopped on request, to run again */
+};
+
+enum SetupStep {
+    SETUP_NONE = 0,
+    SETUP_USER = 1,
+    SETUP_WORKDIR = 2,
+    SETUP_INPUT = 3,
+    SETUP_OUTPUT = 4,
+    SETUP_EXEC = 5
+};
+
+struct Usage {
+    int64_t user_us;
+    int64_t system_us;
+    int64_t max_rss_bytes;
+    int64_t minor_faults;
+    int64_t major_faults;
+    int64_t blocks_in;
+    int64_t blocks_out;
+    int64_t voluntary_switches;
+    int64_t involuntary_switches;
+};
+
+struct Outcome {
+    EndCause cause;
+    int32_t exit_status;
+    int32_t signal; /* that ended it; the exit status is then 0 */
+    SetupStep failed_step;
+    Text message;
+    int64_t end_ms;
+    Usage usage;
+};
+
+/* ---- Looking at jobs ---- */
+
+enum TaskState {
+    TASK_WAITING = 0,
+    TASK_RUNNING = 1,
+    TASK_SUSPENDED = 2,
+    TASK_STOPPING = 3,
+    TASK_ENDED = 4
+};
+
+enum Hold { HOLD_USER = 1, HOLD_OPERATOR = 2, HOLD_SYSTEM = 4 };
+
+enum WaitCause {
+    WAIT_NONE = 0,
+    WAIT_HELD = 1,
+    WAIT_ERROR = 2,
+    WAIT_DEPENDENCY = 3,
+    WAIT_DEPENDENCY_NEVER = 4,
+    WAIT_BEGIN_TIME = 5,
+    WAIT_TASK_LIMIT = 6,
+    WAIT_RESOURCES = 7,
+    WAIT_GLOBAL_RESOURCE = 8,
+    WAIT_OWNER = 9,       /* it would delay a waiting owner of the host */
+    WAIT_HOSTS_DOWN = 10,
+    WAIT_IMPOSSIBLE = 11,
+    WAIT_NOT_ADMITTED = 12
+};
+
+/* A dependency that is not met yet. */
+struct Awaited {
+    DependencyKind kind;
+    uint32_t job;
+    RangeList tasks;
+    bool failed; /* it never will be */
+};
+
+struct Waiting {
+    WaitCause cause;
+    Text reason;  /* in plain words */
+    bool error;   /* in the error state; the reason says why */
+    bool blocked; /* by a dependency */
+    Awaited awaited<MAX_LIST>;
+};
+
+struct Running {
+    uint32_t attempt;
+    uint32_t alias; /* the task's own job id, with JobSpec.task_aliases */
+    int64_t start_ms;
+    Placement placement;
+};
+
+struct Ending {
+    Outcome outcome;
+    bool waits_again;      /* the task went back to the queue, so this is not its last word */
+    Name cancelled_by;
+    uint32_t cancelled_by_uid;
+};
+
+/* One row of a listing: a run of one task, or tasks of one job that wait, or were cancelled, alike. */
+struct JobView {
+    uint32_t job;
+    uint32_t revision; /* of its spec */
+    uint32_t spec;     /* an index into JobPage.specs */
+    Owner owner;
+    Name submit_host;
+    int64_t submit_ms;
+    Terms terms;
+    RangeList tasks;
+    TaskState state;
+    uint32_t holds;    /* Hold bits */
+    uint32_t restarts;
+    Waiting *waiting;  /* in TASK_WAITING */
+    Running *running;  /* if it has started */
+    Ending *ending;    /* in TASK_ENDED */
+    IdList successors; /* only when the query names jobs */
+};
+
+struct JobQuery {
+    IdList jobs;      /* ids or aliases; empty for all */
+    TextList users;   /* patterns; empty for all */
+    int64_t since_ms; /* of the history: only what ended at or after this */
+    uint64_t cursor;  /* from the page before */
+};
+
+/* Unfinished jobs come by id, a job's runs before its waiting tasks. History comes as it ended. */
+struct JobPage {
+    JobSpec specs<MAX_LIST>;
+    JobView rows<MAX_LIST>;
+    uint64_t cursor; /* 0 after the last page */
+};
+
+/* ---- Changing jobs ---- */
+
+struct Submission {
+    Token token;     /* random; a repeat of it gets the first answer and makes no second job */
+    JobSpec spec;
+    Payload payload;
+    Name submit_host;
+    bool strict;     /* refuse a job that no host could run, or that follows an unknown job */
+    bool dry_run;
+};
+
+struct Receipt {
+    uint32_t job;
+    Text warning;    /* why it can't run as the cluster stands */
+};
+
+struct Alteration {
+    uint32_t job;
+    uint32_t revision; /* as listed; ROTA_ERROR_CONFLICT if the job has changed since */
+    JobSpec spec;
+    Environment *environment;
+    bool strict;
+};
+
+struct JobEnd {
+    bool in_error; /* it has not ended: all that is left of it waits in the error state */
+    Text reason;
+};
+
+enum Action {
+    ACTION_CANCEL = 0,
+    ACTION_HOLD = 1,
+    ACTION_RELEASE = 2,
+    ACTION_CLEAR_ERROR = 3,
+    ACTION_SIGNAL = 4,
+    ACTION_SUSPEND = 5,
+    ACTION_RESUME = 6,
+    ACTION_REQUEUE = 7
+};
+
+struct Target {
+    uint32_t job;    /* an id or an alias */
+    Text name;       /* with no job: a pattern over names */
+    RangeList tasks; /* empty for all */
+};
+
+struct Control {
+    Action action;
+    Target targets<MAX_LIST>;
+    TextList users;   /* patterns: whose jobs a name may match; empty for anyone's */
+    uint32_t holds;   /* to set or release, or to set on requeueing */
+    int32_t signal;
+    bool script_only; /* signal the script's own process, not its children */
+    bool force;       /* cancel or requeue without the host's word; managers only */
+};
+
+enum Verdict {
+    VERDICT_DONE = 0,        /* to waiting tasks */
+    VERDICT_DONE_TO_RUN = 1, /* to one running task */
+    VERDICT_ALREADY = 2,     /* the run is already stopping, suspended or resumed */
+    VERDICT_NO_JOB = 3,
+    VERDICT_NO_TASK = 4,
+    VERDICT_DENIED = 5,
+    VERDICT_WRONG_STATE = 6
+};
+
+struct Effect {
+    uint32_t target; /* an index into Control.targets */
+    Verdict verdict;
+    uint32_t job;
+    bool is_array;
+    RangeList tasks;
+};
+typedef Effect EffectList<MAX_RUNS>;
+
+/* ---- Hosts and queues ---- */
+
+struct Hardware {
+    Name arch;      /* as uname gives it */
+    Name system;    /* the kernel's name and release */
+    uint32_t sockets;
+    uint32_t cores;
+    uint32_t threads;
+    uint32_t slots; /* on offer, unless the configuration says otherwise */
+    int64_t memory;
+    int64_t swap;
+    int64_t boot_ms;
+};
+
+struct Load {
+    double averages[3];
+    int64_t memory_free;
+    int64_t swap_free;
+};
+
+struct ResourceView {
+    Name name;
+    Text value;
+    bool consumable;
+    Text left;
+};
+typedef ResourceView ResourceViewList<MAX_LIST>;
+
+struct Drain {
+    Text reason;
+    Name user;
+    int64_t since_ms;
+};
+
+struct HostView {
+    Name name;
+    bool up;
+    int64_t heard_ms; /* 0 if not since the qmaster started */
+    Drain *drain;
+    Hardware hardware;
+    Load load;
+    uint32_t slots;
+    uint32_t slots_used;
+    int64_t memory;
+    int64_t memory_used;
+    TextList features;
+    TextList groups;
+    ResourceViewList resources; /* the configured ones */
+};
+
+struct QueueHostView {
+    uint32_t host; /* an index into ClusterView.hosts */
+    uint32_t slots;
+    uint32_t slots_used;
+    ResourceViewList resources;
+};
+
+struct QueueView {
+    Name name;
+    bool is_default;
+    uint32_t sequence;
+    int64_t max_runtime_s; /* or UNLIMITED */
+    int64_t default_runtime_s;
+    TextList pes;
+    QueueHostView hosts<MAX_LIST>;
+};
+
+struct ClusterView {
+    int64_t started_ms;
+    HostView hosts<MAX_LIST>; /* in natural order: node2 before node10 */
+    QueueView queues<MAX_LIST>;
+    ResourceViewList resources;
+};
+
+struct HostControl {
+    TextList hosts;
+    bool drain; /* or else resume */
+    Text reason;
+};
+
+/* ---- Configuration: the XML's elements, without the XML ---- */
+
+struct Attribute {
+    Name name;
+    Text value;
+};
+typedef Attribute AttributeList<MAX_ITEMS>;
+
+struct ConfigChild {
+    Name kind;
+    AttributeList attributes;
+    Text origin;
+};
+
+struct ConfigObject {
+    Name kind;
+    AttributeList attributes;
+    ConfigChild children<MAX_LIST>;
+    Text origin; /* FILE:LINE, which starts any message about it */
+};
+typedef ConfigObject ConfigObjectList<MAX_LIST>;
+
+struct ConfigQuery {
+    bool complete; /* with the built-in complexes, and with attributes that have their default */
+};
+
+struct Config {
+    uint64_t generation;
+    ConfigObjectList objects; /* in a stable order */
+};
+
+struct ConfigEdit {
+    ConfigObjectList objects;  /* to create or replace */
+    ConfigObjectList removals; /* only kind and name matter */
+    bool prune;                /* remove all that `objects` does not name */
+    bool dry_run;              /* anyone may ask for this */
+    uint64_t generation;       /* if set, ROTA_ERROR_CONFLICT unless it is still the current one */
+};
+
+struct ConfigChange {
+    ConfigObject *before;
+    ConfigObject *after;
+};
+typedef ConfigChange ConfigChangeList<MAX_RUNS>;
+
+/* ---- Between an execd and the qmaster ---- */
+
+struct Registration {
+    Name host;
+    Name incarnation; /* changes whenever the host may have forgotten a run, as at a reboot */
+    Hardware hardware;
+    Load load;
+    RunId runs<MAX_RUNS>; /* every run it holds, ended ones too, until their report is answered */
+};
+
+struct Report {
+    RunId run;
+    Outcome outcome;
+};
+
+struct Launch {
+    RunId run;
+    uint32_t alias;
+    uint32_t restarts;
+    Owner owner;
+    Name submit_host;
+    int64_t submit_ms;
+    JobSpec spec;
+    Payload payload;
+    Terms terms;
+    Placement placement;
+    Text queue_shell;
+    Text scratch_root; /* TMPDIR is made in this folder */
+    Text mailer;
+};
+
+/* The state that a run should be in. Sending it twice changes nothing. */
+struct RunGoal {
+    RunId run;
+    bool stop;
+    bool suspended;
+    int64_t runtime_s; /* or UNLIMITED; 0 leaves it as it is */
+};
+
+struct RunSignal {
+    RunId run;
+    int32_t signal;
+    bool script_only;
+};
+
+program ROTA_PROGRAM {
+    version ROTA_VERSION {
+        void PROC_NULL(void) = 0;
+        Credential PROC_HELLO(Credential) = 1;
+
+        /* From a user to the qmaster. */
+        Receipt PROC_SUBMIT(Submission) = 2;
+        JobPage PROC_LIST(JobQuery) = 3;
+        JobPage PROC_HISTORY(JobQuery) = 4;
+        JobEnd PROC_WAIT(uint32_t) = 5; /* answers once the job has left the queue */
+        EffectList PROC_CONTROL(Control) = 6;
+        Receipt PROC_ALTER(Alteration) = 7;
+        Payload PROC_GET_PAYLOAD(uint32_t) = 8;
+        ClusterView PROC_GET_CLUSTER(void) = 9;
+        Config PROC_GET_CONFIG(ConfigQuery) = 10;
+        ConfigChangeList PROC_EDIT_CONFIG(ConfigEdit) = 11;
+        void PROC_CONTROL_HOSTS(HostControl) = 12;
+
+        /* From an execd to the qmaster. */
+        void PROC_REGISTER(Registration) = 13;
+        void PROC_REPORT(Report) = 14; /* answered once it is on disk; the run may then be forgotten */
+        void PROC_LOAD(Load) = 15;     /* every 10 seconds; a host that is silent for 60 is down */
+
+        /* From the qmaster to an execd, on the connection that the execd opened. */
+        void PROC_START(Launch) = 16;  /* whatever goes wrong comes back as a Report */
+        void PROC_SET_GOAL(RunGoal) = 17;
+        void PROC_SIGNAL(RunSignal) = 18;
+    } = 1;
+} = 0x20726f74;

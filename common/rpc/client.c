@@ -1,0 +1,288 @@
+#include "common/rpc/client.h"
+
+#include "common/rpc/procedure.h"
+#include "common/rpc/record.h"
+
+#include <errno.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sodium.h>
+#include <unistd.h>
+
+enum {
+    CONNECT_MS = 10000, /* for one address to accept and prove itself */
+    FIRST_PAUSE_MS = 5,
+    LONGEST_PAUSE_MS = 1000,
+    KEEPALIVE_S = 60,
+};
+
+struct Client {
+    Site *site;
+    int patience_s; /* below 0: as the procedure says */
+    int socket;
+    const char *address;
+    Session *session;
+    RecordReader reader;
+    uint32_t xid;
+    int64_t deadline_ms; /* of the step under way */
+};
+
+static int64_t now_ms(void)
+{
+    return g_get_monotonic_time() / 1000;
+}
+
+Client *client_new(void)
+{
+    Client *client = g_new0(Client, 1);
+    *client = (Client){.site = site_load(), .patience_s = -1, .socket = -1};
+    return client;
+}
+
+static void hang_up(Client *client)
+{
+    if (client->socket >= 0) {
+        close(client->socket);
+    }
+    client->socket = -1;
+    g_clear_pointer(&client->session, session_free);
+    record_reader_clear(&client->reader);
+}
+
+void client_free(Client *client)
+{
+    if (client) {
+        hang_up(client);
+        site_free(client->site);
+        g_free(client);
+    }
+}
+
+void client_set_patience(Client *client, int seconds)
+{
+    client->patience_s = seconds;
+}
+
+void client_make_token(Token token)
+{
+    randombytes_buf(token, TOKEN_SIZE);
+}
+
+static bool unreachable(int cause, GError **error)
+{
+    return error_set(error, ROTA_ERROR_UNREACHABLE, "%s", g_strerror(cause));
+}
+
+static bool await(const Client *client, short events, GError **error)
+{
+    struct pollfd watch = {.fd = client->socket, .events = events};
+    while (poll(&watch, 1, (int)CLAMP(client->deadline_ms - now_ms(), 0, INT_MAX)) <= 0) {
+        if (now_ms() >= client->deadline_ms) {
+            return error_set(error, ROTA_ERROR_UNREACHABLE, "it does not answer");
+        }
+    }
+    return true;
+}
+
+static bool send_all(const Client *client, const GByteArray *output, GError **error)
+{
+    for (size_t sent = 0; sent < output->len;) {
+        ssize_t count = send(client->socket, output->data + sent, output->len - sent, MSG_NOSIGNAL);
+        if (count >= 0) {
+            sent += count;
+        } else if (errno != EAGAIN) {
+            return unreachable(errno, error);
+        } else if (!await(client, POLLOUT, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static GByteArray *receive_record(Client *client, size_t limit, GError **error)
+{
+    GByteArray *record = NULL;
+    while (record_reader_take(&client->reader, limit, &record, error) && !record &&
+           await(client, POLLIN, error)) {
+        uint8_t data[65536];
+        ssize_t count = recv(client->socket, data, sizeof data, 0);
+        if (count > 0) {
+            record_reader_feed(&client->reader, data, count);
+        } else if (count == 0 || errno != EAGAIN) {
+            unreachable(count ? errno : ECONNRESET, error);
+            break;
+        }
+    }
+    return record;
+}
+
+static GByteArray *receive_reply(Client *client, size_t limit, Header *header, GError **error)
+{
+    g_autoptr(GByteArray) record = receive_record(client, limit, error);
+    if (!record || !record_read_header(record, header, error) ||
+        !record_check_reply(header, error)) {
+        return NULL;
+    }
+    if (header->is_call || header->xid != client->xid) {
+        error_fill(error, ROTA_ERROR_SYSTEM, NULL, "it answered some other request");
+        return NULL;
+    }
+    return g_steal_pointer(&record);
+}
+
+static Header next_call(Client *client, uint32_t procedure)
+{
+    return (Header){.xid = ++client->xid, .is_call = true, .procedure = procedure};
+}
+
+static bool open_socket(Client *client, const AddressList *address, GError **error)
+{
+    client->socket = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (client->socket < 0 ||
+        (connect(client->socket, address->ai_addr, address->ai_addrlen) != 0 &&
+         errno != EINPROGRESS)) {
+        return unreachable(errno, error);
+    }
+    if (!await(client, POLLOUT, error)) {
+        return false;
+    }
+    int cause = 0;
+    getsockopt(client->socket, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){sizeof cause});
+    setsockopt(client->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    /* A blocking submit must notice a qmaster whose machine has died. */
+    setsockopt(client->socket, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
+    setsockopt(client->socket, IPPROTO_TCP, TCP_KEEPIDLE, &(int){KEEPALIVE_S}, sizeof(int));
+    return cause == 0 || unreachable(cause, error);
+}
+
+static bool shake_hands(Client *client, GError **error)
+{
+    client->session = session_new(client->site);
+    g_auto(Credential) greeting = {0};
+    if (!session_greet(client->session, &greeting, error)) {
+        return false;
+    }
+    g_autoptr(GByteArray) output = g_byte_array_new();
+    record_append_plain(output, next_call(client, PROC_HELLO), &greeting);
+    if (!send_all(client, output, error)) {
+        return false;
+    }
+
+    Header header;
+    g_autoptr(GByteArray) reply = receive_reply(client, RECORD_MAX_PLAIN, &header, error);
+    if (!reply) {
+        return false;
+    }
+    g_auto(Credential) welcome = {0};
+    if (!wire_decode(WIRE(Credential), reply->data + header.size, reply->len - header.size,
+                     &welcome)) {
+        return error_set(error, ROTA_ERROR_DENIED, "it gave no credential");
+    }
+    return session_confirm(client->session, &welcome, error);
+}
+
+/* Tries each address once, and fails with the last one's error. */
+static bool connect_any(Client *client, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    for (char **qmaster = client->site->qmasters; *qmaster; qmaster++) {
+        client->address = *qmaster;
+        g_clear_error(&failure);
+        g_autoptr(AddressList) addresses = site_resolve(*qmaster, &failure);
+        for (const AddressList *address = addresses; address; address = address->ai_next) {
+            g_clear_error(&failure);
+            client->deadline_ms = now_ms() + CONNECT_MS;
+            if (open_socket(client, address, &failure) && shake_hands(client, &failure)) {
+                return true;
+            }
+            hang_up(client);
+        }
+    }
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
+/* Returns the body of the reply. */
+static GBytes *exchange(Client *client, uint32_t procedure, GBytes *request, GError **error)
+{
+    g_autoptr(GByteArray) output = g_byte_array_new();
+    record_append_sealed(output, next_call(client, procedure), client->session, request);
+    if (!send_all(client, output, error)) {
+        return NULL;
+    }
+
+    Header header;
+    g_autoptr(GByteArray) reply = receive_reply(client, RECORD_MAX_SEALED, &header, error);
+    if (!reply) {
+        return NULL;
+    }
+    const uint8_t *body = NULL;
+    size_t size = 0;
+    if (!session_open(client->session, reply->data, reply->len, header.size, &body, &size)) {
+        error_fill(error, ROTA_ERROR_UNREACHABLE, NULL, "its answer was changed on the way");
+        return NULL;
+    }
+    return g_bytes_new_with_free_func(body, size, (GDestroyNotify)g_byte_array_unref,
+                                      g_steal_pointer(&reply));
+}
+
+/* The qmaster sends nothing unasked, so input on an idle connection means that it has closed. */
+static bool is_connected(Client *client)
+{
+    if (client->session && poll(&(struct pollfd){client->socket, POLLIN}, 1, 0) != 0) {
+        hang_up(client);
+    }
+    return client->session != NULL;
+}
+
+static GBytes *insist(Client *client, uint32_t number, GBytes *request, GError **error)
+{
+    const Procedure *procedure = procedure_find(number);
+    int patience_s = client->patience_s >= 0 ? client->patience_s : procedure->patience_s;
+    int64_t end_ms =
+        patience_s == PATIENCE_FOREVER ? INT64_MAX : now_ms() + (int64_t)patience_s * 1000;
+    bool sent = false;
+
+    for (int pause_ms = FIRST_PAUSE_MS;; pause_ms = MIN(2 * pause_ms, LONGEST_PAUSE_MS)) {
+        g_autoptr(GError) failure = NULL;
+        if (is_connected(client) || connect_any(client, &failure)) {
+            sent = true;
+            client->deadline_ms = MAX(end_ms, now_ms() + CONNECT_MS);
+            GBytes *reply = exchange(client, number, request, &failure);
+            if (reply) {
+                return reply;
+            }
+            hang_up(client);
+        }
+
+        /* Once a call is out, only an answer tells what became of it: ride out munged too. */
+        bool passing = failure->code == ROTA_ERROR_UNREACHABLE || sent;
+        if (!passing || (sent && !procedure->repeatable) || now_ms() >= end_ms) {
+            bool in_doubt = sent && (!procedure->repeatable || number == PROC_SUBMIT);
+            error_fill(error, failure->code, NULL, "can't use the qmaster at %s: %s%s",
+                       client->address, failure->message,
+                       in_doubt ? "; it may have taken the request, so look before you repeat it"
+                                : "");
+            return NULL;
+        }
+        g_usleep((gulong)pause_ms * 1000);
+    }
+}
+
+bool client_call(Client *client, uint32_t procedure, const void *arguments, void *result,
+                 GError **error)
+{
+    if (!site_check_qmaster(client->site, error)) {
+        return false;
+    }
+    g_autoptr(GBytes) request = procedure_call_body(procedure, arguments);
+    if (!request) {
+        return error_set(error, ROTA_ERROR_LIMIT,
+                         "the request passes a limit: %d MiB in all, %d bytes for a name, %d for "
+                         "a text, or %d items in a list",
+                         RECORD_MAX_BODY >> 20, MAX_NAME, MAX_TEXT, MAX_LIST);
+    }
+    g_autoptr(GBytes) reply = insist(client, procedure, request, error);
+    return reply && procedure_read_reply(procedure, g_bytes_get_data(reply, NULL),
+                                         g_bytes_get_size(reply), result, error);
+}

@@ -1,0 +1,27 @@
+/* client.h - a command's blocking connection to the qmaster. Not thread-safe. */
+#pragma once
+
+#include "common/error.h"
+#include "common/wire.h"
+
+typedef struct Client Client;
+
+/* Connects at the first call. */
+Client *client_new(void);
+void client_free(Client *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
+
+/* Calls a procedure of protocol.x. `arguments` and `result` are NULL where it has none, and
+ * `result` must hold nothing.
+ *
+ * Rides out a short outage, and PROC_WAIT one of any length, before it fails with
+ * ROTA_ERROR_UNREACHABLE. A call that is not safe to repeat is never sent twice. */
+bool client_call(Client *client, uint32_t procedure, const void *arguments, void *result,
+                 GError **error);
+
+/* Makes later calls give up after this long without an answer, whatever the procedure. With 0 each
+ * address is tried once. */
+void client_set_patience(Client *client, int seconds);
+
+/* Fills a Submission's token with random bytes. */
+void client_make_token(Token token);

@@ -1,0 +1,609 @@
+#include "common/rpc/connection.h"
+
+#include "common/rpc/procedure.h"
+#include "common/rpc/record.h"
+
+enum {
+    HANDSHAKE_MS = 20000,
+    KEEPALIVE_S = 60,
+    /* A caller that is past either of these is not read until it is under them again. */
+    MAX_UNANSWERED = 256,
+    MAX_UNSENT_BYTES = 16 << 20,
+};
+
+typedef enum { PHASE_PLAIN, PHASE_SEALED, PHASE_CLOSED } Phase;
+
+struct Connection {
+    grefcount references;
+    const Site *site;
+    const ConnectionHandlers *handlers;
+    void *data;
+    char *address; /* NULL if it was accepted */
+    Phase phase;
+    GError *why_closed;
+
+    uv_tcp_t socket;
+    uv_timer_t deadline; /* of the handshake */
+    uv_timer_t waker;    /* takes up input again from the event loop */
+    int open_handles;
+    Session *session;
+
+    RecordReader reader;
+    bool reading;
+    bool working; /* a thread has the session */
+    bool paused;
+    guint unanswered;
+
+    GByteArray *output; /* gathers while a write is under way */
+    GByteArray *writing;
+    uv_write_t write;
+
+    uint32_t xid;
+    GHashTable *awaited; /* xid -> Awaiting */
+};
+
+typedef struct {
+    uint32_t procedure;
+    AnswerFunc answered;
+    void *data;
+    GDestroyNotify free_data;
+} Awaiting;
+
+/* A step of the handshake, which blocks and so runs on a thread. */
+typedef struct Step Step;
+struct Step {
+    uv_work_t work;
+    Connection *connection;
+    void (*run)(Step *step);
+    void (*done)(Step *step);
+    uint32_t xid;
+    Credential received;
+    Credential made;
+    AddressList *addresses;
+    GError *error;
+};
+
+static void take_input(Connection *connection);
+
+/* ---- Life time ---- */
+
+Connection *connection_ref(Connection *connection)
+{
+    g_ref_count_inc(&connection->references);
+    return connection;
+}
+
+void connection_unref(Connection *connection)
+{
+    if (connection && g_ref_count_dec(&connection->references)) {
+        session_free(connection->session);
+        record_reader_clear(&connection->reader);
+        g_byte_array_unref(connection->output);
+        g_hash_table_unref(connection->awaited);
+        g_clear_error(&connection->why_closed);
+        g_free(connection->address);
+        g_free(connection);
+    }
+}
+
+static void on_handle_closed(uv_handle_t *handle)
+{
+    Connection *connection = handle->data;
+    if (--connection->open_handles == 0) {
+        g_hash_table_remove_all(connection->awaited);
+        connection->handlers->closed(connection, connection->why_closed, connection->data);
+        connection_unref(connection);
+    }
+}
+
+void connection_close(Connection *connection)
+{
+    if (connection->phase != PHASE_CLOSED) {
+        connection->phase = PHASE_CLOSED;
+        uv_close((uv_handle_t *)&connection->socket, on_handle_closed);
+        uv_close((uv_handle_t *)&connection->deadline, on_handle_closed);
+        uv_close((uv_handle_t *)&connection->waker, on_handle_closed);
+    }
+}
+
+static void fail(Connection *connection, const GError *error)
+{
+    if (connection->phase != PHASE_CLOSED) {
+        connection->why_closed = g_error_copy(error);
+        connection_close(connection);
+    }
+}
+
+static void fail_status(Connection *connection, int status)
+{
+    g_autoptr(GError) error = NULL;
+    error_fill(&error, ROTA_ERROR_UNREACHABLE, NULL, "%s",
+               status == UV_EOF ? "the other end closed the connection" : uv_strerror(status));
+    fail(connection, error);
+}
+
+static void on_deadline(uv_timer_t *timer)
+{
+    fail_status(timer->data, UV_ETIMEDOUT);
+}
+
+static void awaiting_free(void *data)
+{
+    Awaiting *awaiting = data;
+    if (awaiting->free_data) {
+        awaiting->free_data(awaiting->data);
+    }
+    g_free(awaiting);
+}
+
+static Connection *connection_new(uv_loop_t *loop, const Site *site,
+                                  const ConnectionHandlers *handlers, void *data)
+{
+    Connection *connection = g_new(Connection, 1);
+    *connection = (Connection){
+        .site = site,
+        .handlers = handlers,
+        .data = data,
+        .open_handles = 3,
+        .session = session_new(site),
+        .output = g_byte_array_new(),
+        .awaited = g_hash_table_new_full(NULL, NULL, NULL, awaiting_free),
+    };
+    g_ref_count_init(&connection->references);
+    uv_tcp_init(loop, &connection->socket);
+    uv_timer_init(loop, &connection->deadline);
+    uv_timer_init(loop, &connection->waker);
+    connection->socket.data = connection->deadline.data = connection->waker.data = connection;
+    uv_timer_start(&connection->deadline, on_deadline, HANDSHAKE_MS, 0);
+    return connection;
+}
+
+bool connection_is_open(const Connection *connection)
+{
+    return connection->phase == PHASE_SEALED;
+}
+
+const Identity *connection_peer(const Connection *connection)
+{
+    return session_peer(connection->session);
+}
+
+/* ---- Flow ---- */
+
+static void on_wake(uv_timer_t *timer)
+{
+    take_input(timer->data);
+}
+
+static void wake(Connection *connection)
+{
+    if (connection->phase != PHASE_CLOSED && !connection->reading) {
+        uv_timer_start(&connection->waker, on_wake, 0, 0);
+    }
+}
+
+void connection_pause(Connection *connection)
+{
+    connection->paused = true;
+}
+
+void connection_resume(Connection *connection)
+{
+    connection->paused = false;
+    wake(connection);
+}
+
+/* The dialling end always reads, so that two full ends can't wait for each other. */
+static bool wants_input(const Connection *connection)
+{
+    bool full =
+        connection->unanswered >= MAX_UNANSWERED || connection->output->len >= MAX_UNSENT_BYTES;
+    return connection->phase != PHASE_CLOSED && !connection->working && !connection->paused &&
+           (connection->address || !full);
+}
+
+static void flush(Connection *connection);
+
+static void on_written(uv_write_t *write, int status)
+{
+    Connection *connection = write->handle->data;
+    g_clear_pointer(&connection->writing, g_byte_array_unref);
+    if (status < 0) {
+        fail_status(connection, status);
+    }
+    flush(connection);
+    wake(connection);
+}
+
+static void flush(Connection *connection)
+{
+    if (connection->phase == PHASE_CLOSED || connection->writing || connection->output->len == 0) {
+        return;
+    }
+    connection->writing = connection->output;
+    connection->output = g_byte_array_new();
+    uv_buf_t buffer = uv_buf_init((char *)connection->writing->data, connection->writing->len);
+    int status =
+        uv_write(&connection->write, (uv_stream_t *)&connection->socket, &buffer, 1, on_written);
+    if (status < 0) {
+        g_clear_pointer(&connection->writing, g_byte_array_unref);
+        fail_status(connection, status);
+    }
+}
+
+static void send_plain(Connection *connection, Header header, const Credential *credential)
+{
+    record_append_plain(connection->output, header, credential);
+    flush(connection);
+}
+
+static void send_sealed(Connection *connection, Header header, GBytes *body)
+{
+    if (connection_is_open(connection)) {
+        record_append_sealed(connection->output, header, connection->session, body);
+        flush(connection);
+    }
+}
+
+/* ---- The handshake ---- */
+
+static void step_free(Step *step)
+{
+    connection_unref(step->connection);
+    wire_clear(WIRE(Credential), &step->received);
+    wire_clear(WIRE(Credential), &step->made);
+    g_clear_pointer(&step->addresses, freeaddrinfo);
+    g_clear_error(&step->error);
+    g_free(step);
+}
+
+static void on_step_run(uv_work_t *work)
+{
+    Step *step = (Step *)work;
+    step->run(step);
+}
+
+static void on_step_done(uv_work_t *work, G_GNUC_UNUSED int status)
+{
+    Step *step = (Step *)work;
+    step->connection->working = false;
+    if (step->connection->phase != PHASE_CLOSED) {
+        step->done(step);
+    }
+    step_free(step);
+}
+
+static void start_step(Connection *connection, Step model)
+{
+    Step *step = g_memdup2(&model, sizeof model);
+    step->connection = connection_ref(connection);
+    connection->working = true;
+    uv_queue_work(connection->socket.loop, &step->work, on_step_run, on_step_done);
+}
+
+static void become_open(Connection *connection)
+{
+    connection->phase = PHASE_SEALED;
+    uv_timer_stop(&connection->deadline);
+    connection->handlers->opened(connection, connection->data);
+    take_input(connection);
+}
+
+static void run_welcome(Step *step)
+{
+    session_welcome(step->connection->session, &step->received, &step->made, &step->error);
+}
+
+static void after_welcome(Step *step)
+{
+    Header reply = {.xid = step->xid};
+    if (step->error) {
+        reply.status = step->error->code == ROTA_ERROR_DENIED ? REPLY_UNAUTHENTICATED : REPLY_FAULT;
+        send_plain(step->connection, reply, NULL);
+        fail(step->connection, step->error);
+    } else {
+        send_plain(step->connection, reply, &step->made);
+        if (step->connection->phase != PHASE_CLOSED) {
+            become_open(step->connection);
+        }
+    }
+}
+
+static void run_confirm(Step *step)
+{
+    session_confirm(step->connection->session, &step->received, &step->error);
+}
+
+static void after_confirm(Step *step)
+{
+    if (step->error) {
+        fail(step->connection, step->error);
+    } else {
+        become_open(step->connection);
+    }
+}
+
+static bool take_plain(Connection *connection, const GByteArray *record, Header header,
+                       GError **error)
+{
+    bool dialled = connection->address != NULL;
+    if (header.is_call == dialled) {
+        return error_set(error, ROTA_ERROR_DENIED, "it spoke out of turn");
+    }
+    if (!dialled && (header.status != REPLY_SUCCESS || header.procedure != PROC_HELLO)) {
+        if (header.status == REPLY_SUCCESS && header.procedure != PROC_NULL) {
+            header.status = REPLY_UNAUTHENTICATED;
+        }
+        send_plain(connection, (Header){.xid = header.xid, .status = header.status}, NULL);
+        /* One that pings without reading would otherwise fill memory. */
+        return connection->output->len < RECORD_MAX_PLAIN ||
+               error_set(error, ROTA_ERROR_LIMIT, "it does not read its answers");
+    }
+    if (!record_check_reply(&header, error)) {
+        return false;
+    }
+
+    Step step = {.run = dialled ? run_confirm : run_welcome,
+                 .done = dialled ? after_confirm : after_welcome,
+                 .xid = header.xid};
+    if (!wire_decode(WIRE(Credential), record->data + header.size, record->len - header.size,
+                     &step.received)) {
+        return error_set(error, ROTA_ERROR_DENIED, "it gave no credential");
+    }
+    start_step(connection, step);
+    return true;
+}
+
+static void tune_socket(Connection *connection)
+{
+    uv_tcp_nodelay(&connection->socket, 1);
+    uv_tcp_keepalive(&connection->socket, 1, KEEPALIVE_S);
+}
+
+Connection *connection_accept(uv_stream_t *listener, const Site *site,
+                              const ConnectionHandlers *handlers, void *data)
+{
+    Connection *connection = connection_new(listener->loop, site, handlers, data);
+    int status = uv_accept(listener, (uv_stream_t *)&connection->socket);
+    if (status < 0) {
+        fail_status(connection, status);
+    } else {
+        tune_socket(connection);
+        take_input(connection);
+    }
+    return connection;
+}
+
+static void run_greet(Step *step)
+{
+    session_greet(step->connection->session, &step->made, &step->error);
+}
+
+static void after_greet(Step *step)
+{
+    if (step->error) {
+        fail(step->connection, step->error);
+    } else {
+        send_plain(step->connection, (Header){.is_call = true, .procedure = PROC_HELLO},
+                   &step->made);
+        take_input(step->connection);
+    }
+}
+
+static void on_connected(uv_connect_t *request, int status)
+{
+    Connection *connection = request->handle->data;
+    g_free(request);
+    if (status < 0) {
+        fail_status(connection, status);
+    } else if (connection->phase != PHASE_CLOSED) {
+        tune_socket(connection);
+        start_step(connection, (Step){.run = run_greet, .done = after_greet});
+    }
+}
+
+static void run_resolve(Step *step)
+{
+    step->addresses = site_resolve(step->connection->address, &step->error);
+}
+
+/* One of a name's addresses is taken at random, so that dialling again gets past a dead one. */
+static void after_resolve(Step *step)
+{
+    if (step->error) {
+        fail(step->connection, step->error);
+        return;
+    }
+    const AddressList *chosen = step->addresses;
+    int seen = 1;
+    for (const AddressList *other = chosen->ai_next; other; other = other->ai_next) {
+        chosen = g_random_int_range(0, ++seen) == 0 ? other : chosen;
+    }
+    uv_connect_t *request = g_new0(uv_connect_t, 1);
+    int status = uv_tcp_connect(request, &step->connection->socket, chosen->ai_addr, on_connected);
+    if (status < 0) {
+        g_free(request);
+        fail_status(step->connection, status);
+    }
+}
+
+Connection *connection_dial(uv_loop_t *loop, const char *address, const Site *site,
+                            const ConnectionHandlers *handlers, void *data)
+{
+    Connection *connection = connection_new(loop, site, handlers, data);
+    connection->address = g_strdup(address);
+    start_step(connection, (Step){.run = run_resolve, .done = after_resolve});
+    return connection;
+}
+
+/* ---- Calls from the peer ---- */
+
+void call_send(Call *call, GBytes *body)
+{
+    Connection *connection = call->connection;
+    send_sealed(connection, (Header){.xid = call->xid}, body);
+    if (call->arguments) {
+        wire_clear(procedure_find(call->procedure)->arguments, call->arguments);
+        g_free(call->arguments);
+    }
+    g_free(call);
+    connection->unanswered--;
+    wake(connection);
+    connection_unref(connection);
+}
+
+void call_answer(Call *call, const void *result)
+{
+    g_autoptr(GBytes) body = procedure_result_body(call->procedure, result);
+    call_send(call, body);
+}
+
+void call_refuse(Call *call, const GError *error)
+{
+    g_autoptr(GBytes) body = procedure_refusal_body(error);
+    call_send(call, body);
+}
+
+static bool admit_call(Call *call, const uint8_t *body, size_t size, GError **error)
+{
+    Connection *connection = call->connection;
+    const Procedure *procedure = procedure_find(call->procedure);
+    if (!procedure) {
+        return error_set(error, ROTA_ERROR_INVALID, "this release of Rota has no procedure %u",
+                         call->procedure);
+    }
+    if (!connection->handlers->permits(connection, call->procedure, connection->data, error)) {
+        return false;
+    }
+    call->arguments = g_malloc0(procedure->arguments.size);
+    if (call->arguments ? !wire_decode(procedure->arguments, body, size, call->arguments)
+                        : size != 0) {
+        return error_set(error, ROTA_ERROR_INVALID,
+                         "the request can't be read; are both ends the same release of Rota?");
+    }
+    return true;
+}
+
+static void take_call(Connection *connection, Header header, const uint8_t *body, size_t size)
+{
+    Call *call = g_new(Call, 1);
+    *call = (Call){connection_ref(connection), header.procedure, NULL, header.xid};
+    connection->unanswered++;
+    g_autoptr(GError) error = NULL;
+    if (admit_call(call, body, size, &error)) {
+        connection->handlers->called(call, connection->data);
+    } else {
+        call_refuse(call, error);
+    }
+}
+
+/* ---- Calls to the peer ---- */
+
+void connection_send(Connection *connection, uint32_t procedure, GBytes *body)
+{
+    Header header = {.xid = ++connection->xid, .is_call = true, .procedure = procedure};
+    send_sealed(connection, header, body);
+}
+
+void connection_call(Connection *connection, uint32_t procedure, const void *arguments,
+                     AnswerFunc answered, void *data, GDestroyNotify free_data)
+{
+    Awaiting *awaiting = g_new(Awaiting, 1);
+    *awaiting = (Awaiting){procedure, answered, data, free_data};
+    g_autoptr(GBytes) body = procedure_call_body(procedure, arguments);
+    if (!body) {
+        fail_status(connection, UV_EMSGSIZE);
+    }
+    if (!connection_is_open(connection)) {
+        awaiting_free(awaiting);
+        return;
+    }
+    connection_send(connection, procedure, body);
+    g_hash_table_insert(connection->awaited, GUINT_TO_POINTER(connection->xid), awaiting);
+}
+
+static void take_reply(Connection *connection, uint32_t xid, const uint8_t *body, size_t size)
+{
+    Awaiting *awaiting = NULL;
+    if (!g_hash_table_steal_extended(connection->awaited, GUINT_TO_POINTER(xid), NULL,
+                                     (void **)&awaiting)) {
+        return;
+    }
+    WireType type = procedure_find(awaiting->procedure)->result;
+    g_autofree void *result = g_malloc0(type.size);
+    g_autoptr(GError) refusal = NULL;
+    bool accepted = procedure_read_reply(awaiting->procedure, body, size, result, &refusal);
+    if (awaiting->answered) {
+        awaiting->answered(accepted ? result : NULL, refusal, awaiting->data);
+    }
+    if (result) {
+        wire_clear(type, result);
+    }
+    awaiting_free(awaiting);
+}
+
+/* ---- Input ---- */
+
+static bool take_record(Connection *connection, GByteArray *record, GError **error)
+{
+    Header header;
+    if (!record_read_header(record, &header, error)) {
+        return false;
+    }
+    if (connection->phase == PHASE_PLAIN) {
+        return take_plain(connection, record, header, error);
+    }
+
+    const uint8_t *body = NULL;
+    size_t size = 0;
+    if (!session_open(connection->session, record->data, record->len, header.size, &body, &size)) {
+        return error_set(error, ROTA_ERROR_DENIED, "a record was forged, repeated or damaged");
+    }
+    if (header.is_call) {
+        take_call(connection, header, body, size);
+    } else {
+        take_reply(connection, header.xid, body, size);
+    }
+    return true;
+}
+
+static void on_allocate(G_GNUC_UNUSED uv_handle_t *handle, size_t size, uv_buf_t *buffer)
+{
+    *buffer = uv_buf_init(g_malloc(size), size);
+}
+
+static void on_read(uv_stream_t *stream, ssize_t count, const uv_buf_t *buffer)
+{
+    Connection *connection = stream->data;
+    g_autofree char *data = buffer->base;
+    if (count < 0) {
+        fail_status(connection, (int)count);
+    } else if (count > 0) {
+        record_reader_feed(&connection->reader, data, count);
+        take_input(connection);
+    }
+}
+
+static void take_input(Connection *connection)
+{
+    while (wants_input(connection)) {
+        size_t limit = connection_is_open(connection) ? RECORD_MAX_SEALED : RECORD_MAX_PLAIN;
+        g_autoptr(GByteArray) record = NULL;
+        g_autoptr(GError) error = NULL;
+        if (!record_reader_take(&connection->reader, limit, &record, &error) ||
+            (record && !take_record(connection, record, &error))) {
+            fail(connection, error);
+        } else if (!record) {
+            break;
+        }
+    }
+
+    if (connection->phase != PHASE_CLOSED && connection->reading != wants_input(connection)) {
+        connection->reading = !connection->reading;
+        if (connection->reading) {
+            uv_read_start((uv_stream_t *)&connection->socket, on_allocate, on_read);
+        } else {
+            uv_read_stop((uv_stream_t *)&connection->socket);
+        }
+    }
+}

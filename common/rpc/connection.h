@@ -1,0 +1,68 @@
+/* connection.h - an authenticated, sealed connection between daemons, served from libuv.
+ *
+ * Either end may call the other, and calls are pipelined. Nothing here blocks, and no handler runs
+ * from inside one of these functions. The process must ignore SIGPIPE.
+ */
+#pragma once
+
+#include "common/rpc/session.h"
+#include "common/wire.h"
+
+#include <uv.h>
+
+typedef struct Connection Connection;
+
+/* A call from the peer. It must be given to call_answer(), call_refuse() or call_send() exactly
+ * once, at any later time, and that frees it. */
+typedef struct {
+    Connection *connection;
+    uint32_t procedure;
+    void *arguments; /* decoded; a handler may take over what it points to */
+    uint32_t xid;
+} Call;
+
+typedef struct {
+    /* The peer is known. When dialling, it is a qmaster that the site trusts. */
+    void (*opened)(Connection *connection, void *data);
+    /* Asked before a call is decoded. On false the call is refused with the error. */
+    bool (*permits)(Connection *connection, uint32_t procedure, void *data, GError **error);
+    void (*called)(Call *call, void *data);
+    /* Runs exactly once, whether it opened or not. `why` is NULL after connection_close(). After
+     * this the connection lasts only while a reference or a Call does. */
+    void (*closed)(Connection *connection, const GError *why, void *data);
+} ConnectionHandlers;
+
+/* The site and the handlers must outlast the connection. */
+Connection *connection_accept(uv_stream_t *listener, const Site *site,
+                              const ConnectionHandlers *handlers, void *data);
+Connection *connection_dial(uv_loop_t *loop, const char *address, const Site *site,
+                            const ConnectionHandlers *handlers, void *data);
+
+/* Does nothing to a connection that is closing or closed. */
+void connection_close(Connection *connection);
+bool connection_is_open(const Connection *connection);
+
+Connection *connection_ref(Connection *connection);
+void connection_unref(Connection *connection);
+
+/* Known once it has opened. */
+const Identity *connection_peer(const Connection *connection);
+
+/* Holds back the peer's calls, as while `opened` looks something up, and lets them go on. */
+void connection_pause(Connection *connection);
+void connection_resume(Connection *connection);
+
+/* Gets the result, or the peer's refusal. It does not run if the connection closes first. */
+typedef void (*AnswerFunc)(const void *result, const GError *refusal, void *data);
+
+/* `answered` may be NULL. `free_data`, if given, runs on `data` either way. On a connection that
+ * is not open the call is dropped. */
+void connection_call(Connection *connection, uint32_t procedure, const void *arguments,
+                     AnswerFunc answered, void *data, GDestroyNotify free_data);
+
+void call_answer(Call *call, const void *result);
+void call_refuse(Call *call, const GError *error);
+
+/* The same with a body from procedure.h, for a message that is made now and sent later. */
+void connection_send(Connection *connection, uint32_t procedure, GBytes *body);
+void call_send(Call *call, GBytes *body);

@@ -1,0 +1,98 @@
+#include "common/rpc/procedure.h"
+
+#include "common/rpc/record.h"
+
+#include <string.h>
+
+enum { BRIEF = 10, PATIENT = 60 };
+
+static const Procedure procedures[] = {
+    [PROC_SUBMIT] = {WIRE_INIT(Submission), WIRE_INIT(Receipt), true, PATIENT},
+    [PROC_LIST] = {WIRE_INIT(JobQuery), WIRE_INIT(JobPage), true, BRIEF},
+    [PROC_HISTORY] = {WIRE_INIT(JobQuery), WIRE_INIT(JobPage), true, PATIENT},
+    [PROC_WAIT] = {WIRE_INIT(uint32_t), WIRE_INIT(JobEnd), true, PATIENCE_FOREVER},
+    [PROC_CONTROL] = {WIRE_INIT(Control), WIRE_INIT(EffectList), false, PATIENT},
+    [PROC_ALTER] = {WIRE_INIT(Alteration), WIRE_INIT(Receipt), false, PATIENT},
+    [PROC_GET_PAYLOAD] = {WIRE_INIT(uint32_t), WIRE_INIT(Payload), true, BRIEF},
+    [PROC_GET_CLUSTER] = {{0}, WIRE_INIT(ClusterView), true, BRIEF},
+    [PROC_GET_CONFIG] = {WIRE_INIT(ConfigQuery), WIRE_INIT(Config), true, BRIEF},
+    [PROC_EDIT_CONFIG] = {WIRE_INIT(ConfigEdit), WIRE_INIT(ConfigChangeList), false, PATIENT},
+    [PROC_CONTROL_HOSTS] = {WIRE_INIT(HostControl), {0}, true, PATIENT},
+    [PROC_REGISTER] = {WIRE_INIT(Registration)},
+    [PROC_REPORT] = {WIRE_INIT(Report)},
+    [PROC_LOAD] = {WIRE_INIT(Load)},
+    [PROC_START] = {WIRE_INIT(Launch)},
+    [PROC_SET_GOAL] = {WIRE_INIT(RunGoal)},
+    [PROC_SIGNAL] = {WIRE_INIT(RunSignal)},
+};
+
+const Procedure *procedure_find(uint32_t number)
+{
+    return number > PROC_HELLO && number < G_N_ELEMENTS(procedures) ? &procedures[number] : NULL;
+}
+
+static GBytes *finish_body(GByteArray *start, WireType type, const void *value)
+{
+    g_autoptr(GByteArray) body = start;
+    if ((type.code && !wire_append(body, type, value)) || body->len > RECORD_MAX_BODY) {
+        return NULL;
+    }
+    return g_byte_array_free_to_bytes(g_steal_pointer(&body));
+}
+
+static GByteArray *start_reply(uint32_t refused)
+{
+    GByteArray *body = g_byte_array_new();
+    wire_append(body, WIRE(uint32_t), &refused);
+    return body;
+}
+
+GBytes *procedure_call_body(uint32_t number, const void *arguments)
+{
+    return finish_body(g_byte_array_new(), procedures[number].arguments, arguments);
+}
+
+GBytes *procedure_result_body(uint32_t number, const void *result)
+{
+    GBytes *body = finish_body(start_reply(FALSE), procedures[number].result, result);
+    if (body) {
+        return body;
+    }
+    g_autoptr(GError) error = NULL;
+    error_fill(&error, ROTA_ERROR_LIMIT, NULL,
+               "the answer passes the limit of %d MiB for one message, or of one of its lists",
+               RECORD_MAX_BODY >> 20);
+    return procedure_refusal_body(error);
+}
+
+GBytes *procedure_refusal_body(const GError *error)
+{
+    g_autofree char *message = g_strndup(error->message, MIN(strlen(error->message), MAX_TEXT));
+    const Problem problem = {
+        .code = error->domain == ROTA_ERROR ? (ErrorCode)error->code : ROTA_ERROR_SYSTEM,
+        .message = message,
+        .subject = (char *)error_subject(error),
+    };
+    return finish_body(start_reply(TRUE), WIRE(Problem), &problem);
+}
+
+bool procedure_read_reply(uint32_t number, const uint8_t *body, size_t size, void *result,
+                          GError **error)
+{
+    const WireType type = procedures[number].result;
+    uint32_t refused = 0;
+    if (size >= BYTES_PER_XDR_UNIT &&
+        wire_decode(WIRE(uint32_t), body, BYTES_PER_XDR_UNIT, &refused)) {
+        body += BYTES_PER_XDR_UNIT;
+        size -= BYTES_PER_XDR_UNIT;
+        g_auto(Problem) problem = {0};
+        if (refused && wire_decode(WIRE(Problem), body, size, &problem)) {
+            return error_set_about(error, problem.code, problem.subject, "%s", problem.message);
+        }
+        if (!refused && (type.code ? wire_decode(type, body, size, result) : size == 0)) {
+            return true;
+        }
+    }
+    return error_set(error, ROTA_ERROR_SYSTEM,
+                     "the answer can't be read; are both ends the same release of Rota?");
+}

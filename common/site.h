@@ -1,0 +1,39 @@
+/* site.h - where the cluster is and whom to trust.
+ *
+ * Each setting comes from its variable, else from a one-line file in ~/.config/rota, else from one
+ * in the system's configuration folder:
+ *
+ *     ROTA_QMASTER        qmaster        host[:port][,host[:port]]
+ *     ROTA_MUNGE_SOCKET   munge-socket   MUNGE's own default
+ *     ROTA_SERVICE_USER   service-user   rota; a name or a uid
+ */
+#pragma once
+
+#include "common/error.h"
+
+#include <netdb.h>
+#include <sys/types.h>
+
+#define SITE_DEFAULT_PORT "6446"
+
+typedef struct {
+    GStrv qmasters;     /* may be empty */
+    char *munge_socket; /* NULL for the default */
+    char *service_user;
+} Site;
+
+Site *site_load(void);
+void site_free(Site *site);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Site, site_free)
+
+/* Fails, saying how to set it, if no qmaster is named. */
+bool site_check_qmaster(const Site *site, GError **error);
+
+/* True for root, for the service user and for this process's own user. May look up a name. */
+bool site_trusts_qmaster(const Site *site, uid_t uid);
+
+typedef struct addrinfo AddressList;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AddressList, freeaddrinfo)
+
+/* Looks up host[:port] or [IPv6][:port]. With no host it gives the address to listen on all. */
+AddressList *site_resolve(const char *address, GError **error);

@@ -1,0 +1,71 @@
+#include "common/wire.h"
+
+#include <string.h>
+
+bool wire_append(GByteArray *buffer, WireType type, const void *value)
+{
+    /* Even an empty string takes four bytes, so 0 is how xdr_sizeof() fails. */
+    guint size = xdr_sizeof(type.code, (void *)value);
+    if (size == 0) {
+        return false;
+    }
+
+    guint start = buffer->len;
+    g_byte_array_set_size(buffer, start + size);
+    XDR stream;
+    xdrmem_create(&stream, (char *)buffer->data + start, size, XDR_ENCODE);
+    bool encoded = type.code(&stream, value);
+    g_assert(encoded);
+    return true;
+}
+
+GBytes *wire_encode(WireType type, const void *value)
+{
+    g_autoptr(GByteArray) buffer = g_byte_array_new();
+    if (!wire_append(buffer, type, value)) {
+        return NULL;
+    }
+    return g_byte_array_free_to_bytes(g_steal_pointer(&buffer));
+}
+
+bool wire_decode(WireType type, const void *data, size_t size, void *value)
+{
+    memset(value, 0, type.size);
+    XDR stream;
+    xdrmem_create(&stream, (char *)data, size, XDR_DECODE);
+    if (type.code(&stream, value) && xdr_getpos(&stream) == size) {
+        return true;
+    }
+    wire_clear(type, value);
+    return false;
+}
+
+void wire_copy(WireType type, const void *value, void *copy)
+{
+    g_autoptr(GByteArray) buffer = g_byte_array_new();
+    bool copied =
+        wire_append(buffer, type, value) && wire_decode(type, buffer->data, buffer->len, copy);
+    g_assert(copied);
+}
+
+bool wire_equal(WireType type, const void *one, const void *other)
+{
+    g_autoptr(GBytes) first = wire_encode(type, one);
+    g_autoptr(GBytes) second = wire_encode(type, other);
+    return first && second && g_bytes_equal(first, second);
+}
+
+void wire_clear(WireType type, void *value)
+{
+    xdr_free(type.code, value);
+    memset(value, 0, type.size);
+}
+
+void *wire_grow(void *items, size_t count, size_t item_size)
+{
+    /* A list keeps no capacity, as a decoded one has none to spare. Asking for the next power of
+     * two each time makes most of these calls return at once. */
+    char *grown = g_realloc_n(items, count ? (size_t)1 << g_bit_storage(count) : 1, item_size);
+    memset(grown + count * item_size, 0, item_size);
+    return grown;
+}

@@ -1,0 +1,36 @@
+AC_INIT([Rota], [0.1.0], [], [rota])
+AC_CONFIG_SRCDIR([common/protocol.x])
+AC_CONFIG_AUX_DIR([build-aux])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_SED
+AC_PATH_PROG([RPCGEN], [rpcgen])
+AS_IF([test -z "$RPCGEN"], [AC_MSG_ERROR([rpcgen is missing; install rpcsvc-proto])])
+
+PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.74])
+PKG_CHECK_MODULES([TIRPC], [libtirpc])
+PKG_CHECK_MODULES([MUNGE], [munge])
+PKG_CHECK_MODULES([SODIUM], [libsodium])
+PKG_CHECK_MODULES([UV], [libuv])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2])
+PKG_CHECK_MODULES([XML], [libxml-2.0])
+PKG_CHECK_MODULES([JANSSON], [jansson])
+PKG_CHECK_MODULES([CHECK], [check])
+AC_CHECK_LIB([db], [db_env_create], [AC_SUBST([DB_LIBS], [-ldb])],
+    [AC_MSG_ERROR([Berkeley DB is missing; install libdb5.3-dev])])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_ARG_ENABLE([sanitizers], [AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan])])
+AS_IF([test "$enable_sanitizers" = yes],
+    [CHECKING="-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"],
+    [CHECKING="-fstack-protector-strong -fstack-clash-protection -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2"])
+AC_SUBST([CHECKING])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
