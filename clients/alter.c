@@ -1,0 +1,41 @@
+#include "clients/alter.h"
+
+#include "clients/listing.h"
+#include "common/job_spec.h"
+
+enum { MAX_TRIES = 20 };
+
+static bool try_alter(Client *client, uint32_t job, JobEditor *edit, void *data, Receipt *receipt,
+                      GError **error)
+{
+    g_auto(Listing) listing = {0};
+    JobQuery query = {.jobs = {1, &job}};
+    if (!listing_fetch(&listing, client, PROC_LIST, &query, error)) {
+        return false;
+    }
+    if (listing.len == 0) {
+        g_autofree char *id = g_strdup_printf("%u", job);
+        return error_set_about(error, ROTA_ERROR_NO_JOB, id, "job %s is not in the queue", id);
+    }
+
+    const JobRow *row = &listing.val[0];
+    g_auto(Alteration) change = {.job = row->view->job, .revision = row->view->revision};
+    wire_copy(WIRE(JobSpec), row->spec, &change.spec);
+    return edit(&change, row->view, data, error) && job_spec_check(&change.spec, error) &&
+           client_call(client, PROC_ALTER, &change, receipt, error);
+}
+
+bool job_alter(Client *client, uint32_t job, JobEditor *edit, void *data, Receipt *receipt,
+               GError **error)
+{
+    for (int tries = 1;; tries++) {
+        g_autoptr(GError) cause = NULL;
+        if (try_alter(client, job, edit, data, receipt, &cause)) {
+            return true;
+        }
+        if (tries == MAX_TRIES || !g_error_matches(cause, ROTA_ERROR, ROTA_ERROR_CONFLICT)) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return false;
+        }
+    }
+}
