@@ -1,0 +1,88 @@
+#include "common/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/pidfd.h>
+#include <unistd.h>
+
+/* The fields of /proc/PID/stat, counted from the one after the program's name. */
+enum { FIELD_STATE = 0, FIELD_PARENT = 1, FIELD_GROUP = 2, FIELD_THREADS = 17, FIELD_START = 19 };
+
+static bool read_process(pid_t pid, Process *process)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
+    g_autofree char *line = NULL;
+    /* The name may hold anything, brackets too. */
+    const char *name_end = g_file_get_contents(path, &line, NULL, NULL) ? strrchr(line, ')') : NULL;
+    if (!name_end) {
+        return false;
+    }
+    g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", FIELD_START + 2);
+    if (g_strv_length(fields) <= FIELD_START) {
+        return false;
+    }
+    *process = (Process){
+        .pid = pid,
+        .parent = strtol(fields[FIELD_PARENT], NULL, 10),
+        .group = strtol(fields[FIELD_GROUP], NULL, 10),
+        /* The state is only the first thread's. */
+        .zombie = fields[FIELD_STATE][0] == 'Z' && g_str_equal(fields[FIELD_THREADS], "1"),
+        .start_ticks = strtoull(fields[FIELD_START], NULL, 10),
+    };
+    return true;
+}
+
+GArray *process_list(void)
+{
+    GArray *processes = g_array_new(FALSE, FALSE, sizeof(Process));
+    g_autoptr(GDir) folder = g_dir_open("/proc", 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        Process process;
+        if (g_ascii_isdigit(name[0]) && read_process(strtol(name, NULL, 10), &process)) {
+            g_array_append_val(processes, process);
+        }
+    }
+    return processes;
+}
+
+bool process_signal(const Process *process, int signal)
+{
+    int handle = pidfd_open(process->pid, 0);
+    if (handle < 0) {
+        return false;
+    }
+    Process now;
+    bool sent = read_process(process->pid, &now) && now.start_ticks == process->start_ticks &&
+                pidfd_send_signal(handle, signal, NULL, 0) == 0;
+    close(handle);
+    return sent;
+}
+
+void process_signal_descendants(int signal, pid_t spared_group)
+{
+    g_autoptr(GArray) processes = process_list();
+    g_autoptr(GHashTable) family = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(family, GINT_TO_POINTER(getpid()));
+    /* Once ids have wrapped, a child can come before its parent. */
+    for (guint known = 0; known < g_hash_table_size(family);) {
+        known = g_hash_table_size(family);
+        for (guint i = 0; i < processes->len; i++) {
+            const Process *process = &g_array_index(processes, Process, i);
+            if (g_hash_table_contains(family, GINT_TO_POINTER(process->parent)) &&
+                g_hash_table_add(family, GINT_TO_POINTER(process->pid)) &&
+                (!spared_group || process->group != spared_group)) {
+                process_signal(process, signal);
+            }
+        }
+    }
+}
+
+char *process_program_folder(void)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *program = g_file_read_link("/proc/self/exe", &error);
+    if (!program) {
+        g_error("%s; is /proc mounted?", error->message);
+    }
+    return g_path_get_dirname(program);
+}

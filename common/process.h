@@ -1,0 +1,27 @@
+/* process.h - this machine's processes, as /proc shows them. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+typedef struct {
+    pid_t pid;
+    pid_t parent;
+    pid_t group;
+    bool zombie;
+    guint64 start_ticks; /* tells it from a later process with the same id */
+} Process;
+
+/* Returns an array of Process, which the caller frees. */
+GArray *process_list(void);
+
+/* False if the process is gone, even if another has its id now, or if it may not be signalled. */
+bool process_signal(const Process *process, int signal);
+
+/* Signals all below this process, but for the members of `spared_group` if that is not 0. Only a
+ * subreaper keeps its orphans below it. */
+void process_signal_descendants(int signal, pid_t spared_group);
+
+/* The folder that holds the running program. The caller frees it. */
+char *process_program_folder(void);
