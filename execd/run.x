@@ -1,0 +1,44 @@
+/* run.x - what an execd and a shepherd tell each other.
+ *
+ * A shepherd outlives an upgrade of the execd, so Order and RunRecord must stay readable: add new
+ * kinds of order at the end, and give a changed record a new format number.
+ */
+#ifdef RPC_HDR
+%#include "common/protocol.h"
+#endif
+#ifdef RPC_XDR
+%#include "common/wire_strings.h"
+#endif
+
+const RUN_RECORD_FORMAT = 1;
+
+/* A new shepherd's standard input. It is never on disk, as it holds the job's environment. */
+struct Assignment {
+    Launch launch;
+    Name host;
+    TextList variables; /* NAME=VALUE, from --job-env */
+};
+
+enum OrderKind {
+    ORDER_STOP = 0,
+    ORDER_SUSPEND = 1,      /* value: 1, or 0 to resume */
+    ORDER_SET_RUNTIME = 2,  /* value: seconds, or UNLIMITED */
+    ORDER_SIGNAL_ALL = 3,   /* value: the signal */
+    ORDER_SIGNAL_SCRIPT = 4
+};
+
+const ORDER_SIZE = 12;
+
+struct Order {
+    OrderKind kind;
+    int64_t value;
+};
+
+/* Written before anything of the job exists, and again with the outcome once all of it is gone. */
+struct RunRecord {
+    uint32_t format;
+    Owner owner;
+    uint64_t mark; /* that the job's processes carry */
+    Text scratch;
+    Outcome *outcome;
+};

@@ -1,0 +1,78 @@
+#include "execd/run_folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+char *run_folder_name(const RunId *run)
+{
+    return g_strdup_printf("%u.%u.%u", run->job, run->task, run->attempt);
+}
+
+bool run_folder_parse_name(const char *name, RunId *run)
+{
+    g_auto(GStrv) parts = g_strsplit(name, ".", -1);
+    uint32_t *fields[] = {&run->job, &run->task, &run->attempt};
+    if (g_strv_length(parts) != G_N_ELEMENTS(fields)) {
+        return false;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        *fields[i] = g_ascii_strtoull(parts[i], NULL, 10);
+    }
+    g_autofree char *again = run_folder_name(run);
+    return g_str_equal(name, again);
+}
+
+int run_folder_open(const char *folder, const char *name, int flags, mode_t mode, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    int fd = open(path, flags | O_CLOEXEC, mode);
+    if (fd < 0) {
+        error_fill_errno(error, "can't open %s", path);
+    }
+    return fd;
+}
+
+RecordState run_folder_read_record(const char *folder, RunRecord *record)
+{
+    g_autofree char *path = g_build_filename(folder, RUN_FILE_RECORD, NULL);
+    g_autofree char *content = NULL;
+    size_t size = 0;
+    g_autoptr(GError) error = NULL;
+    if (!g_file_get_contents(path, &content, &size, &error)) {
+        return error->code == G_FILE_ERROR_NOENT ? RECORD_MISSING : RECORD_DAMAGED;
+    }
+    if (size == 0) {
+        return RECORD_MISSING;
+    }
+    bool read =
+        wire_decode(WIRE(RunRecord), content, size, record) && record->format == RUN_RECORD_FORMAT;
+    return read ? RECORD_READ : RECORD_DAMAGED;
+}
+
+/* A record only grows, and is written over in place: a full disk can't lose the outcome, and
+ * within a page a kill can't tear the write. */
+bool run_folder_write_record(const char *folder, const RunRecord *record, GError **error)
+{
+    int fd = run_folder_open(folder, RUN_FILE_RECORD, O_WRONLY | O_CREAT, 0600, error);
+    if (fd < 0) {
+        return false;
+    }
+    g_autoptr(GBytes) bytes = wire_encode(WIRE(RunRecord), record);
+    bool written = run_file_write(fd, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) ||
+                   error_set_errno(error, "can't write the record in %s", folder);
+    close(fd);
+    return written;
+}
+
+bool run_file_write(int fd, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = write(fd, (const char *)data + done, size - done);
+        if (count < 0 && errno != EINTR) {
+            return false;
+        }
+        done += MAX(count, 0);
+    }
+    return true;
+}

@@ -1,0 +1,44 @@
+/* run_folder.h - the folder that a run has in its host's spool.
+ *
+ * Two things in it say how the run stands, whichever process was killed and when:
+ *
+ *     control has a reader   a shepherd is at work. It inherits that end, so there is no gap.
+ *     record is missing      with no shepherd: the job never started
+ *     record has no outcome  with no shepherd: the shepherd was killed, and the job may live on
+ *
+ * Only the daemons' user can change the folder. Nothing is flushed to disk, because a crash of the
+ * host changes its incarnation.
+ */
+#pragma once
+
+#include "common/error.h"
+#include "common/wire.h"
+#include "execd/run.h"
+
+#define RUN_FILE_CONTROL "control"
+#define RUN_FILE_RECORD "record"
+#define RUN_FILE_SCRIPT "script"
+#define RUN_FILE_ENVIRONMENT "environment"
+#define RUN_FILE_HOSTS "pe_hostfile"
+
+/* Where a shepherd finds its end of the control FIFO. */
+enum { RUN_CONTROL_FD = 3 };
+
+WIRE_DEFINE_AUTO(Assignment)
+WIRE_DEFINE_AUTO(RunRecord)
+
+/* "JOB.TASK.ATTEMPT", which the caller frees, and the way back. */
+char *run_folder_name(const RunId *run);
+bool run_folder_parse_name(const char *name, RunId *run);
+
+/* Opens a file of the folder with O_CLOEXEC. Returns -1, and keeps errno, on failure. */
+int run_folder_open(const char *folder, const char *name, int flags, mode_t mode, GError **error);
+
+typedef enum { RECORD_MISSING, RECORD_DAMAGED, RECORD_READ } RecordState;
+
+/* `record` must hold nothing. */
+RecordState run_folder_read_record(const char *folder, RunRecord *record);
+bool run_folder_write_record(const char *folder, const RunRecord *record, GError **error);
+
+/* Writes all of the data to a file. */
+bool run_file_write(int fd, const void *data, size_t size);

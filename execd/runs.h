@@ -1,0 +1,43 @@
+/* runs.h - the runs that this host holds, each from its start until its report is answered.
+ *
+ * Every request may be repeated, and may name a run that is unknown or over.
+ */
+#pragma once
+
+#include "common/error.h"
+#include "common/wire.h"
+
+#include <uv.h>
+
+typedef struct Runs Runs;
+
+/* What it points to must outlast the runs. */
+typedef struct {
+    const char *folder;
+    const char *shepherd; /* the program */
+    const char *host;
+    TextList variables; /* for every job */
+} RunSettings;
+
+typedef void (*ReportFunc)(const Report *report, void *data);
+
+/* Takes over the runs that an earlier execd left in the folder. */
+Runs *runs_new(uv_loop_t *loop, const RunSettings *settings, GError **error);
+
+/* Leaves the shepherds at work. The loop must run once more. */
+void runs_free(Runs *runs);
+
+/* Gives `report` each run that has ended, now and from now on. NULL stops that. */
+void runs_report_to(Runs *runs, ReportFunc report, void *data);
+
+void runs_list(const Runs *runs, Registration *registration);
+
+/* Whatever goes wrong becomes the run's report. */
+void runs_start(Runs *runs, const Launch *launch);
+
+/* These fail only if the shepherd has stopped reading its orders. */
+bool runs_set_goal(Runs *runs, const RunGoal *goal, GError **error);
+bool runs_signal(Runs *runs, const RunSignal *signal, GError **error);
+
+/* Drops a run that has ended, and its folder. */
+void runs_forget(Runs *runs, const RunId *id);

@@ -1,0 +1,131 @@
+/* rota-shepherd - runs one job as its owner, and records how it ended (see execd/run_folder.h). */
+
+#include "common/job_spec.h"
+#include "common/log.h"
+#include "common/units.h"
+#include "execd/shepherd/mark.h"
+#include "execd/shepherd/scratch.h"
+#include "execd/shepherd/start.h"
+#include "execd/shepherd/watch.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool read_assignment(Assignment *assignment, GError **error)
+{
+    g_autoptr(GMappedFile) input = g_mapped_file_new_from_fd(STDIN_FILENO, FALSE, error);
+    if (!input) {
+        return false;
+    }
+    bool read = wire_decode(WIRE(Assignment), g_mapped_file_get_contents(input),
+                            g_mapped_file_get_length(input), assignment);
+    int nothing = open("/dev/null", O_RDONLY);
+    dup2(nothing, STDIN_FILENO);
+    close(nothing);
+    return read || error_set(error, ROTA_ERROR_INVALID,
+                             "the job can't be read; restart rota-execd after an upgrade");
+}
+
+static bool check_launch(const Launch *launch, GError **error)
+{
+    return job_spec_check(&launch->spec, error) && job_payload_check(&launch->payload, error) &&
+           (launch->placement.shares.len > 0 ||
+            error_set(error, ROTA_ERROR_INVALID, "the job was given no host"));
+}
+
+static void fail(Outcome *outcome, EndCause cause, SetupStep step, const GError *error)
+{
+    *outcome = (Outcome){.cause = cause,
+                         .exit_status = EXIT_FAILURE,
+                         .failed_step = step,
+                         .message = g_strdup(error->message)};
+}
+
+static void run_job(const Job *job, Outcome *outcome)
+{
+    Mail mail = mail_open(job);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    Start start;
+    g_autoptr(GError) error = NULL;
+    if (scratch_make(job->scratch, job->account, &error) && start_job(job, &start, &error)) {
+        mail_post(&mail, MAIL_BEGIN, NULL);
+        watch_job(job, start.pid, &mail, outcome);
+        start_finish(&start, outcome);
+    } else {
+        fail(outcome, END_HOST_FAULT, SETUP_NONE, error);
+    }
+    scratch_remove(job->scratch, job->account);
+    mail_post(&mail, MAIL_END, outcome);
+}
+
+static bool record_end(const char *folder, RunRecord record, Outcome *outcome, GError **error)
+{
+    outcome->end_ms = units_now_ms();
+    record.outcome = outcome;
+    return run_folder_write_record(folder, &record, error);
+}
+
+static bool look_after(const char *folder, GError **error)
+{
+    g_auto(Assignment) assignment = {0};
+    if (!read_assignment(&assignment, error)) {
+        return false;
+    }
+    const Launch *launch = &assignment.launch;
+    g_autofree char *scratch = scratch_choose(launch);
+    const RunRecord record = {RUN_RECORD_FORMAT, launch->owner, mark_make(), scratch};
+
+    g_auto(Outcome) outcome = {0};
+    g_auto(Account) account = {0};
+    g_autoptr(GError) refusal = NULL;
+    if (!check_launch(launch, &refusal)) {
+        fail(&outcome, END_SETUP_FAILED, SETUP_EXEC, refusal);
+    } else if (!account_look_up(&account, &launch->owner, &refusal)) {
+        fail(&outcome, END_SETUP_FAILED, SETUP_USER, refusal);
+    } else if (run_folder_write_record(folder, &record, error)) {
+        run_job(&(Job){launch, assignment.host, &assignment.variables, &account, folder, scratch,
+                       record.mark},
+                &outcome);
+    } else {
+        return false;
+    }
+    return record_end(folder, record, &outcome, error);
+}
+
+static bool clear_up(const char *folder, const RunRecord *record, GError **error)
+{
+    /* The ids alone will do, so this works even if the user can't be looked up any more. */
+    const Account account = {.uid = record->owner.uid, .gid = record->owner.gid};
+    mark_kill_all(record->mark, &account);
+    scratch_remove(record->scratch, &account);
+    Outcome outcome = {.cause = END_LOST,
+                       .message = "its shepherd was killed, or its host went down"};
+    g_warning("%s: %s", folder, outcome.message);
+    return record_end(folder, *record, &outcome, error);
+}
+
+int main(int argc, char **argv)
+{
+    log_setup("rota-shepherd");
+    struct stat control;
+    if (argc != 2 || fstat(RUN_CONTROL_FD, &control) != 0 || !S_ISFIFO(control.st_mode) ||
+        chdir("/") != 0) {
+        g_message("only rota-execd starts this program; see rota-shepherd(8)");
+        return EXIT_FAILURE;
+    }
+
+    const char *folder = argv[1];
+    g_auto(RunRecord) record = {0};
+    g_autoptr(GError) error = NULL;
+    bool done = run_folder_read_record(folder, &record) == RECORD_READ
+                    ? clear_up(folder, &record, &error)
+                    : look_after(folder, &error);
+    if (!done) {
+        g_warning("%s", error->message);
+    }
+    close(RUN_CONTROL_FD); /* the execd need not wait for the exit */
+    return done ? EXIT_SUCCESS : EXIT_FAILURE;
+}

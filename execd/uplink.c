@@ -1,0 +1,210 @@
+#include "execd/uplink.h"
+
+#include "common/rpc/connection.h"
+#include "common/text.h"
+#include "execd/hardware.h"
+
+enum {
+    FIRST_PAUSE_MS = 10,
+    LONGEST_PAUSE_MS = 2000,
+    LOAD_INTERVAL_MS = 10000,
+    SILENT_INTERVALS = 6, /* after which the qmaster's host is taken for dead */
+};
+
+struct Uplink {
+    UplinkSettings settings;
+    Connection *connection;
+    uv_timer_t timer; /* the next dial, or while connected the next load report */
+    guint address;    /* an index into the site's qmasters */
+    int pause_ms;
+    int silent_intervals;
+    char *complaint; /* the last one logged */
+    bool closed;
+};
+
+typedef struct {
+    Uplink *uplink;
+    RunId run;
+} SentReport;
+
+static const char *address(const Uplink *uplink)
+{
+    return uplink->settings.site->qmasters[uplink->address];
+}
+
+static void complain(Uplink *uplink, const char *cause)
+{
+    if (g_strcmp0(cause, uplink->complaint) != 0) {
+        text_set(&uplink->complaint, cause);
+        g_warning("no service from the qmaster at %s: %s", address(uplink), cause);
+    }
+}
+
+static void settle(Uplink *uplink, const GError *denial)
+{
+    void (*settled)(const GError *, void *) = uplink->settings.settled;
+    uplink->settings.settled = NULL;
+    if (settled) {
+        settled(denial, uplink->settings.data);
+    }
+}
+
+/* Registering anew sends again whatever the qmaster has not taken. */
+static void start_over(Uplink *uplink, const char *cause)
+{
+    complain(uplink, cause);
+    connection_close(uplink->connection);
+}
+
+/* ---- Calls to the qmaster ---- */
+
+static void on_report_answered(G_GNUC_UNUSED const void *result, const GError *refusal, void *data)
+{
+    SentReport *sent = data;
+    if (refusal) {
+        sent->uplink->pause_ms = LONGEST_PAUSE_MS;
+        start_over(sent->uplink, refusal->message);
+    } else {
+        runs_forget(sent->uplink->settings.runs, &sent->run);
+    }
+}
+
+static void send_report(const Report *report, void *data)
+{
+    SentReport sent = {data, report->run};
+    connection_call(sent.uplink->connection, PROC_REPORT, report, on_report_answered,
+                    g_memdup2(&sent, sizeof sent), g_free);
+}
+
+static void on_load_answered(G_GNUC_UNUSED const void *result, const GError *refusal, void *data)
+{
+    Uplink *uplink = data;
+    uplink->silent_intervals = 0;
+    if (refusal) {
+        start_over(uplink, refusal->message);
+    }
+}
+
+static void on_load_due(uv_timer_t *timer)
+{
+    Uplink *uplink = timer->data;
+    if (++uplink->silent_intervals > SILENT_INTERVALS) {
+        start_over(uplink, "it has stopped answering");
+        return;
+    }
+    Load load = hardware_load(uplink->settings.hardware);
+    connection_call(uplink->connection, PROC_LOAD, &load, on_load_answered, uplink, NULL);
+}
+
+static void on_registered(G_GNUC_UNUSED const void *result, const GError *refusal, void *data)
+{
+    Uplink *uplink = data;
+    if (refusal) {
+        start_over(uplink, refusal->message);
+        bool lasting = refusal->code == ROTA_ERROR_DENIED || refusal->code == ROTA_ERROR_INVALID;
+        settle(uplink, lasting ? refusal : NULL);
+        return;
+    }
+    g_message("registered as %s with the qmaster at %s", uplink->settings.host, address(uplink));
+    g_clear_pointer(&uplink->complaint, g_free);
+    uplink->pause_ms = FIRST_PAUSE_MS;
+    runs_report_to(uplink->settings.runs, send_report, uplink);
+    settle(uplink, NULL);
+}
+
+/* ---- The connection ---- */
+
+static void on_opened(Connection *connection, void *data)
+{
+    Uplink *uplink = data;
+    const UplinkSettings *settings = &uplink->settings;
+    Registration registration = {(char *)settings->host, (char *)settings->incarnation,
+                                 *settings->hardware, hardware_load(settings->hardware)};
+    runs_list(settings->runs, &registration);
+    connection_call(connection, PROC_REGISTER, &registration, on_registered, uplink, NULL);
+    g_free(registration.runs.val);
+    uplink->silent_intervals = 0;
+    uv_timer_start(&uplink->timer, on_load_due, LOAD_INTERVAL_MS, LOAD_INTERVAL_MS);
+}
+
+static bool permits(G_GNUC_UNUSED Connection *connection, uint32_t procedure,
+                    G_GNUC_UNUSED void *data, GError **error)
+{
+    return procedure == PROC_START || procedure == PROC_SET_GOAL || procedure == PROC_SIGNAL ||
+           error_set(error, ROTA_ERROR_DENIED, "an execd does not serve procedure %u", procedure);
+}
+
+static void on_called(Call *call, void *data)
+{
+    Runs *runs = ((Uplink *)data)->settings.runs;
+    g_autoptr(GError) error = NULL;
+    if (call->procedure == PROC_START) {
+        runs_start(runs, call->arguments);
+    } else if (call->procedure == PROC_SET_GOAL) {
+        runs_set_goal(runs, call->arguments, &error);
+    } else {
+        runs_signal(runs, call->arguments, &error);
+    }
+
+    if (error) {
+        g_warning("%s", error->message);
+        call_refuse(call, error);
+    } else {
+        call_answer(call, NULL);
+    }
+}
+
+static void dial(uv_timer_t *timer);
+
+static void on_closed(G_GNUC_UNUSED Connection *connection, const GError *why, void *data)
+{
+    Uplink *uplink = data;
+    uplink->connection = NULL;
+    if (uplink->closed) {
+        return;
+    }
+    runs_report_to(uplink->settings.runs, NULL, NULL);
+    if (why) {
+        complain(uplink, why->message);
+    }
+    uplink->address = (uplink->address + 1) % g_strv_length(uplink->settings.site->qmasters);
+    /* The jitter keeps a cluster's hosts from all dialling at once. */
+    int pause_ms = g_random_int_range(uplink->pause_ms / 2, uplink->pause_ms);
+    uv_timer_start(&uplink->timer, dial, pause_ms, 0);
+    uplink->pause_ms = MIN(uplink->pause_ms * 3 / 2, LONGEST_PAUSE_MS);
+    settle(uplink, NULL);
+}
+
+static void dial(uv_timer_t *timer)
+{
+    static const ConnectionHandlers handlers = {on_opened, permits, on_called, on_closed};
+    Uplink *uplink = timer->data;
+    uplink->connection =
+        connection_dial(timer->loop, address(uplink), uplink->settings.site, &handlers, uplink);
+}
+
+Uplink *uplink_new(uv_loop_t *loop, UplinkSettings settings)
+{
+    Uplink *uplink = g_new(Uplink, 1);
+    *uplink = (Uplink){.settings = settings, .pause_ms = FIRST_PAUSE_MS};
+    uv_timer_init(loop, &uplink->timer);
+    uplink->timer.data = uplink;
+    dial(&uplink->timer);
+    return uplink;
+}
+
+void uplink_close(Uplink *uplink)
+{
+    uplink->closed = true;
+    runs_report_to(uplink->settings.runs, NULL, NULL);
+    uv_close((uv_handle_t *)&uplink->timer, NULL);
+    if (uplink->connection) {
+        connection_close(uplink->connection);
+    }
+}
+
+void uplink_free(Uplink *uplink)
+{
+    g_free(uplink->complaint);
+    g_free(uplink);
+}
