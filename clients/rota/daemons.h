@@ -1,0 +1,24 @@
+/* daemons.h - starting, finding and stopping the daemons of a local cluster.
+ *
+ * Each holds a lock on NAME.lock in the cluster's folder, so there is no stale id to mistake, and
+ * logs to NAME.log. The caller has entered the cluster (local_cluster_enter).
+ */
+#pragma once
+
+#include "clients/rota/local_cluster.h"
+
+#include <sys/types.h>
+
+/* A daemon is one of these, or the number of a node, from 1. */
+enum { DAEMON_MUNGED = -1, DAEMON_QMASTER = 0 };
+
+/* Returns 0 if it is not running. */
+pid_t daemon_pid(const LocalCluster *cluster, int daemon);
+
+/* Starts those from first to last that are not running, and returns once they serve. */
+bool daemons_start(const LocalCluster *cluster, int first, int last, GError **error);
+bool daemons_start_all(const LocalCluster *cluster, GError **error);
+
+/* Returns once they are gone. Running jobs go on. */
+bool daemons_stop(const LocalCluster *cluster, int first, int last, GError **error);
+bool daemons_stop_all(const LocalCluster *cluster, GError **error);

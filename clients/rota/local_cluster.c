@@ -1,0 +1,150 @@
+#include "clients/rota/local_cluster.h"
+
+#include "common/process.h"
+#include "common/text.h"
+
+#include <netinet/in.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define DESCRIPTION "cluster.ini"
+#define SECTION "cluster"
+
+/* Below the range that the kernel gives to outgoing connections, so that the port stays free while
+ * the qmaster is down. */
+enum { FIRST_PORT = 20000, LAST_PORT = 32000, PORT_TRIES = 200 };
+enum { KEY_BYTES = 128 };
+
+static char *choose_address(GError **error)
+{
+    int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    char *found = NULL;
+    for (int i = 0; i < PORT_TRIES && !found; i++) {
+        int port = g_random_int_range(FIRST_PORT, LAST_PORT + 1);
+        const struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
+        if (bind(probe, (const struct sockaddr *)&address, sizeof address) == 0) {
+            found = g_strdup_printf("127.0.0.1:%d", port);
+        }
+    }
+    if (!found) {
+        error_fill_errno(error, "found no free loopback port from %d to %d", FIRST_PORT, LAST_PORT);
+    }
+    close(probe);
+    return found;
+}
+
+static char *choose_service_user(void)
+{
+    if (geteuid() != 0) {
+        return g_strdup_printf("%u", geteuid());
+    }
+    return g_strdup(getpwnam("rota") ? "rota" : "65432");
+}
+
+static bool write_key(const char *folder, GError **error)
+{
+    char key[KEY_BYTES];
+    arc4random_buf(key, sizeof key);
+    g_autofree char *path = g_build_filename(folder, "munge.key", NULL);
+    return g_file_set_contents_full(path, key, sizeof key, G_FILE_SET_CONTENTS_CONSISTENT, 0600,
+                                    error);
+}
+
+LocalCluster *local_cluster_create(const char *folder, int hosts, int slots, GError **error)
+{
+    g_autofree char *address = choose_address(error);
+    if (!address || !write_key(folder, error)) {
+        return NULL;
+    }
+    g_autofree char *service_user = choose_service_user();
+    g_autoptr(GKeyFile) description = g_key_file_new();
+    g_key_file_set_string(description, SECTION, "address", address);
+    g_key_file_set_string(description, SECTION, "service-user", service_user);
+    g_key_file_set_integer(description, SECTION, "hosts", hosts);
+    g_key_file_set_integer(description, SECTION, "slots", slots);
+    g_autofree char *path = g_build_filename(folder, DESCRIPTION, NULL);
+    return g_key_file_save_to_file(description, path, error) ? local_cluster_load(folder, error)
+                                                             : NULL;
+}
+
+LocalCluster *local_cluster_load(const char *folder, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, DESCRIPTION, NULL);
+    if (access(path, F_OK) != 0) {
+        error_fill(error, ROTA_ERROR_UNREACHABLE, NULL,
+                   "there is no cluster in %s; start one with \"rota up\" or \"rota sandbox\"",
+                   folder);
+        return NULL;
+    }
+    g_autoptr(GKeyFile) description = g_key_file_new();
+    g_key_file_load_from_file(description, path, G_KEY_FILE_NONE, NULL);
+    g_autoptr(LocalCluster) cluster = g_new(LocalCluster, 1);
+    *cluster = (LocalCluster){
+        .folder = g_strdup(folder),
+        .address = g_key_file_get_string(description, SECTION, "address", NULL),
+        .munge_socket = g_build_filename(folder, "munge.socket", NULL),
+        .service_user = g_key_file_get_string(description, SECTION, "service-user", NULL),
+        .hosts = g_key_file_get_integer(description, SECTION, "hosts", NULL),
+        .slots = g_key_file_get_integer(description, SECTION, "slots", NULL),
+    };
+    if (!cluster->address || !cluster->service_user || cluster->hosts < 1 ||
+        cluster->hosts > LOCAL_MAX_HOSTS) {
+        error_fill(error, ROTA_ERROR_INVALID, NULL,
+                   "%s can't be read; if it is damaged, remove it and \"rota up\" writes another",
+                   path);
+        return NULL;
+    }
+    return g_steal_pointer(&cluster);
+}
+
+void local_cluster_free(LocalCluster *cluster)
+{
+    if (cluster) {
+        g_free(cluster->folder);
+        g_free(cluster->address);
+        g_free(cluster->munge_socket);
+        g_free(cluster->service_user);
+        g_free(cluster);
+    }
+}
+
+char *local_cluster_lasting_folder(void)
+{
+    const char *states = geteuid() == 0 ? ROTA_LOCALSTATEDIR "/lib" : g_get_user_state_dir();
+    return g_build_filename(states, "rota", "local", NULL);
+}
+
+void local_cluster_variables(const LocalCluster *cluster, TextList *variables)
+{
+    g_autofree char *programs = process_program_folder();
+    g_autofree char *drmaa = g_canonicalize_filename("../lib/libdrmaa.so", programs);
+    const char *const table[][2] = {
+        {"PATH", programs},
+        {"ROTA_CLUSTER", cluster->folder},
+        {"ROTA_QMASTER", cluster->address},
+        {"ROTA_MUNGE_SOCKET", cluster->munge_socket},
+        {"ROTA_SERVICE_USER", cluster->service_user},
+        {"SGE_ROOT", cluster->folder},
+        {"SGE_CELL", "default"},
+        {"DRMAA_LIBRARY_PATH", drmaa},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
+        *WIRE_PUSH(variables) = g_strjoin("=", table[i][0], table[i][1], NULL);
+    }
+}
+
+void local_cluster_enter(const LocalCluster *cluster)
+{
+    g_auto(TextList) variables = {0};
+    local_cluster_variables(cluster, &variables);
+    WIRE_EACH (variable, &variables) {
+        g_auto(GStrv) parts = g_strsplit(*variable, "=", 2);
+        const char *rest =
+            g_str_equal(parts[0], "PATH") ? text_or(g_getenv("PATH"), "/usr/bin:/bin") : NULL;
+        g_autofree char *value = g_strjoin(":", parts[1], rest, NULL);
+        g_setenv(parts[0], value, TRUE);
+    }
+}

@@ -1,0 +1,107 @@
+/* rota - the commands that belong to neither dialect. */
+
+#include "clients/rota/commands.h"
+#include "common/text.h"
+
+#include <locale.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} commands[] = {
+    {"sandbox", rota_sandbox_main, "run a command or a shell beside a throwaway cluster"},
+    {"up", rota_up_main, "start a lasting cluster on this machine"},
+    {"down", rota_down_main, "stop that cluster"},
+    {"daemon", rota_daemon_main, "find, start or stop one daemon of such a cluster"},
+    {"config", rota_config_main, "export, check, compare, apply or edit the configuration"},
+};
+
+int command_fail(const GError *error)
+{
+    g_autofree char *shown = text_printable(error->message);
+    fprintf(stderr, "%s: %s\n", g_get_prgname(), shown);
+    return EXIT_FAILURE;
+}
+
+int command_misused(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *shown = text_printable(message);
+    fprintf(stderr, "%s: %s; see \"%s --help\"\n", g_get_prgname(), shown, g_get_prgname());
+    return EXIT_USAGE;
+}
+
+bool command_parse(int *argc, char ***argv, const char *operands, const GOptionEntry *entries)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new(operands);
+    g_option_context_set_strict_posix(context, operands && g_str_has_prefix(operands, "--"));
+    if (entries) {
+        g_option_context_add_main_entries(context, entries, NULL);
+    }
+    g_autoptr(GError) error = NULL;
+    if (!g_option_context_parse(context, argc, argv, &error)) {
+        command_misused("%s", error->message);
+        return false;
+    }
+    if (*argc > 1 && g_str_equal((*argv)[1], "--")) {
+        (*argv)++;
+        (*argc)--;
+    }
+    if (*argc > 1 && !operands) {
+        command_misused("unexpected \"%s\"", (*argv)[1]);
+        return false;
+    }
+    return true;
+}
+
+static void print_help(FILE *stream)
+{
+    fprintf(stream, "usage: rota COMMAND [ARGUMENT...]\n\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        fprintf(stream, "  %-10s %s\n", commands[i].name, commands[i].summary);
+    }
+    fprintf(stream, "\nEach command has --help.\n");
+}
+
+static int dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_USAGE;
+    }
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
+        print_help(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (g_str_equal(argv[1], "--version")) {
+        puts(PACKAGE_STRING);
+        return EXIT_SUCCESS;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_str_equal(argv[1], commands[i].name)) {
+            g_autofree char *name = g_strconcat("rota ", argv[1], NULL);
+            g_set_prgname(name);
+            return commands[i].run(argc - 1, argv + 1);
+        }
+    }
+    return command_misused("there is no command \"%s\"", argv[1]);
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "");
+    g_set_prgname("rota");
+    int status = dispatch(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        g_autoptr(GError) error = NULL;
+        error_fill_errno(&error, "can't write the output");
+        return command_fail(error);
+    }
+    return status;
+}
