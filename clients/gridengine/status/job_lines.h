@@ -1,0 +1,34 @@
+/* job_lines.h - the lines that qstat and qhost print for jobs, as a table or as XML. */
+#pragma once
+
+#include "clients/gridengine/status/job_words.h"
+
+typedef struct {
+    bool each_task; /* a line for each waiting task of an array */
+    bool each_slot; /* MASTER and SLAVE lines instead of a count of slots */
+    bool requests;  /* the requests, under each job */
+    bool no_binding;
+    int indent;
+    int queue_width; /* 0 where the lines stand under their queue instance */
+    Xml *xml;        /* NULL for a table */
+} LineStyle;
+
+void job_lines_print_header(const LineStyle *style, const char *more_titles);
+
+/* Prints a row's lines: for one share of its run, or for all of it if `share` is NULL. */
+void job_lines_print(const LineStyle *style, const JobRow *row, const Share *share);
+
+typedef struct {
+    const JobRow *row;
+    const Share *share;
+} HostedJob;
+
+/* Maps each host's name to a GArray of its HostedJob. The listing must outlast the table. */
+GHashTable *jobs_by_host(const Listing *listing);
+
+/* The HostedJob of one queue on a host, or of all its queues for NULL. The caller frees it. */
+GArray *jobs_in_queue(GHashTable *hosts, const char *host, const char *queue);
+
+/* Fetches the jobs of the users, each a pattern or a Unix group as @NAME. */
+bool jobs_fetch_for(Listing *listing, Client *client, uint32_t procedure, const TextList *users,
+                    int64_t since_ms, GError **error);

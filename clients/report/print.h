@@ -1,0 +1,60 @@
+/* print.h - users' text on standard output, as columns or as XML, without its control characters.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+typedef enum {
+    CELL_LEFT = 0,
+    CELL_RIGHT = 1,
+    CELL_CUT = 2,      /* drop what does not fit */
+    CELL_CUT_PLUS = 4, /* and end what was cut with a + */
+} CellStyle;
+
+/* Pads to a width in characters. With a width of 0 nothing is cut. */
+void print_cell(const char *text, int width, CellStyle style);
+
+static inline void print_text(const char *text)
+{
+    print_cell(text, 0, CELL_LEFT);
+}
+
+/* A cell and the space that follows it. */
+void print_column(const char *text, int width, CellStyle style);
+
+void print_repeated(char character, int count);
+
+/* A line of one character. */
+void print_rule(char character, int count);
+
+/* A short text that is returned by value, so that it can stand in a call's arguments. */
+typedef struct {
+    char text[48];
+} Brief;
+
+Brief brief(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+#define TIME_ISO "%Y-%m-%dT%H:%M:%S"
+#define TIME_IN_WORDS "%a %b %e %H:%M:%S %Y"
+
+/* Local time, in a format of strftime(). */
+Brief brief_time(const char *format, int64_t time_ms);
+
+/* An XML document that is being printed. It starts zeroed. */
+typedef struct {
+    const char *open[8];
+    int depth;
+} Xml;
+
+/* `attributes` is names and values in turn, up to a NULL, or is NULL itself. */
+#define XML_ATTRIBUTES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* The first element also prints the declaration. The tag must last until xml_close(). */
+void xml_open(Xml *xml, const char *tag, const char *const *attributes);
+void xml_close(Xml *xml);
+void xml_leaf(Xml *xml, const char *tag, const char *const *attributes, const char *text);
+void xml_text(Xml *xml, const char *tag, const char *text);
+void xml_number(Xml *xml, const char *tag, int64_t number);

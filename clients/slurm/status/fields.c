@@ -1,0 +1,248 @@
+#include "clients/slurm/status/fields.h"
+
+#include "common/text.h"
+
+#include <string.h>
+
+enum { DEFAULT_WIDTH = 20, MAX_WIDTH = 65536 };
+
+#define RECORD_BREAK "\n   "
+
+void layout_clear(Layout *layout)
+{
+    WIRE_EACH (column, layout) {
+        g_free(column->suffix);
+    }
+    g_free(layout->val);
+    if (layout->scratch) {
+        g_string_free(layout->scratch, TRUE);
+    }
+}
+
+bool layout_add(Layout *layout, const Field *field, int64_t width, CellStyle style,
+                const char *suffix, GError **error)
+{
+    if (width > MAX_WIDTH) {
+        return error_set(error, ROTA_ERROR_LIMIT, "the width of %s is over the limit of %d",
+                         field->name, MAX_WIDTH);
+    }
+    *WIRE_PUSH(layout) = (Column){field, (int)width, style, g_strdup(suffix)};
+    return true;
+}
+
+/* Finds a field by its name, or by its letter if the name is NULL. */
+static const Field *find_field(const FieldTable *table, char letter, const char *name)
+{
+    for (const Field *field = table->fields; field < table->fields + table->count; field++) {
+        if (name ? g_ascii_strcasecmp(field->name, name) == 0 : letter && field->letter == letter) {
+            return field;
+        }
+    }
+    return NULL;
+}
+
+/* Reads [.][WIDTH], and returns what follows. */
+static const char *parse_width(const char *text, int64_t *width, CellStyle *style)
+{
+    char *end = NULL;
+    *style = *text == '.' ? CELL_CUT | CELL_RIGHT : CELL_CUT;
+    text += *text == '.' || *text == '-';
+    *width = g_ascii_isdigit(*text) ? g_ascii_strtoll(text, &end, 10) : 0;
+    return end ? end : text;
+}
+
+static bool refuse_field(const Layout *layout, const char *name, GError **error)
+{
+    return error_set(error, ROTA_ERROR_INVALID,
+                     "Invalid %s format specification: %s; --help lists the fields",
+                     layout->table->subject, name);
+}
+
+static void add_all_letters(Layout *layout)
+{
+    const FieldTable *table = layout->table;
+    for (const Field *field = table->fields; field < table->fields + table->count; field++) {
+        if (field->letter) {
+            layout_add(layout, field, 0, CELL_LEFT, "|", NULL);
+        }
+    }
+    layout->val[layout->len - 1].suffix[0] = '\0';
+}
+
+bool layout_parse_letters(Layout *layout, const char *format, GError **error)
+{
+    if (g_ascii_strcasecmp(format, "%all") == 0) {
+        add_all_letters(layout);
+        return true;
+    }
+    g_auto(GStrv) pieces = g_strsplit(format, "%", -1);
+    layout_add(layout, NULL, 0, CELL_LEFT, text_or(pieces[0], ""), NULL);
+    for (char **piece = pieces + (pieces[0] != NULL); *piece; piece++) {
+        if (**piece == '\0') {
+            continue;
+        }
+        int64_t width = 0;
+        CellStyle style = CELL_LEFT;
+        const char *letter = parse_width(*piece, &width, &style);
+        const Field *field = find_field(layout->table, *letter, NULL);
+        if (!field) {
+            return refuse_field(layout, brief("%.1s", letter).text, error);
+        }
+        if (!layout_add(layout, field, width, style, letter + 1, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool layout_parse_names(Layout *layout, const char *format, GError **error)
+{
+    if (g_ascii_strcasecmp(format, "all") == 0) {
+        add_all_letters(layout);
+        return true;
+    }
+    g_auto(TextList) pieces = {0};
+    text_list_add_split(&pieces, format, ",");
+    WIRE_EACH (piece, &pieces) {
+        char *rest = *piece;
+        const char *name = strsep(&rest, ":");
+        int64_t width = DEFAULT_WIDTH;
+        CellStyle style = CELL_CUT;
+        const char *suffix = rest ? parse_width(rest, &width, &style) : "";
+        const Field *field = find_field(layout->table, 0, name);
+        if (!field) {
+            return refuse_field(layout, name, error);
+        }
+        if (!layout_add(layout, field, width, style, suffix, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+const char *layout_text(Layout *layout, const Field *field, const void *item)
+{
+    layout->scratch = layout->scratch ? g_string_truncate(layout->scratch, 0) : g_string_new(NULL);
+    if (field->fact != NO_FACT) {
+        layout->table->write(layout->context, item, field->fact, layout->scratch);
+    }
+    return text_or(layout->scratch->str, field->absent);
+}
+
+void layout_print(Layout *layout, const void *item)
+{
+    WIRE_EACH (column, layout) {
+        const Field *field = column->field;
+        if (field && item) {
+            print_cell(layout_text(layout, field, item), column->width,
+                       field->flags & FIELD_NEVER_CUT ? column->style & ~CELL_CUT : column->style);
+        } else if (field) {
+            print_cell(field->title, column->width, column->style);
+        }
+        fputs_unlocked(column->suffix, stdout);
+    }
+    putchar_unlocked('\n');
+}
+
+typedef struct {
+    int64_t number;
+    const char *text;
+} SortKey;
+
+/* A row of keys for each item, and the columns that they come from; a width of -1 reverses one. */
+typedef struct {
+    const SortKey *keys;
+    const Layout *order;
+} Sorting;
+
+static int compare_items(const void *one, const void *other, void *data)
+{
+    const Sorting *sorting = data;
+    const SortKey *first = sorting->keys + (size_t) * (const guint *)one * sorting->order->len;
+    const SortKey *second = sorting->keys + (size_t) * (const guint *)other * sorting->order->len;
+    for (guint i = 0; i < sorting->order->len; i++) {
+        int order = (first[i].number > second[i].number) - (first[i].number < second[i].number);
+        if (order == 0 && first[i].text != second[i].text) {
+            order = text_compare_naturally(first[i].text, second[i].text);
+        }
+        if (order != 0) {
+            return order * sorting->order->val[i].width;
+        }
+    }
+    return 0;
+}
+
+static bool parse_order(Layout *order, const char *text, GError **error)
+{
+    g_auto(TextList) keys = {0};
+    text_list_add_split(&keys, text, ",");
+    WIRE_EACH (key, &keys) {
+        const char *name = *key + strspn(*key, "+-#");
+        const Field *field = find_field(order->table, *name, strlen(name) > 1 ? name : NULL);
+        if (!field) {
+            return error_set(error, ROTA_ERROR_INVALID,
+                             "Invalid sort specification: %s; --help lists the fields", *key);
+        }
+        layout_add(order, field, **key == '-' ? -1 : 1, CELL_LEFT, NULL, NULL);
+    }
+    return true;
+}
+
+bool layout_sort(const Layout *layout, const char *order, void *items, guint count, size_t size,
+                 GError **error)
+{
+    g_auto(Layout) columns = {.table = layout->table};
+    if (!parse_order(&columns, order, error)) {
+        return false;
+    }
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree SortKey *keys = g_new(SortKey, (size_t)count * columns.len);
+    g_autofree guint *ranks = g_new(guint, count);
+    g_autofree char *unsorted = g_memdup2(items, count * size);
+
+    SortKey *key = keys;
+    for (guint i = 0; i < count; i++) {
+        ranks[i] = i;
+        WIRE_EACH (column, &columns) {
+            key->number = layout->table->write(layout->context, unsorted + i * size,
+                                               column->field->fact, g_string_truncate(text, 0));
+            key++->text = g_string_chunk_insert_const(texts, text->str);
+        }
+    }
+    g_qsort_with_data(ranks, (int)count, sizeof *ranks, compare_items, &(Sorting){keys, &columns});
+    for (guint i = 0; i < count; i++) {
+        memcpy((char *)items + i * size, unsorted + ranks[i] * size, size);
+    }
+    return true;
+}
+
+void fields_print_help(const FieldTable *table)
+{
+    printf("\nFields, by letter for --format and --sort, and by name for --Format:");
+    for (size_t i = 0; i < table->count; i++) {
+        const Field *field = &table->fields[i];
+        printf("%s%2s %-20s", i % 4 ? " " : "\n  ",
+               field->letter ? brief("%%%c", field->letter).text : "", field->name);
+    }
+    putchar('\n');
+}
+
+void fields_print_record(const FieldTable *table, const void *context, const void *item,
+                         bool on_one_line)
+{
+    g_auto(Layout) layout = {.table = table, .context = context};
+    for (const Field *field = table->fields; field < table->fields + table->count; field++) {
+        const char *text = layout_text(&layout, field, item);
+        if (!text) {
+            continue;
+        }
+        if (on_one_line && g_str_has_prefix(field->name, RECORD_BREAK)) {
+            printf(" %s", field->name + strlen(RECORD_BREAK));
+        } else {
+            fputs(field->name, stdout);
+        }
+        print_text(text);
+    }
+    fputs(on_one_line ? "\n" : "\n\n", stdout);
+}

@@ -1,0 +1,244 @@
+#include "clients/slurm/status/job_facts.h"
+
+#include "clients/slurm/status/job_state.h"
+#include "common/job_spec.h"
+#include "common/ranges.h"
+#include "common/text.h"
+
+static const char *const dependency_names[] = {
+    [AFTER_END] = "afterany",        [AFTER_SUCCESS] = "afterok",
+    [AFTER_FAILURE] = "afternotok",  [AFTER_START] = "after",
+    [AFTER_SAME_TASK] = "aftercorr", [AFTER_SAME_TASK_SUCCESS] = "aftercorr",
+    [AFTER_NAMESAKES] = "singleton",
+};
+
+static const struct {
+    MailEvent event;
+    const char *name;
+} mail_types[] = {
+    {MAIL_BEGIN, "BEGIN"}, {MAIL_END, "END"}, {MAIL_FAIL, "FAIL"}, {MAIL_REQUEUE, "REQUEUE"}};
+
+static bool has_one_task(const JobRow *row)
+{
+    return ranges_count(&row->view->tasks) == 1;
+}
+
+/* Slurm writes no step in a list of tasks, but spells a stepped range out. */
+static int64_t write_tasks(GString *text, const JobRow *row)
+{
+    enum { MOST_SPELLED_OUT = 32 };
+    g_auto(RangeList) shown = {0};
+    WIRE_EACH (range, &row->view->tasks) {
+        if (range->step == 1 || range_count(*range) > MOST_SPELLED_OUT) {
+            *WIRE_PUSH(&shown) = *range;
+            continue;
+        }
+        for (uint32_t task = range->first; task <= range->last; task += range->step) {
+            ranges_add(&shown, task, task, 1);
+        }
+    }
+    g_autofree char *ranges = ranges_format(&shown);
+    write_text(text, ranges);
+    if (!has_one_task(row) && row->spec->task_limit) {
+        g_string_append_printf(text, "%%%u", row->spec->task_limit);
+    }
+    return ranges_min(&row->view->tasks);
+}
+
+static int64_t write_id(GString *text, const JobContext *context, const JobRow *row, bool own)
+{
+    const Running *run = row->view->running;
+    int64_t id = write_number(text, own && run && run->alias ? run->alias : row->view->job);
+    int64_t task = 0;
+    if (!own && job_spec_is_array(row->spec)) {
+        write_text(text, has_one_task(row) ? "_" : "_[");
+        task = write_tasks(text, row);
+        write_text(text, has_one_task(row) ? "" : "]");
+    }
+    write_text(text, context->as_step ? ".batch" : "");
+    return id * ((int64_t)MAX_TASK + 1) + task;
+}
+
+static char *workdir_of(const JobRow *row)
+{
+    return row_fill_path(row, text_or(row->spec->workdir, "{home}"));
+}
+
+static int64_t write_stream(GString *text, const JobRow *row, const Stream *stream)
+{
+    g_autofree char *path =
+        row_fill_path(row, text_or(stream->path, text_or(stream->file_name, "/dev/null")));
+    if (!g_path_is_absolute(path)) {
+        g_autofree char *folder = workdir_of(row);
+        g_string_append_printf(text, "%s/", folder);
+    }
+    return write_text(text, path);
+}
+
+static int64_t write_command(GString *text, const JobSpec *spec)
+{
+    write_text(text, spec->command);
+    WIRE_EACH (argument, &spec->arguments) {
+        g_string_append_printf(text, " %s", *argument);
+    }
+    return 0;
+}
+
+static int64_t write_mail_types(GString *text, uint32_t events)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(mail_types); i++) {
+        if (events & mail_types[i].event) {
+            g_string_append_printf(text, "%s%s", text->len ? "," : "", mail_types[i].name);
+        }
+    }
+    return 0;
+}
+
+static int64_t write_identity(const JobContext *context, const JobRow *row, JobFact fact,
+                              GString *text)
+{
+    const JobView *view = row->view;
+    const JobSpec *spec = row->spec;
+    switch (fact) {
+    case JOB_ID:
+    case JOB_OWN_ID:
+        return write_id(text, context, row, fact == JOB_OWN_ID);
+    case JOB_NUMBER:
+        return write_number(text, view->job);
+    case JOB_ARRAY_NUMBER:
+        return job_spec_is_array(spec) ? write_number(text, view->job) : 0;
+    case JOB_ARRAY_TASKS:
+        return job_spec_is_array(spec) ? write_tasks(text, row) : 0;
+    case JOB_ARRAY_THROTTLE:
+        return spec->task_limit ? write_number(text, spec->task_limit) : 0;
+    case JOB_NAME:
+        return write_text(text, context->as_step ? "batch" : spec->name);
+    case JOB_USER:
+        return write_text(text, view->owner.user);
+    case JOB_UID:
+        return write_number(text, view->owner.uid);
+    case JOB_GROUP:
+        return write_text(text, view->owner.group);
+    case JOB_GID:
+        return write_number(text, view->owner.gid);
+    case JOB_ACCOUNT:
+        return write_text(text, spec->account);
+    case JOB_COMMENT:
+        return write_text(text, spec->comment);
+    case JOB_SUBMIT_HOST:
+        return write_text(text, view->submit_host);
+    case JOB_COMMAND:
+        return write_command(text, spec);
+    case JOB_WORKDIR: {
+        g_autofree char *folder = workdir_of(row);
+        return write_text(text, folder);
+    }
+    case JOB_STDIN:
+        return write_stream(text, row, &spec->input);
+    case JOB_STDOUT:
+        return write_stream(text, row, &spec->output);
+    case JOB_STDERR:
+        return write_stream(text, row, spec->join_output ? &spec->output : &spec->error);
+    case JOB_MAIL_USER:
+        return spec->mail_events && spec->mail_to.len == 0 ? write_text(text, view->owner.user)
+                                                           : write_list(text, &spec->mail_to);
+    case JOB_MAIL_TYPE:
+        return write_mail_types(text, spec->mail_events);
+    default:
+        return 0;
+    }
+}
+
+static int64_t write_dependencies(GString *text, const JobRow *row)
+{
+    if (!row->view->waiting) {
+        return 0;
+    }
+    WIRE_EACH (awaited, &row->view->waiting->awaited) {
+        write_text(text, text->len == 0 ? "" : row->spec->any_dependency ? "?" : ",");
+        if ((size_t)awaited->kind < G_N_ELEMENTS(dependency_names)) {
+            write_text(text, dependency_names[awaited->kind]);
+        }
+        if (awaited->kind != AFTER_NAMESAKES) {
+            g_autofree char *tasks = ranges_format(&awaited->tasks);
+            g_string_append_printf(text, ":%u%s%s", awaited->job, *tasks ? "_" : "", tasks);
+        }
+        write_text(text, awaited->failed ? "(failed)" : "(unfulfilled)");
+    }
+    return 0;
+}
+
+static int64_t write_recorded_state(GString *text, const JobContext *context, const JobView *view)
+{
+    if (view->state == TASK_STOPPING) {
+        return write_text(text, "RUNNING");
+    }
+    write_text(text, (context->as_step ? step_state(view) : job_state(view))->name);
+    if (!context->as_step && view->ending && view->ending->outcome.cause == END_CANCELLED &&
+        text_is_set(view->ending->cancelled_by)) {
+        g_string_append_printf(text, " by %u", view->ending->cancelled_by_uid);
+    }
+    return 0;
+}
+
+/* A signal that Rota sent shows only in the step. */
+static Outcome shown_outcome(const JobContext *context, const JobView *view)
+{
+    Outcome outcome = view->ending ? view->ending->outcome : (Outcome){0};
+    if (outcome.cause == END_SETUP_FAILED) {
+        outcome.exit_status = MAX(1, outcome.exit_status);
+    } else if (outcome.cause != END_EXITED && !context->as_step) {
+        outcome.exit_status = outcome.signal = 0;
+    }
+    return outcome;
+}
+
+static int64_t write_standing(const JobContext *context, const JobRow *row, JobFact fact,
+                              GString *text)
+{
+    const JobView *view = row->view;
+    int priority = view->holds ? 0 : row->spec->priority + JOB_MAX_PRIORITY;
+    Outcome outcome = shown_outcome(context, view);
+    switch (fact) {
+    case JOB_STATE:
+        return write_text(text, job_state(view)->name);
+    case JOB_STATE_CODE:
+        return write_text(text, job_state(view)->code);
+    case JOB_STATE_RECORDED:
+        return write_recorded_state(text, context, view);
+    case JOB_REASON:
+        return write_text(text, job_reason(view));
+    case JOB_NODES_OR_REASON:
+        if (!view->waiting && g_str_equal(job_reason(view), "None")) {
+            return job_write_resource(context, row, JOB_NODES, text);
+        }
+        return write_text(text, brief("(%s)", job_reason(view)).text);
+    case JOB_DEPENDENCY:
+        return write_dependencies(text, row);
+    case JOB_PRIORITY:
+        return write_number(text, priority);
+    case JOB_PRIORITY_FRACTION:
+        g_string_append_printf(text, "%.14f", (double)priority / UINT32_MAX);
+        return priority;
+    case JOB_NICE:
+        return write_number(text, -row->spec->priority);
+    case JOB_REQUEUE:
+        return write_number(text, row->spec->rerun);
+    case JOB_RESTARTS:
+        return write_number(text, view->restarts);
+    case JOB_EXIT_CODE:
+        return write_text(text, brief("%d:%d", outcome.exit_status, outcome.signal).text);
+    case JOB_WAIT_STATUS:
+        return write_number(text, outcome.exit_status * 256 + outcome.signal);
+    default:
+        return 0;
+    }
+}
+
+int64_t job_write_fact(const void *context, const void *item, int fact, GString *text)
+{
+    return (fact < JOB_STATE         ? write_identity
+            : fact < JOB_PARTITION   ? write_standing
+            : fact < JOB_SUBMIT_TIME ? job_write_resource
+                                     : job_write_time)(context, item, fact, text);
+}

@@ -1,0 +1,50 @@
+/* job_search.h - finding the jobs that squeue, sacct and scontrol are asked about. */
+#pragma once
+
+#include "clients/report/command.h"
+#include "clients/slurm/status/job_facts.h"
+
+/* Facts by which a search can choose. */
+typedef enum {
+    BY_ACCOUNT,
+    BY_GROUP,
+    BY_LICENSE,
+    BY_NAME,
+    BY_PARTITION,
+    BY_QOS,
+    BY_STATE,
+    BY_COUNT
+} Criterion;
+
+/* Starts zeroed. An empty list chooses all. */
+typedef struct {
+    struct {
+        Target *val;
+        guint len;
+    } jobs;
+    TextList users;
+    TextList hosts;
+    TextList wanted[BY_COUNT];
+    bool ended;       /* also look in the history, */
+    int64_t since_ms; /* this far back, */
+    bool superseded;  /* and keep the runs after which a task ran again */
+
+    JobContext context;
+    Listing rows; /* the result: what is unfinished, then the history */
+    bool known;   /* some job was found, before the choice by tasks and facts */
+} JobSearch;
+
+void job_search_clear(JobSearch *search);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobSearch, job_search_clear)
+
+SwitchTake take_jobs;   /* JobSearch: 12, 12_3, 12_[4-9] or 12.batch, with commas between */
+SwitchTake take_users;  /* TextList, from names or uids */
+SwitchTake take_groups; /* TextList, from names or gids */
+SwitchTake take_hosts;  /* TextList, from a host list */
+SwitchTake take_states; /* JobSearch: names or codes, or "all" */
+
+/* Replaces the result. A row keeps only the tasks that were asked for. */
+bool job_search_run(JobSearch *search, Client *client, GError **error);
+
+/* Accepts only this cluster's name, or "all". */
+SwitchTake take_cluster;
