@@ -1,6 +1,7 @@
 /* rota - the commands that belong to neither dialect. */
 
 #include "clients/rota/commands.h"
+#include "clients/rota/translate.h"
 #include "common/text.h"
 
 #include <locale.h>
@@ -17,6 +18,7 @@ static const struct {
     {"down", rota_down_main, "stop that cluster"},
     {"daemon", rota_daemon_main, "find, start or stop one daemon of such a cluster"},
     {"config", rota_config_main, "export, check, compare, apply or edit the configuration"},
+    {"translate", rota_translate_main, "rewrite a script's directives in the other dialect"},
 };
 
 int command_fail(const GError *error)
