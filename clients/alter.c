@@ -3,7 +3,7 @@
 #include "clients/listing.h"
 #include "common/job_spec.h"
 
-enum { MAX_TRIES = 20 };
+enum { MAX_TRIES = 20, TARGETS_A_CALL = 4096 };
 
 static bool try_alter(Client *client, uint32_t job, JobEditor *edit, void *data, Receipt *receipt,
                       GError **error)
@@ -38,4 +38,26 @@ bool job_alter(Client *client, uint32_t job, JobEditor *edit, void *data, Receip
             return false;
         }
     }
+}
+
+bool jobs_control(Client *client, const Control *control, EffectList *effects, GError **error)
+{
+    for (guint first = 0; first < control->targets.len; first += TARGETS_A_CALL) {
+        Control part = *control;
+        part.targets.val += first;
+        part.targets.len = MIN(control->targets.len - first, TARGETS_A_CALL);
+        g_auto(EffectList) found = {0};
+        if (!client_call(client, PROC_CONTROL, &part, &found, error)) {
+            return false;
+        }
+        WIRE_EACH (effect, &found) {
+            if (effect->target >= part.targets.len) {
+                return error_set(error, ROTA_ERROR_INVALID, "the qmaster's answer is malformed");
+            }
+            effect->target += first;
+            *WIRE_PUSH(effects) = *effect;
+            *effect = (Effect){0};
+        }
+    }
+    return true;
 }

@@ -1,4 +1,4 @@
-/* alter.h - changing a job that has been submitted. */
+/* alter.h - changing jobs that have been submitted. */
 #pragma once
 
 #include "common/rpc/client.h"
@@ -12,3 +12,6 @@ typedef bool JobEditor(Alteration *change, const JobView *view, void *data, GErr
  * `receipt` must hold nothing. */
 bool job_alter(Client *client, uint32_t job, JobEditor *edit, void *data, Receipt *receipt,
                GError **error);
+
+/* PROC_CONTROL for any number of targets, none too. Each effect's target is a valid index. */
+bool jobs_control(Client *client, const Control *control, EffectList *effects, GError **error);

@@ -24,7 +24,7 @@ bool value_parse_count(const char *text, uint32_t least, uint32_t *count, GError
     return true;
 }
 
-bool value_parse_yes_no(const char *text, bool *yes, GError **error)
+bool value_parse_yes_no(const char *text, bool_t *yes, GError **error)
 {
     static const char *const words[] = {"n", "y", "no", "yes", "false", "true"};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
@@ -74,4 +74,21 @@ bool value_local_time(const int date[3], const int clock[3], int64_t *time_ms)
     }
     *time_ms = MAX(g_date_time_to_unix(moment), 0) * 1000;
     return true;
+}
+
+void value_split_assignments(const char *text, TextList *items)
+{
+    for (const char *at = text; *(at += strspn(at, ", "));) {
+        size_t name = strcspn(at, "=,");
+        const char *value = at + name + (at[name] == '=');
+        const char *close = *value && strchr("\"'", *value) ? strchr(value + 1, *value) : NULL;
+        if (close && strchr(",", close[1])) {
+            *WIRE_PUSH(items) =
+                g_strdup_printf("%.*s%.*s", (int)name + 1, at, (int)(close - value - 1), value + 1);
+            at = close + 1;
+        } else {
+            *WIRE_PUSH(items) = g_strndup(at, strcspn(at, ","));
+            at += strcspn(at, ",");
+        }
+    }
 }

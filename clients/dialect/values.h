@@ -14,10 +14,14 @@ bool value_parse_integer(const char *text, int64_t least, int64_t most, int64_t 
 bool value_parse_count(const char *text, uint32_t least, uint32_t *count, GError **error);
 
 /* y, yes or true; n, no or false; in any case. */
-bool value_parse_yes_no(const char *text, bool *yes, GError **error);
+bool value_parse_yes_no(const char *text, bool_t *yes, GError **error);
 
 /* Appends FIRST[-LAST[:STEP]], which starts at `least` or above. */
 bool value_parse_range(const char *text, uint32_t least, RangeList *ranges, GError **error);
+
+/* Splits NAME[=VALUE],... at the commas that no quotes protect. Quotes around a value are removed.
+ */
+void value_split_assignments(const char *text, TextList *items);
 
 /* Fills in the year, month and day that are 0 from today's. Fails for a date that does not exist.
  */

@@ -1,0 +1,82 @@
+/* draft.h - a job as its options describe it.
+ *
+ * Fill `settings`, call draft_start() unless the spec is an existing job's, then draft_apply() and
+ * draft_finish(). Nothing here prints, exits or reads the process's environment.
+ */
+#pragma once
+
+#include "clients/dialect/option.h"
+
+typedef enum {
+    DRAFT_SUBMIT,
+    DRAFT_ALTER,
+    DRAFT_TRANSLATE /* what Rota can't honour is noted in its setting, and is no error */
+} DraftPurpose;
+
+typedef enum { GPUS_PER_JOB, GPUS_PER_HOST, GPUS_PER_TASK } GpuScope;
+
+/* Slurm's options for GPUs mean nothing until the job's shape is known. */
+typedef struct {
+    uint32_t count;
+    GpuScope scope;
+    int64_t memory_each;
+    uint32_t slots_each;
+} GpuWish;
+
+struct Draft {
+    DraftPurpose purpose;
+    const char *folder;             /* where relative paths start */
+    const ConfigObjectList *config; /* knows shortcuts and classes; may be NULL */
+    Settings settings;
+    const Setting *current; /* the one being applied */
+
+    JobSpec spec;
+    GpuWish gpus;
+    bool export_all;
+    TextList variables; /* NAME=VALUE, or NAME for the submitter's value */
+    bool_t wait;        /* for the job's end */
+    bool strict;        /* as in Submission */
+    bool dry_run;
+    TextList warnings;
+};
+
+void draft_clear(Draft *draft);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Draft, draft_clear)
+
+/* Sets the defaults of the script's dialect. */
+void draft_start(Draft *draft, Dialect dialect, Dialect command_dialect);
+
+/* A message starts with the setting's origin. The error's subject is the option's name. */
+bool draft_apply(Draft *draft, GError **error);
+
+/* Derives what depends on several options, and checks the job as a whole. */
+bool draft_finish(Draft *draft, GError **error);
+
+/* ---- For the options' functions ---- */
+
+/* The value is valid in its dialect, but Rota can't do what it asks. */
+#define draft_refuse(error, ...) error_set(error, ROTA_ERROR_DENIED, __VA_ARGS__)
+
+/* Warns that the current option, or a part of it, has no effect. Returns true. */
+bool draft_decline(Draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The last setting of an option before the current one, or NULL. An option that adds up replaces,
+ * the first time, what the job or the other dialect had. */
+const Setting *draft_earlier(const Draft *draft, const char *name);
+static inline bool draft_is_first(const Draft *draft)
+{
+    return !draft_earlier(draft, draft->current->option->name);
+}
+
+/* Sets the working folder from a template, which may be relative. */
+void draft_set_workdir(Draft *draft, const char *template);
+
+bool draft_set_name(Draft *draft, const char *value, GError **error);
+bool draft_set_account(Draft *draft, const char *value, GError **error);
+bool draft_set_hold(Draft *draft, const char *value, GError **error);
+
+/* Replaces any request of the same name and hardness. */
+void draft_request(Draft *draft, const char *name, const char *value, Scope scope, bool soft);
+
+/* Sets NAME or NAME=VALUE in the job's context, or removes the name. */
+void draft_note(Draft *draft, const char *entry, bool keep);

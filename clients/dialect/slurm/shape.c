@@ -1,0 +1,287 @@
+#include "clients/dialect/slurm/shape.h"
+
+#include "clients/dialect/slurm_values.h"
+#include "clients/dialect/values.h"
+#include "common/job_spec.h"
+#include "common/ranges.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+
+static bool parse_small(const char *text, uint32_t *count, GError **error)
+{
+    int64_t number = 0;
+    bool valid = value_parse_integer(text, 1, MAX_LIST - 1, &number, error);
+    *count = (uint32_t)number;
+    return valid;
+}
+
+bool slurm_set_nodes(Draft *draft, const char *value, GError **error)
+{
+    Needs *needs = &draft->spec.needs;
+    g_autofree char *least = g_strndup(value, strcspn(value, "-"));
+    const char *most = value[strlen(least)] ? value + strlen(least) + 1 : least;
+    return (parse_small(least, &needs->min_hosts, NULL) &&
+            parse_small(most, &needs->max_hosts, NULL) && needs->min_hosts <= needs->max_hosts) ||
+           error_set(error, ROTA_ERROR_INVALID,
+                     "\"%s\" is not a valid node count; write N or LEAST-MOST, from 1 to %d", value,
+                     MAX_LIST - 1);
+}
+
+bool slurm_set_tasks(Draft *draft, const char *value, GError **error)
+{
+    uint32_t count = 0;
+    if (!value_parse_count(value, 1, &count, error)) {
+        return false;
+    }
+    wire_clear(WIRE(RangeList), &draft->spec.needs.task_counts);
+    ranges_add(&draft->spec.needs.task_counts, count, count, 1);
+    return true;
+}
+
+bool slurm_set_tasks_per_node(Draft *draft, const char *value, GError **error)
+{
+    return parse_small(value, &draft->spec.needs.tasks_per_host, error);
+}
+
+bool slurm_set_cpus_per_task(Draft *draft, const char *value, GError **error)
+{
+    draft->gpus.slots_each = 0;
+    return parse_small(value, &draft->spec.needs.slots_per_task, error);
+}
+
+bool slurm_set_cpus_per_gpu(Draft *draft, const char *value, GError **error)
+{
+    return parse_small(value, &draft->gpus.slots_each, error);
+}
+
+/* One source may not give two kinds of memory, but a later source overrides an earlier one. */
+static bool check_one_kind_of_memory(const Draft *draft, GError **error)
+{
+    static const char *const kinds[] = {"mem", "mem-per-cpu", "mem-per-gpu"};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        const Setting *other = draft_earlier(draft, kinds[i]);
+        if (other && other->option != draft->current->option &&
+            other->source == draft->current->source) {
+            return error_set(error, ROTA_ERROR_INVALID,
+                             "--%s and --%s are mutually exclusive; keep one of them", kinds[i],
+                             draft->current->option->name);
+        }
+    }
+    return true;
+}
+
+bool slurm_set_memory(Draft *draft, const char *value, GError **error)
+{
+    int64_t bytes = 0;
+    if (!slurm_parse_memory(value, &bytes, error) || !check_one_kind_of_memory(draft, error)) {
+        return false;
+    }
+    const char *kind = draft->current->option->name;
+    Needs *needs = &draft->spec.needs;
+    needs->memory_per_slot = g_str_equal(kind, "mem-per-cpu") ? bytes : 0;
+    draft->gpus.memory_each = g_str_equal(kind, "mem-per-gpu") ? bytes : 0;
+    needs->memory_per_host = bytes == 0 ? UNLIMITED : g_str_equal(kind, "mem") ? bytes : 0;
+    return true;
+}
+
+/* ---- Generic resources ---- */
+
+static void forget_requests(Draft *draft, Scope scope)
+{
+    RequestList *requests = &draft->spec.needs.requests;
+    g_auto(RequestList) before = *requests;
+    *requests = (RequestList){0};
+    WIRE_EACH (request, &before) {
+        if (request->scope != scope || g_str_equal(request->name, "tmp")) {
+            *WIRE_PUSH(requests) = *request;
+            *request = (Request){0};
+        }
+    }
+}
+
+/* [TYPE:]COUNT, or a TYPE alone. */
+static bool wish_gpus(Draft *draft, const char *text, GpuScope scope, GError **error)
+{
+    const char *colon = strrchr(text, ':');
+    const char *count = colon ? colon + 1 : value_is_number(text) ? text : "1";
+    g_autofree char *type = colon           ? g_strndup(text, colon - text)
+                            : count == text ? NULL
+                                            : g_strdup(text);
+    if (strchr(text, ',')) {
+        return draft_refuse(error, "\"%s\" asks for several types of GPU; a job gets one", text);
+    }
+    if (text[0] == '-' || !value_parse_count(count, 0, &draft->gpus.count, NULL) ||
+        draft->gpus.count >= MAX_LIST) {
+        return error_set(error, ROTA_ERROR_INVALID, "\"%s\" is not COUNT or TYPE:COUNT, up to %d",
+                         text, MAX_LIST - 1);
+    }
+    draft->gpus.scope = scope;
+    if (text_is_set(type)) {
+        draft_request(draft, "gpu_type", type, SCOPE_NONE, false);
+    }
+    return true;
+}
+
+bool slurm_set_gpus(Draft *draft, const char *value, GError **error)
+{
+    const char *name = draft->current->option->name;
+    GpuScope scope = g_str_has_suffix(name, "-node")   ? GPUS_PER_HOST
+                     : g_str_has_suffix(name, "-task") ? GPUS_PER_TASK
+                                                       : GPUS_PER_JOB;
+    return wish_gpus(draft, value, scope, error);
+}
+
+/* NAME[:COUNT], where the count may end in K, M, G or T. */
+static bool add_counted(Draft *draft, const char *item, Scope scope, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(item, ":", 3);
+    const char *count = parts[0] && parts[1] ? parts[1] : "1";
+    size_t digits = strspn(count, "0123456789");
+    if (text_is_set(parts[0]) && parts[1] && digits == 0 && g_ascii_isalpha(count[0])) {
+        return draft_refuse(error, "only GPUs have types; ask for \"%s\" as NAME:COUNT", item);
+    }
+    if (!text_is_set(parts[0]) || digits == 0 || (parts[1] && parts[2]) ||
+        !strchr("kmgtKMGT", count[digits]) || strlen(count) > digits + 1) {
+        return error_set(error, ROTA_ERROR_INVALID, "\"%s\" is not NAME or NAME:COUNT", item);
+    }
+    /* To the qmaster, only the capitals are powers of 1024. */
+    g_autofree char *amount = g_ascii_strup(count, -1);
+    draft_request(draft, parts[0], draft->purpose == DRAFT_TRANSLATE ? count : amount, scope,
+                  false);
+    return true;
+}
+
+bool slurm_set_gres(Draft *draft, const char *value, GError **error)
+{
+    forget_requests(draft, SCOPE_HOST);
+    const Setting *before = draft_earlier(draft, "gres");
+    if (before && strstr(before->value, "gpu") && draft->gpus.scope == GPUS_PER_HOST) {
+        draft->gpus.count = 0;
+    }
+
+    g_auto(TextList) items = {0};
+    text_list_add_split(&items, g_ascii_strcasecmp(value, "none") == 0 ? "" : value, ",");
+    guint gpu_items = 0;
+    WIRE_EACH (item, &items) {
+        const char *gres = *item;
+        gres += g_str_has_prefix(gres, "gres:") || g_str_has_prefix(gres, "gres/") ? 5 : 0;
+        bool gpu = g_str_equal(gres, "gpu") || g_str_has_prefix(gres, "gpu:");
+        if (gpu && gpu_items++ > 0) {
+            return draft_refuse(error, "\"%s\" asks for several types of GPU; a job gets one",
+                                value);
+        }
+        if (gpu ? !wish_gpus(draft, gres[3] ? gres + 4 : "1", GPUS_PER_HOST, error)
+                : !add_counted(draft, gres, SCOPE_HOST, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool slurm_set_licenses(Draft *draft, const char *value, GError **error)
+{
+    forget_requests(draft, SCOPE_JOB);
+    g_auto(TextList) items = {0};
+    text_list_add_split(&items, value, ",;");
+    WIRE_EACH (item, &items) {
+        if (!add_counted(draft, *item, SCOPE_JOB, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* ---- The whole shape ---- */
+
+static uint32_t least_hosts(const Needs *needs)
+{
+    return MAX(MAX(needs->min_hosts, needs->required_hosts.len), 1);
+}
+
+uint64_t slurm_shape_gpus(const Draft *draft)
+{
+    const Needs *needs = &draft->spec.needs;
+    uint64_t count = draft->gpus.count;
+    return draft->gpus.scope == GPUS_PER_HOST   ? count * MAX(needs->min_hosts, 1)
+           : draft->gpus.scope == GPUS_PER_TASK ? count * needs_least_tasks(needs)
+                                                : count;
+}
+
+static void fit_hosts_to_tasks(Draft *draft)
+{
+    Needs *needs = &draft->spec.needs;
+    uint32_t tasks = needs->task_counts.len ? ranges_max(&needs->task_counts) : UINT32_MAX;
+    if (tasks < needs->min_hosts) {
+        *WIRE_PUSH(&draft->warnings) =
+            g_strdup_printf("can't run %u processes on %u nodes, setting nnodes to %u", tasks,
+                            needs->min_hosts, tasks);
+        needs->min_hosts = needs->max_hosts = tasks;
+    }
+}
+
+/* Gives each host the same number of tasks, which takes a fixed number of hosts. */
+static bool spread_tasks_evenly(Needs *needs, GError **error)
+{
+    if (needs->tasks_per_host > 0 || needs->task_counts.len == 0) {
+        return true;
+    }
+    uint32_t tasks = needs_least_tasks(needs);
+    needs->min_hosts = needs->max_hosts = least_hosts(needs);
+    needs->tasks_per_host = tasks / needs->min_hosts;
+    return tasks % needs->min_hosts == 0 ||
+           error_set(error, ROTA_ERROR_INVALID,
+                     "%u tasks with GPUs don't divide evenly among %u nodes; use --ntasks-per-node",
+                     tasks, needs->min_hosts);
+}
+
+/* The core counts a resource by slot, job or host, and GPUs belong to hosts. */
+static bool count_gpus_per_host(Draft *draft, uint64_t *count, GError **error)
+{
+    Needs *needs = &draft->spec.needs;
+    *count = draft->gpus.count;
+    if (draft->gpus.scope == GPUS_PER_TASK) {
+        if (!spread_tasks_evenly(needs, error)) {
+            return false;
+        }
+        *count *= MAX(needs->tasks_per_host, 1);
+    } else if (draft->gpus.scope == GPUS_PER_JOB) {
+        uint32_t per_host = needs->tasks_per_host;
+        uint32_t hosts = per_host ? (needs_least_tasks(needs) + per_host - 1) / per_host : 1;
+        needs->min_hosts = needs->max_hosts = hosts = MAX(hosts, least_hosts(needs));
+        *count /= hosts;
+        return draft->gpus.count % hosts == 0 ||
+               error_set(error, ROTA_ERROR_INVALID,
+                         "--gpus: %u don't divide evenly among %u nodes; use --gpus-per-node",
+                         draft->gpus.count, hosts);
+    }
+    return true;
+}
+
+bool slurm_shape_finish(Draft *draft, GError **error)
+{
+    fit_hosts_to_tasks(draft);
+    const GpuWish *gpus = &draft->gpus;
+    if (gpus->count == 0) {
+        return (gpus->memory_each == 0 && gpus->slots_each == 0) ||
+               error_set(error, ROTA_ERROR_INVALID,
+                         "--%s-per-gpu needs a number of GPUs, such as --gpus=1",
+                         gpus->memory_each ? "mem" : "cpus");
+    }
+
+    Needs *needs = &draft->spec.needs;
+    uint64_t count = 0;
+    if (!count_gpus_per_host(draft, &count, error) ||
+        (gpus->slots_each && !spread_tasks_evenly(needs, error))) {
+        return false;
+    }
+    g_autofree char *amount = g_strdup_printf("%" PRIu64, count);
+    draft_request(draft, "gpu", amount, SCOPE_HOST, false);
+    if (gpus->slots_each) {
+        uint64_t tasks = MAX(needs->tasks_per_host, 1);
+        needs->slots_per_task = MIN((count * gpus->slots_each + tasks - 1) / tasks, MAX_TASK);
+    }
+    return !gpus->memory_each ||
+           !__builtin_mul_overflow(gpus->memory_each, count, &needs->memory_per_host) ||
+           error_set(error, ROTA_ERROR_LIMIT, "--mem-per-gpu passes the limit of 1048576T in all");
+}

@@ -1,0 +1,31 @@
+/* submission.h - from a submit command's options and script to what is sent to the qmaster. */
+#pragma once
+
+#include "clients/dialect/draft.h"
+
+/* Where a submission comes from. */
+typedef struct {
+    Dialect dialect;     /* the command's */
+    const char *name;    /* the job's, unless an option gives one */
+    const char *command; /* the script's path, or the command to run */
+    char **arguments;    /* ended by NULL */
+    const char *script;  /* from script_read(); NULL for a command */
+    const char *prefix;  /* of directives, if it is not the usual one */
+    bool without_shell;  /* a command is executed as it is */
+    char **environment;  /* the submitter's */
+} Submitter;
+
+/* Picks the job's dialect and sets its defaults. Then adds, after the draft's settings, those of
+ * the script and then `overrides`, which it empties. Follow it with draft_apply(). */
+bool submission_start(Draft *draft, const Submitter *submitter, Settings *overrides,
+                      GError **error);
+
+/* Finishes the draft and moves its spec into `submission`, which must hold nothing. */
+bool submission_finish(Draft *draft, const Submitter *submitter, Submission *submission,
+                       GError **error);
+
+/* Appends the options of the site's, the user's and the current folder's sge_request. */
+bool submission_read_request_files(char **environment, Settings *settings, GError **error);
+
+/* Adds what the draft exports from `environment` to `job`, in place of entries of the same name. */
+void submission_export(const Draft *draft, char **environment, Environment *job);

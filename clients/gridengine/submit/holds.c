@@ -1,0 +1,127 @@
+#include "clients/gridengine/submit/holds.h"
+
+#include "clients/alter.h"
+#include "clients/console.h"
+#include "clients/gridengine/submit/targets.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Grid Engine's. */
+enum { EXIT_NO_JOB = 3, EXIT_BAD_VALUE = 7, EXIT_NOT_OPERATOR = 10, EXIT_NOT_OWNER = 18 };
+
+static const Option rows[] = {
+    {"h", 0, "u|o|s", ON_ALTER, NULL, "the user's (the default), operator's or system's hold"},
+    {"help", 0, NULL, ON_ALTER, NULL, "print this help"},
+    {"t", 0, "N[-M[:STEP]]", ON_ALTER, NULL, "only these tasks of the job before"},
+    {"u", 0, "USER,...", ON_ALTER, NULL, "the jobs of these users; '*' is everyone"},
+    {0},
+};
+static const OptionTable options = {DIALECT_GRIDENGINE, rows};
+
+bool holds_parse(const char *letters, uint32_t *set, uint32_t *release, GError **error)
+{
+    static const char known[] = "uosUOSn";
+    static const uint32_t holds[] = {HOLD_USER, HOLD_OPERATOR, HOLD_SYSTEM};
+    if (!*letters || letters[strspn(letters, release ? "uosUOSn," : "uos,")] != '\0') {
+        return error_set(error, ROTA_ERROR_INVALID,
+                         "Unknown hold list \"%s\" specified to -h option", letters);
+    }
+    for (size_t i = 0; known[i]; i++) {
+        if (strchr(letters, known[i])) {
+            *(i < 3 ? set : release) |= holds[i % 3];
+        }
+    }
+    return true;
+}
+
+static void report_change(const Effect *effect)
+{
+    if (!effect->is_array || effect->tasks.len == 0) {
+        printf("modified hold of job %u\n", effect->job);
+        return;
+    }
+    WIRE_EACH (range, &effect->tasks) {
+        for (uint64_t task = range->first; task <= range->last; task += range->step) {
+            printf("modified hold of job-array task %u.%u\n", effect->job, (uint32_t)task);
+        }
+    }
+}
+
+static int report(const Control *control, const Effect *effect)
+{
+    switch (effect->verdict) {
+    case VERDICT_DONE:
+    case VERDICT_DONE_TO_RUN:
+        report_change(effect);
+        return EXIT_SUCCESS;
+    case VERDICT_ALREADY:
+        return EXIT_SUCCESS;
+    case VERDICT_WRONG_STATE:
+        printf("denied: job %u is past waiting, so it takes no hold\n", effect->job);
+        return EXIT_FAILURE;
+    case VERDICT_DENIED:
+        if (control->holds != HOLD_USER) {
+            console_say(stdout, "denied: \"%s\" must be operator to %s operator hold",
+                        g_get_user_name(), control->action == ACTION_HOLD ? "set" : "remove");
+            return EXIT_NOT_OPERATOR;
+        }
+        console_say(stdout,
+                    "denied: \"%s\" must be at least owner of job %u to change job attributes",
+                    g_get_user_name(), effect->job);
+        return EXIT_NOT_OWNER;
+    default:
+        targets_report_missing(control, &control->targets.val[effect->target], effect->verdict);
+        return EXIT_NO_JOB;
+    }
+}
+
+static int fail(int status, const GError *error)
+{
+    console_say(stderr, "%s: %s", program_invocation_short_name, error->message);
+    return status;
+}
+
+int holds_change(Client *client, Control *control, Action action, uint32_t holds)
+{
+    control->action = action;
+    control->holds = holds;
+    g_autoptr(GError) error = NULL;
+    g_auto(EffectList) effects = {0};
+    if (!jobs_control(client, control, &effects, &error)) {
+        return fail(error->code == ROTA_ERROR_DENIED ? EXIT_NOT_OPERATOR : EXIT_FAILURE, error);
+    }
+    int status = EXIT_SUCCESS;
+    WIRE_EACH (effect, &effects) {
+        int own = report(control, effect);
+        status = status ? status : own;
+    }
+    return status;
+}
+
+int holds_main(Action action, char **words)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(Settings) settings = {0};
+    g_auto(Control) control = {0};
+    if (!targets_read(&(OptionPlace){&options, ON_ALTER}, words, &settings, &control, &error)) {
+        return fail(EXIT_FAILURE, error);
+    }
+    if (settings_find(&settings, "help")) {
+        return console_help(action == ACTION_HOLD ? "qhold [options] JOB[.TASKS]..."
+                                                  : "qrls [options] JOB[.TASKS]...",
+                            &options, ON_ALTER);
+    }
+
+    uint32_t holds = 0;
+    WIRE_EACH (setting, &settings) {
+        if (g_str_equal(setting->option->name, "h") &&
+            !holds_parse(setting->value, &holds, NULL, &error)) {
+            return fail(EXIT_BAD_VALUE, error);
+        }
+    }
+    g_autoptr(Client) client = client_new();
+    return holds_change(client, &control, action, holds ? holds : HOLD_USER);
+}

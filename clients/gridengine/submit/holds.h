@@ -1,0 +1,13 @@
+/* holds.h - setting and releasing holds: all of qhold and qrls, and qalter's -h. */
+#pragma once
+
+#include "common/rpc/client.h"
+
+/* Reads u, o and s into `set`. With `release`, also U, O, S and n into that. */
+bool holds_parse(const char *letters, uint32_t *set, uint32_t *release, GError **error);
+
+/* Sends ACTION_HOLD or ACTION_RELEASE for the control's targets, says what came of it, and returns
+ * an exit status. */
+int holds_change(Client *client, Control *control, Action action, uint32_t holds);
+
+int holds_main(Action action, char **words);

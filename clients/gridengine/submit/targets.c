@@ -1,0 +1,98 @@
+#include "clients/gridengine/submit/targets.h"
+
+#include "clients/console.h"
+#include "clients/dialect/values.h"
+#include "common/text.h"
+
+static bool add_target(Control *control, const char *text, GError **error)
+{
+    if (control->targets.len == MAX_LIST || strlen(text) > MAX_NAME) {
+        return error_set(error, ROTA_ERROR_LIMIT, "the limits are %d jobs, and %d bytes for each",
+                         MAX_LIST, MAX_NAME);
+    }
+    Target *target = WIRE_PUSH(&control->targets);
+    g_autofree char *id = g_strndup(text, strcspn(text, "."));
+    const char *tasks = text[strlen(id)] ? text + strlen(id) + 1 : NULL;
+    if (!value_is_number(id) || (tasks && g_ascii_isalpha(tasks[0]))) {
+        target->name = g_strdup(g_str_equal(text, "all") ? "*" : text);
+        return true;
+    }
+    return value_parse_count(id, 1, &target->job, error) &&
+           (!tasks || value_parse_range(tasks, 0, &target->tasks, error));
+}
+
+static bool add_targets(Control *control, const char *list, GError **error)
+{
+    g_auto(TextList) items = {0};
+    text_list_add_split(&items, list, ",");
+    WIRE_EACH (item, &items) {
+        if (!add_target(control, *item, error)) {
+            return false;
+        }
+    }
+    return items.len > 0 || error_set(error, ROTA_ERROR_INVALID, "a job's id is empty");
+}
+
+static bool take_setting(Control *control, const Setting *setting, GError **error)
+{
+    if (g_str_equal(setting->option->name, "u")) {
+        guint before = control->users.len;
+        text_list_add_split(&control->users, setting->value, ", ");
+        return control->users.len > before ||
+               error_set(error, ROTA_ERROR_INVALID, "-u names no user");
+    }
+    if (!g_str_equal(setting->option->name, "t")) {
+        return true;
+    }
+    return control->targets.len > 0
+               ? value_parse_range(setting->value, 0,
+                                   &control->targets.val[control->targets.len - 1].tasks, error)
+               : error_set(error, ROTA_ERROR_INVALID, "-t %s must follow a job", setting->value);
+}
+
+bool targets_read(const OptionPlace *place, char **words, Settings *settings, Control *control,
+                  GError **error)
+{
+    while (*words) {
+        guint first = settings->len;
+        if (!options_read(place, &words, settings, error)) {
+            return false;
+        }
+        for (guint i = first; i < settings->len; i++) {
+            if (!take_setting(control, &settings->val[i], error)) {
+                return false;
+            }
+        }
+        if (*words && !add_targets(control, *words++, error)) {
+            return false;
+        }
+    }
+
+    if (control->users.len == 0) {
+        text_list_add(&control->users, g_get_user_name());
+    } else if (control->targets.len == 0) {
+        WIRE_PUSH(&control->targets)->name = g_strdup("*");
+    }
+    return control->targets.len > 0 || settings_find(settings, "help") ||
+           error_set(error, ROTA_ERROR_INVALID, "no job is named; give ids, names or -u USER");
+}
+
+void targets_report_missing(const Control *control, const Target *target, Verdict verdict)
+{
+    g_autofree char *users = text_list_join(&control->users, ",");
+    g_autofree char *job =
+        target->job ? g_strdup_printf("%u", target->job) : g_strdup(target->name);
+    const Range *tasks = verdict == VERDICT_NO_TASK ? target->tasks.val : NULL;
+    if (tasks && tasks->first == tasks->last) {
+        console_say(stdout, "job \"%s\" task \"%u\" does not exist", job, tasks->first);
+    } else if (tasks) {
+        console_say(stdout, "job \"%s\" task id range \"%u-%u:%u\" comprises no tasks", job,
+                    tasks->first, tasks->last, tasks->step);
+    } else if (target->job) {
+        console_say(stdout, "denied: job \"%s\" does not exist", job);
+    } else if (g_str_equal(job, "*")) {
+        console_say(stdout, "There is no job registered for the following users: %s", users);
+    } else {
+        console_say(stdout, "The job %s of user(s) %s does not exist", job, users);
+    }
+}

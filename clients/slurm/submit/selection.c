@@ -1,0 +1,231 @@
+#include "clients/slurm/submit/selection.h"
+
+#include "clients/listing.h"
+#include "common/hostlist.h"
+#include "common/job_spec.h"
+#include "common/pattern.h"
+#include "common/ranges.h"
+#include "common/text.h"
+
+#include <pwd.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* NULL, 0 and empty match anything. */
+typedef struct {
+    const char *account;
+    const char *name;
+    const char *class_name;
+    const char *queue;
+    char *wckey;
+    bool by_user;
+    uid_t uid;
+    unsigned states; /* a bit for each TaskState */
+    TextList hosts;
+    TextList default_queues;
+    bool by_host;
+    bool asks;
+} Filter;
+
+static void filter_clear(Filter *filter)
+{
+    g_free(filter->wckey);
+    wire_clear(WIRE(TextList), &filter->hosts);
+    wire_clear(WIRE(TextList), &filter->default_queues);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Filter, filter_clear)
+
+bool selection_has_filter(const Settings *settings)
+{
+    static const char *const names[] = {"account",   "jobname", "me",    "name", "nodelist",
+                                        "partition", "qos",     "state", "user", "wckey"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (settings_find(settings, names[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool read_states(const char *text, unsigned *bits, GError **error)
+{
+    static const char *const names[][2] = {[TASK_WAITING] = {"PENDING", "PD"},
+                                           [TASK_RUNNING] = {"RUNNING", "R"},
+                                           [TASK_SUSPENDED] = {"SUSPENDED", "S"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (!g_ascii_strcasecmp(text, names[i][0]) || !g_ascii_strcasecmp(text, names[i][1])) {
+            *bits = 1U << i;
+            return true;
+        }
+    }
+    return error_set(error, ROTA_ERROR_INVALID,
+                     "Invalid job state specified: %s; use PENDING, RUNNING or SUSPENDED", text);
+}
+
+static bool read_user(const char *text, uid_t *uid, GError **error)
+{
+    const struct passwd *entry = getpwnam(text);
+    guint64 number = entry ? entry->pw_uid : 0;
+    bool known = entry || g_ascii_string_to_unsigned(text, 10, 0, UINT32_MAX, &number, NULL);
+    *uid = (uid_t)number;
+    return known || error_set(error, ROTA_ERROR_INVALID, "Invalid user name: %s", text);
+}
+
+static bool fetch_default_queues(Client *client, TextList *queues, GError **error)
+{
+    g_auto(ClusterView) cluster = {0};
+    if (!client_call(client, PROC_GET_CLUSTER, NULL, &cluster, error)) {
+        return false;
+    }
+    WIRE_EACH (queue, &cluster.queues) {
+        if (queue->is_default) {
+            text_list_add(queues, queue->name);
+        }
+    }
+    return true;
+}
+
+static bool read_filter(Client *client, const Settings *settings, Filter *filter, GError **error)
+{
+    const char *user = settings_value(settings, "user");
+    const char *state = settings_value(settings, "state");
+    const char *hosts = settings_value(settings, "nodelist");
+    const char *wckey = settings_value(settings, "wckey");
+    const char *name = settings_value(settings, "name");
+    *filter = (Filter){
+        .account = settings_value(settings, "account"),
+        .name = name ? name : settings_value(settings, "jobname"),
+        .class_name = settings_value(settings, "qos"),
+        .queue = settings_value(settings, "partition"),
+        .wckey = wckey ? g_strconcat("wckey=", wckey, NULL) : NULL,
+        .by_user = user || settings_find(settings, "me"),
+        .uid = getuid(),
+        .by_host = hosts != NULL,
+        .asks = settings_find(settings, "interactive"),
+    };
+    return (!user || read_user(user, &filter->uid, error)) &&
+           (!state || read_states(state, &filter->states, error)) &&
+           (!hosts || hostlist_expand(hosts, &filter->hosts, error)) &&
+           (!filter->queue || fetch_default_queues(client, &filter->default_queues, error));
+}
+
+static bool is_in_queue(const Filter *filter, const JobRow *row)
+{
+    if (row->view->running) {
+        return g_str_equal(row->view->running->placement.queue, filter->queue);
+    }
+    WIRE_EACH (pattern, &row->spec->needs.queues) {
+        g_autofree char *queue = g_strndup(*pattern, strcspn(*pattern, "@"));
+        if (pattern_match(queue, filter->queue)) {
+            return true;
+        }
+    }
+    return row->spec->needs.queues.len == 0 &&
+           text_list_contains(&filter->default_queues, filter->queue);
+}
+
+static bool is_on_hosts(const Filter *filter, const Running *running)
+{
+    for (guint i = 0; running && i < running->placement.shares.len; i++) {
+        if (text_list_contains(&filter->hosts, running->placement.shares.val[i].host)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool passes(const Filter *filter, const JobRow *row)
+{
+    const JobView *view = row->view;
+    return (!filter->account || g_str_equal(filter->account, row->spec->account)) &&
+           (!filter->name || g_str_equal(filter->name, row->spec->name)) &&
+           (!filter->class_name || g_str_equal(filter->class_name, view->terms.class_name)) &&
+           (!filter->wckey || text_list_contains(&row->spec->context, filter->wckey)) &&
+           (!filter->by_user || filter->uid == view->owner.uid) &&
+           (!filter->states || (view->state < TASK_ENDED && filter->states >> view->state & 1)) &&
+           (!filter->queue || is_in_queue(filter, row)) &&
+           (!filter->by_host || is_on_hosts(filter, view->running));
+}
+
+static bool confirm(const JobRow *row, const RangeList *tasks, Action action)
+{
+    g_autofree char *name = text_printable(row->spec->name);
+    g_autofree char *list = ranges_format(tasks);
+    g_autofree char *id = tasks->len ? g_strdup_printf("%u_[%s]", row->view->job, list)
+                                     : g_strdup_printf("%u", row->view->job);
+    char answer[64] = "";
+    do {
+        printf("%s job_id=%s name=%s [y/n]? ", action == ACTION_SIGNAL ? "Signal" : "Cancel", id,
+               name);
+        fflush(stdout);
+        if (!fgets(answer, sizeof answer, stdin)) {
+            return false;
+        }
+    } while (!strchr("yYnN", answer[0]));
+    return g_ascii_tolower(answer[0]) == 'y';
+}
+
+/* Appends the tasks of the row that the target names. */
+static void pick_tasks(const Target *target, const JobView *view, RangeList *tasks)
+{
+    bool whole = (target->job == view->job && target->tasks.len == 0) ||
+                 (view->running && target->job == view->running->alias && target->tasks.len == 0);
+    for (guint i = 0; (whole || target->job == view->job) && i < view->tasks.len; i++) {
+        Range range = view->tasks.val[i];
+        for (uint64_t task = range.first; !whole && task <= range.last; task += range.step) {
+            if (ranges_contain(&target->tasks, task)) {
+                ranges_extend(tasks, (Range){task, task, 1});
+            }
+        }
+        if (whole) {
+            *WIRE_PUSH(tasks) = range;
+        }
+    }
+}
+
+static void add_row(const Filter *filter, const Target *wanted, const JobRow *row, Control *control)
+{
+    g_auto(RangeList) tasks = {0};
+    pick_tasks(wanted, row->view, &tasks);
+    if (tasks.len == 0) {
+        return;
+    }
+    if (!job_spec_is_array(row->spec)) {
+        wire_clear(WIRE(RangeList), &tasks);
+    }
+    if (!filter->asks || confirm(row, &tasks, control->action)) {
+        *WIRE_PUSH(&control->targets) = (Target){.job = row->view->job, .tasks = tasks};
+        tasks = (RangeList){0};
+    }
+}
+
+bool selection_narrow(Client *client, const Settings *settings, Control *control, GError **error)
+{
+    g_auto(Control) named = {.targets = control->targets};
+    control->targets.len = 0;
+    control->targets.val = NULL;
+    g_auto(JobQuery) query = {0};
+    WIRE_EACH (target, &named.targets) {
+        *WIRE_PUSH(&query.jobs) = target->job;
+    }
+    g_auto(Filter) filter = {0};
+    g_auto(Listing) listing = {0};
+    if (!read_filter(client, settings, &filter, error) ||
+        !listing_fetch(&listing, client, PROC_LIST, &query, error)) {
+        return false;
+    }
+
+    WIRE_EACH (row, &listing) {
+        if (!passes(&filter, row) || (control->action == ACTION_SIGNAL && !row->view->running)) {
+            continue;
+        }
+        if (named.targets.len == 0) {
+            add_row(&filter, &(Target){.job = row->view->job}, row, control);
+        }
+        WIRE_EACH (target, &named.targets) {
+            add_row(&filter, target, row, control);
+        }
+    }
+    return true;
+}
