@@ -41,8 +41,10 @@ static void print_summary(const ConfigChangeList *changes)
     WIRE_EACH (change, changes) {
         const ConfigObject *object = change->after ? change->after : change->before;
         const char *verb = !change->before ? "added" : !change->after ? "removed" : "changed";
-        g_autofree char *name = text_printable(config_object_name(object));
-        printf("%s %s%s%s\n", verb, object->kind, *name ? " " : "", name);
+        if (object) {
+            g_autofree char *name = text_printable(config_object_name(object));
+            printf("%s %s%s%s\n", verb, object->kind, *name ? " " : "", name);
+        }
     }
 }
 

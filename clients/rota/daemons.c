@@ -115,6 +115,7 @@ static void detach(const char *log, int ready)
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
+    dup2(ready, READY_FD);
     int output = open(log, O_WRONLY | O_CREAT | O_APPEND, 0600);
     if (output < 0 || chdir("/") != 0) {
         die(log);
@@ -122,7 +123,6 @@ static void detach(const char *log, int ready)
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
-    dup2(ready, READY_FD);
     closefrom(READY_FD + 1);
 }
 

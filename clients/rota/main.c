@@ -81,10 +81,6 @@ static int dispatch(int argc, char **argv)
         print_help(stdout);
         return EXIT_SUCCESS;
     }
-    if (g_str_equal(argv[1], "--version")) {
-        puts(PACKAGE_STRING);
-        return EXIT_SUCCESS;
-    }
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (g_str_equal(argv[1], commands[i].name)) {
             g_autofree char *name = g_strconcat("rota ", argv[1], NULL);

@@ -159,13 +159,15 @@ static int keep(const Sandbox *sandbox, pid_t front)
 
 static int await_keeper(const Sandbox *sandbox, pid_t keeper)
 {
+    struct sigaction hangup;
+    bool nohup = sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN;
     int status = 0;
     while (waitpid(keeper, &status, WNOHANG) == 0) {
         siginfo_t sender;
         int signal = sigwaitinfo(&sandbox->awaited, &sender);
         /* The terminal's Ctrl-C has reached the command already, which may well go on. */
         bool typed = (signal == SIGINT || signal == SIGQUIT) && sender.si_code == SI_KERNEL;
-        if (signal > 0 && signal != SIGCHLD && !typed) {
+        if (signal > 0 && signal != SIGCHLD && !typed && !(signal == SIGHUP && nohup)) {
             kill(keeper, signal);
         }
     }

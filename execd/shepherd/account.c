@@ -5,6 +5,7 @@
 
 #include <grp.h>
 #include <pwd.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -77,7 +78,10 @@ void account_run(const Account *account, void (*work)(const void *data), const v
     }
     if (child < 0) {
         g_warning("can't fork to act as uid %u: %m", account->uid);
-    } else {
-        waitpid(child, NULL, 0);
+        return;
+    }
+    /* The user may stop the child, which must not keep the job's slots for ever. */
+    for (int status = 0; waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status);) {
+        kill(child, SIGKILL);
     }
 }
