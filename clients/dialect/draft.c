@@ -56,7 +56,10 @@ bool draft_decline(Draft *draft, const char *format, ...)
     g_autoptr(GString) text = g_string_new("declined: ");
     g_string_append_vprintf(text, format, arguments);
     va_end(arguments);
-    if (draft->purpose != DRAFT_TRANSLATE) {
+    if (draft->purpose == DRAFT_TRANSLATE) {
+        text_set(&draft->current->refusal, text->str);
+        draft->current->declined = true;
+    } else {
         *WIRE_PUSH(&draft->warnings) = about(draft->current, text->str);
     }
     return true;
@@ -96,7 +99,8 @@ bool draft_apply(Draft *draft, GError **error)
         }
         bool refused = cause->code == ROTA_ERROR_DENIED;
         if (refused && draft->purpose == DRAFT_TRANSLATE) {
-            setting->refusal = g_strdup(cause->message);
+            text_set(&setting->refusal, cause->message);
+            setting->declined = false;
             continue;
         }
         g_autofree char *text = g_strconcat(refused ? "refused: " : "", cause->message, NULL);

@@ -28,7 +28,7 @@ struct Draft {
     const char *folder;             /* where relative paths start */
     const ConfigObjectList *config; /* knows shortcuts and classes; may be NULL */
     Settings settings;
-    const Setting *current; /* the one being applied */
+    Setting *current; /* the one being applied */
 
     JobSpec spec;
     GpuWish gpus;

@@ -43,7 +43,7 @@ static Kind kind_of(const char *name)
     return KIND_OTHER;
 }
 
-const Request *gridengine_find_request(const Draft *draft, const char *name)
+static const Request *find_request(const Draft *draft, const char *name)
 {
     WIRE_EACH (request, &draft->spec.needs.requests) {
         if (!request->soft && g_str_equal(request->name, name)) {
@@ -58,16 +58,22 @@ const Request *gridengine_memory_request(const Draft *draft)
     const Request *found = NULL;
     for (size_t i = 0; !found && i < G_N_ELEMENTS(built_in); i++) {
         if (built_in[i].kind == KIND_CHARGE) {
-            found = gridengine_find_request(draft, built_in[i].name);
+            found = find_request(draft, built_in[i].name);
         }
     }
     return found;
 }
 
+const Request *gridengine_gpu_request(const Draft *draft)
+{
+    const Request *found = find_request(draft, "cuda");
+    found = found && value_is_number(found->value) ? found : find_request(draft, "gpu");
+    return found && value_is_number(found->value) ? found : NULL;
+}
+
 bool gridengine_is_class(const Draft *draft, const char *name)
 {
-    return draft->config ? config_objects_find(draft->config, "class", name) != NULL
-                         : g_str_equal(name, "highp");
+    return draft->config && config_objects_find(draft->config, "class", name);
 }
 
 bool gridengine_is_true(const char *value)

@@ -199,6 +199,18 @@ static uint32_t least_hosts(const Needs *needs)
     return MAX(MAX(needs->min_hosts, needs->required_hosts.len), 1);
 }
 
+uint32_t slurm_shape_tasks(const Needs *needs)
+{
+    return needs->task_counts.len ? ranges_min(&needs->task_counts)
+                                  : needs->tasks_per_host * MAX(needs->min_hosts, 1);
+}
+
+uint64_t slurm_shape_slots(const Needs *needs)
+{
+    uint64_t tasks = slurm_shape_tasks(needs) ? slurm_shape_tasks(needs) : needs->min_hosts;
+    return tasks ? tasks * MAX(needs->slots_per_task, 1) : needs->slots_per_task;
+}
+
 uint64_t slurm_shape_gpus(const Draft *draft)
 {
     const Needs *needs = &draft->spec.needs;

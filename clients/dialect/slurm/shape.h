@@ -17,7 +17,9 @@ bool slurm_set_gpus(Draft *draft, const char *value, GError **error);
 bool slurm_set_gres(Draft *draft, const char *value, GError **error);
 bool slurm_set_licenses(Draft *draft, const char *value, GError **error);
 
-/* The job's GPUs in all, at its least size. */
+/* What the options come to at the job's least size; 0 if they don't say. */
+uint32_t slurm_shape_tasks(const Needs *needs);
+uint64_t slurm_shape_slots(const Needs *needs);
 uint64_t slurm_shape_gpus(const Draft *draft);
 
 /* Reconciles the counts, and turns the wish for GPUs into a request. */
