@@ -64,6 +64,7 @@ bool slurm_update_apply(JobSpec *spec, const JobView *view, const char *assignme
     *spec = draft.spec;
     draft.spec = (JobSpec){0};
     /* scontrol prints no warnings, and a change that is not made as asked must not pass unseen. */
-    return applied && (draft.warnings.len == 0 || g_str_equal(option->name, "ntasks") ||
-                       error_set(error, ROTA_ERROR_INVALID, "%s", draft.warnings.val[0]));
+    return applied &&
+           (draft.warnings.len == 0 ||
+            error_set(error, ROTA_ERROR_INVALID, "%s; nothing is changed", draft.warnings.val[0]));
 }

@@ -87,13 +87,17 @@ bool slurm_set_memory(Draft *draft, const char *value, GError **error)
 
 /* ---- Generic resources ---- */
 
+/* Forgets what an earlier --gres or --licenses asked for. */
 static void forget_requests(Draft *draft, Scope scope)
 {
     RequestList *requests = &draft->spec.needs.requests;
     g_auto(RequestList) before = *requests;
     *requests = (RequestList){0};
     WIRE_EACH (request, &before) {
-        if (request->scope != scope || g_str_equal(request->name, "tmp")) {
+        Scope own = g_str_equal(request->name, "gpu_type") && draft->gpus.count == 0 ? SCOPE_HOST
+                    : g_str_equal(request->name, "tmp")                              ? SCOPE_NONE
+                                                        : request->scope;
+        if (own != scope) {
             *WIRE_PUSH(requests) = *request;
             *request = (Request){0};
         }
@@ -154,11 +158,11 @@ static bool add_counted(Draft *draft, const char *item, Scope scope, GError **er
 
 bool slurm_set_gres(Draft *draft, const char *value, GError **error)
 {
-    forget_requests(draft, SCOPE_HOST);
     const Setting *before = draft_earlier(draft, "gres");
     if (before && strstr(before->value, "gpu") && draft->gpus.scope == GPUS_PER_HOST) {
         draft->gpus.count = 0;
     }
+    forget_requests(draft, SCOPE_HOST);
 
     g_auto(TextList) items = {0};
     text_list_add_split(&items, g_ascii_strcasecmp(value, "none") == 0 ? "" : value, ",");
