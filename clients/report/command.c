@@ -199,7 +199,7 @@ static bool parse_slurm(const Command *command, char **argv, void *settings, Tex
         } else if (code == HELP || code == 'h') {
             exit_with_help(command);
         } else if (code == 'V') {
-            puts("slurm 22.05.8");
+            puts("slurm " SLURM_VERSION);
             exit(command_finish(command, true, NULL));
         } else if (code != OPERAND) {
             return complain(error, "Try \"%s --help\" for more information", command->name);

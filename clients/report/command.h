@@ -6,6 +6,9 @@
 
 #include <stddef.h>
 
+/* The release whose output the Slurm commands follow. Tools choose their options by it. */
+#define SLURM_VERSION "22.05.8"
+
 /* Stores an option's value, which may be NULL, in a field of the command's settings. */
 typedef bool SwitchTake(void *field, const char *value, GError **error);
 

@@ -16,7 +16,6 @@ typedef enum {
     FIELD_NEVER_CUT = 1 << 0,
     FIELD_OF_JOB = 1 << 1,  /* blank in a step's row */
     FIELD_OF_STEP = 1 << 2, /* blank in a job's row */
-    FIELD_SUMS = 1 << 3,    /* nodes that differ in it may share a row */
 } FieldFlags;
 
 typedef struct {

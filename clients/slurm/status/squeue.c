@@ -133,7 +133,7 @@ static const Switch switches[] = {
     {"start", 0, NULL, take_flag, AT(starts), "waiting jobs, with the earliest start they allow"},
     {"states", 't', "STATE,...", take_states, AT(search), "only these states, or all"},
     {"steps", 's', "[STEP,...]", NULL, 0, "a job has no step but its script; sacct shows that"},
-    {"user", 'u', "USER,...", take_users, AT(search.users), "only these users' jobs"},
+    {"users", 'u', "USER,...", take_users, AT(search.users), "only these users' jobs"},
     {"verbose", 'v', NULL, NULL, 0, "there is no trace to show; --long shows more of a job"},
     {"yaml", 0, NULL, NULL, 0, "use --format with a separator, or qstat -xml"},
 };

@@ -1,0 +1,182 @@
+/* complexes.c - qconf's verbs for the table of complexes. */
+#include "clients/gridengine/qconf/verbs.h"
+#include "common/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* The columns after the name. `words` is the core's and Grid Engine's in turn. */
+static const struct {
+    const char *attribute;
+    int width;
+    const char *const *words;
+} columns[] = {
+    {"shortcut", 10},
+    {"type", 9,
+     (const char *const[]){"int", "INT", "double", "DOUBLE", "memory", "MEMORY", "time", "TIME",
+                           "bool", "BOOL", "string", "STRING", "cstring", "CSTRING", "restring",
+                           "RESTRING", "host", "HOST", NULL}},
+    {"relop", 5,
+     (const char *const[]){"eq", "==", "ne", "!=", "lt", "<", "le", "<=", "gt", ">", "ge",
+                           ">=", "excl", "EXCL", NULL}},
+    {"requestable", 11,
+     (const char *const[]){"true", "YES", "false", "NO", "forced", "FORCED", NULL}},
+    {"consumable", 10,
+     (const char *const[]){"no", "NO", "slot", "YES", "job", "JOB", "host", "HOST", NULL}},
+    {"default", 8},
+    {"urgency", 0},
+};
+
+/* What stands for "no default" in a complex of this type. */
+static const char *no_default(const char *type)
+{
+    if (g_str_has_suffix(type, "string") || g_str_equal(type, "host")) {
+        return "NONE";
+    }
+    return g_str_equal(type, "time") ? "0:0:0" : "0";
+}
+
+static const char *type_of(const ConfigObject *complex)
+{
+    return text_or(attributes_get(&complex->attributes, "type"), "");
+}
+
+static void append_row(GString *text, const ConfigObject *complex)
+{
+    g_string_append_printf(text, "%-19s", config_object_name(complex));
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+        const char *value = text_or(attributes_get(&complex->attributes, columns[i].attribute),
+                                    no_default(type_of(complex)));
+        for (const char *const *word = columns[i].words; word && *word; word += 2) {
+            value = g_str_equal(value, word[0]) ? word[1] : value;
+        }
+        g_string_append_printf(text, " %-*s", columns[i].width, value);
+    }
+    g_string_append_c(text, '\n');
+}
+
+static char *format_table(const Config *config)
+{
+    g_autofree char *rule = g_strnfill(86, '-');
+    GString *text = g_string_new("#name               shortcut   type      relop requestable "
+                                 "consumable default  urgency \n");
+    g_string_append_printf(text, "#%s\n", rule);
+    WIRE_EACH (object, &config->objects) {
+        if (g_str_equal(object->kind, "complex")) {
+            append_row(text, object);
+        }
+    }
+    g_string_append(text, "# A line that starts with # is a comment, and is not kept.\n");
+    return g_string_free(text, FALSE);
+}
+
+static char *fetch_table(const Order *order, GError **error)
+{
+    g_auto(Config) config = {0};
+    return client_call(order->client, PROC_GET_CONFIG, &(ConfigQuery){true}, &config, error)
+               ? format_table(&config)
+               : NULL;
+}
+
+bool show_complexes(const Order *order, GError **error)
+{
+    g_autofree char *text = fetch_table(order, error);
+    return text && fputs(text, stdout) != EOF;
+}
+
+static bool set_column(ConfigObject *complex, size_t column, const char *value, GError **error)
+{
+    const char *const *word = columns[column].words;
+    while (word && *word && g_ascii_strcasecmp(value, word[1]) != 0) {
+        word += 2;
+    }
+    if (word && !*word) {
+        return error_set(error, ROTA_ERROR_INVALID, "complex \"%s\": \"%s\" is not a valid %s",
+                         config_object_name(complex), value, columns[column].attribute);
+    }
+    bool unset = g_str_equal(columns[column].attribute, "default") &&
+                 (g_ascii_strcasecmp(value, "NONE") == 0 ||
+                  g_str_equal(value, no_default(type_of(complex))));
+    attributes_set(&complex->attributes, columns[column].attribute,
+                   unset  ? NULL
+                   : word ? *word
+                          : value);
+    return true;
+}
+
+static bool parse_row(const Attribute *row, ConfigObject *complex, GError **error)
+{
+    g_auto(GStrv) values = g_strsplit(row->value, " ", -1);
+    if (g_strv_length(values) != G_N_ELEMENTS(columns)) {
+        return error_set(error, ROTA_ERROR_INVALID,
+                         "complex \"%s\" needs 8 columns: name, shortcut, type, relop, "
+                         "requestable, consumable, default and urgency",
+                         row->name);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+        if (!set_column(complex, i, values[i], error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+typedef struct {
+    const AttributeList *given;
+    const AttributeList *shown; /* or NULL */
+} Tables;
+
+/* Only the rows that differ from those shown are changed, and those that are gone are removed. */
+static bool edit_complexes(const Config *config, ConfigEdit *edit, void *data, GError **error)
+{
+    const Tables *tables = data;
+    g_autofree char *text = format_table(config);
+    g_auto(ConfigObject) current = {0};
+    form_parse(text, &current.attributes);
+    const AttributeList *shown = tables->shown ? tables->shown : &current.attributes;
+
+    WIRE_EACH (row, tables->given) {
+        if (g_strcmp0(attributes_get(shown, row->name), row->value) != 0 &&
+            !parse_row(row, config_edit_object(edit, config, "complex", row->name), error)) {
+            return false;
+        }
+    }
+    WIRE_EACH (row, shown) {
+        if (!attributes_get(tables->given, row->name)) {
+            config_objects_add(&edit->removals, "complex", row->name);
+        }
+    }
+    return true;
+}
+
+static bool load_complexes(const Order *order, const AttributeList *given,
+                           const AttributeList *shown, GError **error)
+{
+    g_auto(ConfigChangeList) changes = {0};
+    if (!config_change(order->client, edit_complexes, &(Tables){given, shown}, &changes, error)) {
+        return false;
+    }
+    WIRE_EACH (change, &changes) {
+        if (change->after) {
+            announce_change(change->before ? "modified" : "added",
+                            config_object_name(change->after), "complex entry");
+        } else if (change->before) {
+            announce_change("removed", config_object_name(change->before), "complex");
+        }
+    }
+    if (changes.len == 0) {
+        command_warn("Complex attribute configuration has not been changed");
+    }
+    return true;
+}
+
+bool complexes_from_file(const Order *order, GError **error)
+{
+    return load_file(order, order->words[0], load_complexes, error);
+}
+
+bool complexes_in_editor(const Order *order, GError **error)
+{
+    g_autofree char *text = fetch_table(order, error);
+    return text && load_from_editor(order, text, load_complexes, error);
+}

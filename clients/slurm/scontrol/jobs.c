@@ -1,0 +1,250 @@
+/* jobs.c - scontrol's keywords that act on jobs. */
+#include "clients/alter.h"
+#include "clients/dialect/slurm_update.h"
+#include "clients/slurm/scontrol/keywords.h"
+#include "clients/slurm/status/job_search.h"
+#include "common/ranges.h"
+#include "common/text.h"
+
+#include <unistd.h>
+
+#define NO_JOB "Invalid job id specified"
+#define FINISHED "Job has already finished"
+#define DENIED "Access/permission denied"
+
+static bool report_failure(const char *problem, const Target *target)
+{
+    g_autofree char *tasks = ranges_format(&target->tasks);
+    command_warn("%s for job %u%s%s", problem, target->job, *tasks ? "_" : "", tasks);
+    return false;
+}
+
+/* Tells a job that has ended from one that never was. */
+static const char *why_absent(Client *client, uint32_t job)
+{
+    g_auto(Listing) rows = {0};
+    JobQuery query = {.jobs = {.len = 1, .val = &job}};
+    return listing_fetch(&rows, client, PROC_HISTORY, &query, NULL) && rows.len > 0 ? FINISHED
+                                                                                    : NO_JOB;
+}
+
+/* Adds the unfinished jobs of a name: the caller's, or for root anyone's. */
+static bool add_named(JobSearch *found, Client *client, const char *name, GError **error)
+{
+    g_auto(JobSearch) search = {0};
+    text_list_add(&search.wanted[BY_NAME], name);
+    if (getuid() != 0) {
+        text_list_add(&search.users, g_get_user_name());
+    }
+    if (!job_search_run(&search, client, error)) {
+        return false;
+    }
+    WIRE_EACH (row, &search.rows) {
+        if (row == search.rows.val || row[-1].view->job != row->view->job) {
+            WIRE_PUSH(&found->jobs)->job = row->view->job;
+        }
+    }
+    return search.rows.len > 0 ||
+           error_set(error, ROTA_ERROR_NO_JOB, "you have no job named \"%s\"", name);
+}
+
+static bool read_targets(const Call *call, JobSearch *found, GError **error)
+{
+    for (guint i = 0; i < call->count; i++) {
+        const char *word = call->words[i];
+        const char *name = text_or(word_value(word, "Name", 4), word_value(word, "JobName", 4));
+        if (!(name ? add_named(found, call->client, name, error)
+                   : take_jobs(found, text_or(word_value(word, "JobId", 3), word), error))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Returns NULL if all went well. */
+static const char *describe_verdict(Client *client, Action action, const Effect *effect,
+                                    const Target *target)
+{
+    switch (effect->verdict) {
+    case VERDICT_NO_JOB:
+        return why_absent(client, target->job);
+    case VERDICT_NO_TASK:
+        return NO_JOB;
+    case VERDICT_DENIED:
+        return DENIED;
+    case VERDICT_ALREADY:
+        return action == ACTION_RESUME    ? "Job is not suspended"
+               : action == ACTION_SUSPEND ? "Job is not running"
+                                          : NULL;
+    case VERDICT_WRONG_STATE:
+        return action == ACTION_HOLD || action == ACTION_RELEASE ? FINISHED
+                                                                 : "Job is pending execution";
+    default:
+        return NULL;
+    }
+}
+
+static bool control(const Call *call, Action action, uint32_t holds, GError **error)
+{
+    g_auto(JobSearch) found = {0};
+    g_auto(EffectList) effects = {0};
+    if (!read_targets(call, &found, error)) {
+        return false;
+    }
+    Control order = {action, {found.jobs.len, found.jobs.val}, .holds = holds};
+    if (!client_call(call->client, PROC_CONTROL, &order, &effects, error)) {
+        return false;
+    }
+    bool succeeded = true;
+    WIRE_EACH (effect, &effects) {
+        const Target *target = &found.jobs.val[MIN(effect->target, found.jobs.len - 1)];
+        const char *problem = describe_verdict(call->client, action, effect, target);
+        succeeded &= !problem || report_failure(problem, target);
+    }
+    return succeeded;
+}
+
+/* Root's hold is one that the owner can't release. */
+bool hold_jobs(const Call *call, GError **error)
+{
+    return control(call, ACTION_HOLD, getuid() == 0 ? HOLD_OPERATOR : HOLD_USER, error);
+}
+
+bool hold_jobs_as_user(const Call *call, GError **error)
+{
+    return control(call, ACTION_HOLD, HOLD_USER, error);
+}
+
+/* Names the holds that the jobs have, so that an owner is told of one that takes a manager. */
+bool release_jobs(const Call *call, GError **error)
+{
+    g_auto(JobSearch) found = {0};
+    if (!read_targets(call, &found, error) || !job_search_run(&found, call->client, error)) {
+        return false;
+    }
+    uint32_t holds = HOLD_USER;
+    bool in_error = false;
+    WIRE_EACH (row, &found.rows) {
+        holds |= row->view->holds;
+        in_error |= row->view->waiting && row->view->waiting->error;
+    }
+    return control(call, ACTION_RELEASE, holds, error) &&
+           (!in_error || control(call, ACTION_CLEAR_ERROR, 0, error));
+}
+
+bool suspend_jobs(const Call *call, GError **error)
+{
+    return control(call, ACTION_SUSPEND, 0, error);
+}
+
+bool resume_jobs(const Call *call, GError **error)
+{
+    return control(call, ACTION_RESUME, 0, error);
+}
+
+bool requeue_jobs(const Call *call, GError **error)
+{
+    return control(call, ACTION_REQUEUE, 0, error);
+}
+
+bool requeue_and_hold_jobs(const Call *call, GError **error)
+{
+    return control(call, ACTION_REQUEUE, HOLD_USER, error);
+}
+
+static bool apply_assignments(Alteration *change, const JobView *view, void *assignments,
+                              GError **error)
+{
+    change->strict = true;
+    WIRE_EACH (assignment, (const TextList *)assignments) {
+        if (!slurm_update_apply(&change->spec, view, *assignment, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool update_job(const Call *call, const Target *target, TextList *assignments)
+{
+    if (target->tasks.len > 0) {
+        return report_failure("An array can only be changed as a whole; name no tasks", target);
+    }
+    g_auto(Receipt) receipt = {0};
+    g_autoptr(GError) error = NULL;
+    if (!job_alter(call->client, target->job, apply_assignments, assignments, &receipt, &error)) {
+        if (error->code == ROTA_ERROR_NO_JOB) {
+            return report_failure(why_absent(call->client, target->job), target);
+        }
+        if (error->code == ROTA_ERROR_DENIED) {
+            report_failure(DENIED, target);
+        }
+        command_warn("scontrol: error: job %u: %s", target->job, error->message);
+        return false;
+    }
+    if (text_is_set(receipt.warning) && !call->quiet) {
+        command_warn("scontrol: warning: job %u: %s", target->job, receipt.warning);
+    }
+    return true;
+}
+
+/* With no JobId, JobName chooses the jobs instead of renaming them. */
+bool update_jobs(const Call *call, GError **error)
+{
+    const char *ids = call_value(call, "JobId", 3);
+    g_auto(JobSearch) found = {0};
+    g_auto(TextList) assignments = {0};
+    for (guint i = 0; i < call->count; i++) {
+        if (!word_value(call->words[i], ids ? "JobId" : "JobName", 3)) {
+            text_list_add(&assignments, call->words[i]);
+        }
+    }
+    if (assignments.len == 0) {
+        return complain(error, "No changes specified");
+    }
+    if (!(ids ? take_jobs(&found, ids, error)
+              : add_named(&found, call->client, call_value(call, "JobName", 4), error))) {
+        return false;
+    }
+    bool succeeded = found.jobs.len > 0 || complain(error, NO_JOB);
+    WIRE_EACH (target, &found.jobs) {
+        succeeded &= update_job(call, target, &assignments);
+    }
+    return succeeded;
+}
+
+static bool save_script(const char *path, const Script *script, GError **error)
+{
+    FILE *file = fopen(path, "we");
+    bool written = file && fwrite(script->val, 1, script->len, file) == script->len;
+    return (file && fclose(file) == 0 && written) || error_set_errno(error, "can't write %s", path);
+}
+
+bool write_batch_script(const Call *call, GError **error)
+{
+    g_auto(JobSearch) found = {0};
+    if (!take_jobs(&found, call->words[0], NULL) || found.jobs.len != 1) {
+        return complain(error, "job script retrieval failed: " NO_JOB);
+    }
+    uint32_t job = found.jobs.val->job;
+    g_auto(Payload) payload = {0};
+    g_autoptr(GError) cause = NULL;
+    if (!client_call(call->client, PROC_GET_PAYLOAD, &job, &payload, &cause)) {
+        return complain(error, "job script retrieval failed: %s",
+                        cause->code == ROTA_ERROR_NO_JOB   ? NO_JOB
+                        : cause->code == ROTA_ERROR_DENIED ? DENIED
+                                                           : cause->message);
+    }
+    if (payload.script.len == 0) {
+        return complain(error, "job script retrieval failed: the job has no script");
+    }
+
+    Brief usual = brief("slurm-%u.sh", job);
+    const char *path = call->count > 1 ? call->words[1] : usual.text;
+    if (g_str_equal(path, "-")) {
+        return fwrite(payload.script.val, 1, payload.script.len, stdout) == payload.script.len;
+    }
+    if (!save_script(path, &payload.script, error)) {
+        return false;
+    }
+    return call->quiet || printf("batch script for job %u written to %s\n", job, path) > 0;
+}

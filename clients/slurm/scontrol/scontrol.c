@@ -1,0 +1,220 @@
+/* scontrol.c - shows and changes jobs, nodes and partitions as Slurm does. */
+#include "clients/slurm/scontrol/keywords.h"
+#include "clients/slurm/status/job_search.h"
+#include "common/text.h"
+
+#include <string.h>
+
+#define NO_DAEMONS "use rota daemon, or the host's service manager"
+
+typedef struct {
+    const char *name;  /* one word, or two */
+    size_t least;      /* letters of its last word */
+    const char *words; /* for the help. Those in [] may be left out, and ... is any number */
+    Keyword *run;      /* NULL: refuse by name */
+    const char *text;
+} KeywordRow;
+
+static Keyword update, create, delete, print_version;
+
+static const KeywordRow keywords[] = {
+    {"show jobs", 1, "[JOB]", show_jobs, "describe jobs"},
+    {"show jobid", 4, "[JOB]", show_jobs, "the same"},
+    {"show nodes", 1, "[NODES]", show_nodes, "describe nodes"},
+    {"show nodename", 5, "[NODES]", show_nodes, "the same"},
+    {"show partitions", 1, "[NAME]", show_partitions, "describe partitions"},
+    {"show partitionname", 10, "[NAME]", show_partitions, "the same"},
+    {"show licenses", 1, "[NAME]", show_licenses, "the cluster-wide consumables"},
+    {"show config", 1, "", show_config, "the cluster's name and limits"},
+    {"show hostnames", 5, "[NODES]", show_hostnames, "spell out node[1-3], or the job's nodes"},
+    {"show hostlist", 5, "NAME,...", show_hostlist, "fold names, or those in /FILE, to node[1-3]"},
+    {"show hostlistsorted", 9, "NAME,...", show_hostlist_sorted, "the same, sorted"},
+    {"hold", 4, "JOB...", hold_jobs, "keep jobs waiting; Name=NAME names yours"},
+    {"uhold", 5, "JOB...", hold_jobs_as_user, "hold jobs so that their owner can release them"},
+    {"release", 3, "JOB...", release_jobs, "let held jobs start"},
+    {"suspend", 2, "JOB...", suspend_jobs, "stop the processes of running jobs"},
+    {"resume", 3, "JOB...", resume_jobs, "continue them"},
+    {"requeue", 3, "JOB...", requeue_jobs, "end running jobs, to start them again"},
+    {"requeuehold", 8, "JOB...", requeue_and_hold_jobs, "the same, and hold them"},
+    {"update", 1, "KEY=VALUE...", update, "change a JobId, NodeName or PartitionName"},
+    {"create", 2, "KEY=VALUE...", create, "add a PartitionName"},
+    {"delete", 3, "PartitionName=NAME", delete, "remove a partition"},
+    {"write batch_script", 5, "JOB [FILE]", write_batch_script, "save a script; - prints it"},
+    {"ping", 3, "", ping, "tell whether the qmaster answers"},
+    {"version", 4, "", print_version, "print the version of Slurm that this follows"},
+
+    {"show reservations", 1, "", NULL, "Rota has no reservations"},
+    {"show steps", 2, "", NULL, "a job has no step but its script; sacct shows that"},
+    {"show assoc_mgr", 2, "", NULL, "Rota has no associations"},
+    {"show topology", 1, "", NULL, "Rota knows no switches"},
+    {"write config", 3, "", NULL, "use rota config export"},
+    {"reconfigure", 3, "", NULL, "a change takes effect at once; see rota config apply"},
+    {"top", 3, "", NULL, "lower the other jobs with update JobId=... Nice=..."},
+    {"notify", 3, "", NULL, "a job has no terminal to write to"},
+    {"completing", 2, "", NULL, "use squeue --states=CG"},
+    {"listpids", 1, "", NULL, "use ps on the job's node"},
+    {"pidinfo", 3, "", NULL, "read ROTA_JOB_ID in the process's environment"},
+    {"wait_job", 2, "", NULL, "a job's nodes are ready when it starts"},
+    {"token", 3, "", NULL, "Rota has no REST service"},
+    {"reboot", 3, "", NULL, "drain the node, and reboot it yourself"},
+    {"setdebug", 2, "", NULL, "the daemons have one level of logging"},
+    {"shutdown", 8, "", NULL, NO_DAEMONS},
+    {"takeover", 8, "", NULL, NO_DAEMONS},
+    {"abort", 5, "", NULL, NO_DAEMONS},
+};
+
+static void print_keywords(void)
+{
+    puts("\nKeywords:");
+    for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++) {
+        if (i > 0 && keywords[i - 1].run && !keywords[i].run) {
+            puts("\nRefused keywords:");
+        }
+        command_print_help(brief("%s %s", keywords[i].name, keywords[i].words).text,
+                           keywords[i].text);
+    }
+}
+
+#define AT(field) offsetof(Call, field)
+static const Switch switches[] = {
+    {"all", 'a', NULL, take_nothing, 0, "all partitions, as always"},
+    {"clusters", 'M', "CLUSTER", take_cluster, 0, "this cluster"},
+    {"details", 'd', NULL, take_nothing, 0, "all that is known, as always"},
+    {"federation", 0, NULL, NULL, 0, "Rota has no federations"},
+    {"future", 'F', NULL, take_nothing, 0, "nodes that have never answered too, as always"},
+    {"hide", 0, NULL, take_nothing, 0, "leave out hidden partitions, of which there are none"},
+    {"local", 0, NULL, take_nothing, 0, "only this cluster, as always"},
+    {"oneliner", 'o', NULL, take_flag, AT(on_one_line), "a line for each record"},
+    {"quiet", 'Q', NULL, take_flag, AT(quiet), "print no notices"},
+    {"sibling", 0, NULL, NULL, 0, "Rota has no federations"},
+    {"uid", 'u', "USER", NULL, 0, "run scontrol as that user"},
+    {"verbose", 'v', NULL, NULL, 0, "there is no trace to show"},
+};
+
+static const Command command = {
+    "scontrol",          DIALECT_SLURM, switches, G_N_ELEMENTS(switches),
+    "KEYWORD [WORD...]", print_keywords};
+
+static bool abbreviates(const char *word, const char *name, size_t least)
+{
+    size_t length = strcspn(word, "=");
+    return length >= least && g_ascii_strncasecmp(word, name, length) == 0;
+}
+
+const char *word_value(const char *word, const char *key, size_t least)
+{
+    const char *equals = strchr(word, '=');
+    return equals && abbreviates(word, key, least) ? equals + 1 : NULL;
+}
+
+const char *call_value(const Call *call, const char *key, size_t least)
+{
+    for (guint i = call->count; i > 0; i--) {
+        if (word_value(call->words[i - 1], key, least)) {
+            return word_value(call->words[i - 1], key, least);
+        }
+    }
+    return NULL;
+}
+
+static bool update(const Call *call, GError **error)
+{
+    if (call_value(call, "JobId", 3) || call_value(call, "JobName", 4)) {
+        return update_jobs(call, error);
+    }
+    if (call_value(call, "PartitionName", 3)) {
+        return update_partition(call, error);
+    }
+    if (call_value(call, "NodeName", 3)) {
+        return update_nodes(call, error);
+    }
+    return complain(error, "No valid entity in update command\nInput line must include "
+                           "\"NodeName\", \"PartitionName\" or \"JobId\"");
+}
+
+static bool check_partition(const Call *call, const char *verb, GError **error)
+{
+    return call_value(call, "PartitionName", 3) ||
+           error_set(error, ROTA_ERROR_INVALID,
+                     "%s %s is not supported: only a PartitionName=NAME can be %sd", verb,
+                     call->words[0], verb);
+}
+
+static bool create(const Call *call, GError **error)
+{
+    return check_partition(call, "create", error) && create_partition(call, error);
+}
+
+static bool delete (const Call *call, GError **error)
+{
+    return check_partition(call, "delete", error) && delete_partition(call, error);
+}
+
+static bool print_version(G_GNUC_UNUSED const Call *call, G_GNUC_UNUSED GError **error)
+{
+    return puts("slurm " SLURM_VERSION) != EOF;
+}
+
+static bool run_row(const KeywordRow *row, Call *call, GError **error)
+{
+    if (!row->run) {
+        return error_set(error, ROTA_ERROR_INVALID, "%s is not supported: %s", row->name,
+                         row->text);
+    }
+    g_auto(GStrv) names = g_strsplit(row->words, " ", -1);
+    guint most = g_strv_length(names);
+    if (call->count < most - (strchr(row->words, '[') != NULL)) {
+        return complain(error, "too few arguments for keyword:%s", row->name);
+    }
+    if (call->count > most && !g_str_has_suffix(row->words, "...")) {
+        return complain(error, "too many arguments for keyword:%s", row->name);
+    }
+    return row->run(call, error);
+}
+
+static bool run(Call *call, const TextList *words, GError **error)
+{
+    if (words->len == 0) {
+        return error_set(error, ROTA_ERROR_INVALID,
+                         "there is no interactive mode; give a keyword, such as show job");
+    }
+    const char *group = NULL;
+    for (const KeywordRow *row = keywords; row < keywords + G_N_ELEMENTS(keywords); row++) {
+        const char *space = strchr(row->name, ' ');
+        if (space && !abbreviates(words->val[0], row->name, 3)) {
+            continue;
+        }
+        group = space ? words->val[0] : group;
+        guint last = space != NULL;
+        if (last >= words->len ||
+            !abbreviates(words->val[last], space ? space + 1 : row->name, row->least)) {
+            continue;
+        }
+        /* "show job=7" is "show job 7". */
+        char *word = words->val[last];
+        char *equals = strchr(word, '=');
+        if (equals) {
+            memmove(word, equals + 1, strlen(equals));
+        }
+        call->words = words->val + last + !equals;
+        call->count = words->len - last - !equals;
+        return run_row(row, call, error);
+    }
+    if (!group) {
+        return complain(error, "invalid keyword: %s", words->val[0]);
+    }
+    return words->len == 1
+               ? complain(error, "too few arguments for keyword:%s", group)
+               : complain(error, "invalid entity:%s for keyword:%s ", words->val[1], group);
+}
+
+int main(G_GNUC_UNUSED int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Client) client = client_new();
+    g_auto(TextList) words = {0};
+    Call call = {client};
+    bool succeeded =
+        command_parse(&command, argv, &call, &words, &error) && run(&call, &words, &error);
+    return command_finish(&command, succeeded, error);
+}

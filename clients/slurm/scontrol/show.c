@@ -1,0 +1,238 @@
+/* show.c - scontrol show and ping. */
+#include "clients/dialect/script.h"
+#include "clients/slurm/scontrol/keywords.h"
+#include "clients/slurm/scontrol/records.h"
+#include "clients/slurm/status/job_search.h"
+#include "clients/slurm/status/node_facts.h"
+#include "common/hostlist.h"
+#include "common/job_spec.h"
+#include "common/site.h"
+#include "common/text.h"
+#include "common/units.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PING_PATIENCE_S = 2 };
+
+static bool report_none(const Call *call, const char *message)
+{
+    return call->quiet || puts(message) != EOF;
+}
+
+/* Slurm says this on standard output. */
+static bool report_missing(const char *kind, const char *name)
+{
+    printf("%s ", kind);
+    print_text(name);
+    puts(" not found");
+    return false;
+}
+
+static bool print_jobs(const Call *call, JobSearch *search, GError **error)
+{
+    if (call->count > 0 && !take_jobs(search, call->words[0], NULL)) {
+        return complain(error, "scontrol_print_job error: Invalid job id specified");
+    }
+    search->since_ms = search->jobs.len > 0 ? 0 : units_now_ms() - RECENTLY_MS;
+    if (!job_search_run(search, call->client, error)) {
+        return false;
+    }
+    WIRE_EACH (row, &search->rows) {
+        fields_print_record(&job_record, &search->context, row, call->on_one_line);
+    }
+    if (search->rows.len > 0) {
+        return true;
+    }
+    if (call->count == 0) {
+        return report_none(call, "No jobs in the system");
+    }
+    return search->known ? report_missing("Job", call->words[0])
+                         : complain(error, "slurm_load_jobs error: Invalid job id specified");
+}
+
+bool show_jobs(const Call *call, GError **error)
+{
+    JobSearch search = {.ended = true, .context.notation.full_durations = true};
+    bool shown = print_jobs(call, &search, error);
+    job_search_clear(&search);
+    return shown;
+}
+
+static NodeContext node_context(const ClusterView *cluster)
+{
+    NodeContext context = {{.full_durations = true}, *cluster};
+    notation_read_environment(&context.notation);
+    return context;
+}
+
+bool show_nodes(const Call *call, GError **error)
+{
+    g_auto(ClusterView) cluster = {0};
+    g_auto(TextList) names = {0};
+    if ((call->count > 0 && !hostlist_expand(call->words[0], &names, error)) ||
+        !client_call(call->client, PROC_GET_CLUSTER, NULL, &cluster, error)) {
+        return false;
+    }
+    g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal);
+    WIRE_EACH (host, &cluster.hosts) {
+        g_hash_table_insert(hosts, host->name, host);
+        if (call->count == 0) {
+            text_list_add(&names, host->name);
+        }
+    }
+    NodeContext context = node_context(&cluster);
+    WIRE_EACH (name, &names) {
+        g_autoptr(GPtrArray) one = g_ptr_array_new();
+        g_ptr_array_add(one, g_hash_table_lookup(hosts, *name));
+        if (!one->pdata[0]) {
+            return report_missing("Node", *name);
+        }
+        fields_print_record(&node_record, &context, &(NodeGroup){NULL, one}, call->on_one_line);
+    }
+    return names.len > 0 || report_none(call, "No nodes in the system");
+}
+
+bool show_partitions(const Call *call, GError **error)
+{
+    g_auto(ClusterView) cluster = {0};
+    if (!client_call(call->client, PROC_GET_CLUSTER, NULL, &cluster, error)) {
+        return false;
+    }
+    NodeContext context = node_context(&cluster);
+    bool found = false;
+    WIRE_EACH (queue, &cluster.queues) {
+        if (call->count > 0 && !g_str_equal(queue->name, call->words[0])) {
+            continue;
+        }
+        g_autoptr(GPtrArray) hosts = g_ptr_array_new();
+        WIRE_EACH (share, &queue->hosts) {
+            g_ptr_array_add(hosts, &cluster.hosts.val[share->host]);
+        }
+        fields_print_record(&partition_record, &context, &(NodeGroup){queue, hosts},
+                            call->on_one_line);
+        found = true;
+    }
+    return found || (call->count > 0 ? report_missing("Partition", call->words[0])
+                                     : report_none(call, "No partitions in the system"));
+}
+
+bool show_licenses(const Call *call, GError **error)
+{
+    g_auto(ClusterView) cluster = {0};
+    if (!client_call(call->client, PROC_GET_CLUSTER, NULL, &cluster, error)) {
+        return false;
+    }
+    bool found = false;
+    WIRE_EACH (resource, &cluster.resources) {
+        if (resource->consumable &&
+            (call->count == 0 || g_str_equal(resource->name, call->words[0]))) {
+            printf("LicenseName=%s%sTotal=%s Used=%.15g Free=%s Reserved=0 Remote=no\n",
+                   resource->name, call->on_one_line ? " " : "\n    ", resource->value,
+                   g_ascii_strtod(resource->value, NULL) - g_ascii_strtod(resource->left, NULL),
+                   resource->left);
+            found = true;
+        }
+    }
+    return found || (call->count > 0 ? report_missing("License", call->words[0])
+                                     : report_none(call, "No licenses configured in Slurm."));
+}
+
+/* The caller frees the result. */
+static char *qmaster_host(void)
+{
+    g_autoptr(Site) site = site_load();
+    const char *address = site->qmasters ? text_or(site->qmasters[0], "") : "";
+    const char *port = strrchr(address, ':');
+    return port && !strchr(port, ']') ? g_strndup(address, port - address) : g_strdup(address);
+}
+
+bool ping(const Call *call, GError **error)
+{
+    g_autoptr(Site) site = site_load();
+    if (!site_check_qmaster(site, error)) {
+        return false;
+    }
+    g_autofree char *host = qmaster_host();
+    g_auto(ClusterView) cluster = {0};
+    client_set_patience(call->client, PING_PATIENCE_S);
+    bool up = client_call(call->client, PROC_GET_CLUSTER, NULL, &cluster, error);
+    printf("Slurmctld(primary) at %s is %s\n", host, up ? "UP" : "DOWN");
+    return up;
+}
+
+bool show_config(const Call *call, GError **error)
+{
+    g_auto(ClusterView) cluster = {0};
+    if (!client_call(call->client, PROC_GET_CLUSTER, NULL, &cluster, error)) {
+        return false;
+    }
+    g_autofree char *host = qmaster_host();
+    const char *const lines[][2] = {
+        {"AuthType", "auth/munge"},
+        {"BOOT_TIME", brief_time(TIME_ISO, cluster.started_ms).text},
+        {"ClusterName", CLUSTER_NAME},
+        {"MaxArraySize", brief("%d", JOB_MAX_TASKS + 1).text},
+        {"MinJobAge", brief("%d sec", RECENTLY_MS / 1000).text},
+        {"SelectType", "select/cons_tres"},
+        {"SelectTypeParameters", "CR_CPU_MEMORY"},
+        {"SlurmctldHost[0]", host},
+        {"SLURM_VERSION", SLURM_VERSION},
+    };
+    printf("Configuration data as of %s\n", brief_time(TIME_ISO, units_now_ms()).text);
+    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
+        printf("%-23s = %s\n", lines[i][0], lines[i][1]);
+    }
+    printf("\nSlurmctld(primary) at %s is UP\n", host);
+    return true;
+}
+
+bool show_hostnames(const Call *call, GError **error)
+{
+    const char *list = call->count > 0 ? call->words[0] : g_getenv("SLURM_JOB_NODELIST");
+    g_auto(TextList) names = {0};
+    if (!text_is_set(list)) {
+        return error_set(error, ROTA_ERROR_INVALID, "host list is empty");
+    }
+    if (!hostlist_expand(list, &names, error)) {
+        return false;
+    }
+    WIRE_EACH (name, &names) {
+        print_text(*name);
+        putchar('\n');
+    }
+    return true;
+}
+
+static int compare_names(const void *one, const void *other)
+{
+    return text_compare_naturally(*(char *const *)one, *(char *const *)other);
+}
+
+static bool print_folded(const Call *call, bool sorted, GError **error)
+{
+    g_auto(TextList) names = {0};
+    for (guint i = 0; i < call->count; i++) {
+        const char *word = call->words[i];
+        g_autofree char *list = *word == '/' ? script_read(word, error) : g_strdup(word);
+        if (!list || !hostlist_expand(list, &names, error)) {
+            return false;
+        }
+    }
+    if (sorted && names.len > 0) {
+        qsort(names.val, names.len, sizeof *names.val, compare_names);
+    }
+    g_autofree char *folded = hostlist_fold(&names);
+    print_text(folded);
+    return putchar('\n') != EOF;
+}
+
+bool show_hostlist(const Call *call, GError **error)
+{
+    return print_folded(call, false, error);
+}
+
+bool show_hostlist_sorted(const Call *call, GError **error)
+{
+    return print_folded(call, true, error);
+}
