@@ -1,6 +1,13 @@
 #include "clients/waiting.h"
 
+#include "clients/report/job_row.h"
+
 #include <stdlib.h>
+
+static bool is_last_word(const JobRow *row, G_GNUC_UNUSED const void *data)
+{
+    return row->view->ending && !row->view->ending->waits_again;
+}
 
 bool job_await(Client *client, uint32_t job, Listing *ends, GError **error)
 {
@@ -17,14 +24,8 @@ bool job_await(Client *client, uint32_t job, Listing *ends, GError **error)
     if (!listing_fetch(ends, client, PROC_HISTORY, &query, error)) {
         return false;
     }
-    guint kept = 0;
-    WIRE_EACH (row, ends) {
-        if (row->view->ending && !row->view->ending->waits_again) {
-            ends->val[kept++] = *row;
-        }
-    }
-    ends->len = kept;
-    return kept > 0 ||
+    listing_filter(ends, is_last_word, NULL);
+    return ends->len > 0 ||
            error_set(error, ROTA_ERROR_NO_JOB, "job %u has ended, but is not in the history", job);
 }
 

@@ -97,6 +97,7 @@ bool draft_apply(Draft *draft, GError **error)
         if (apply_current(draft, &cause)) {
             continue;
         }
+        g_assert(cause);
         bool refused = cause->code == ROTA_ERROR_DENIED;
         if (refused && draft->purpose == DRAFT_TRANSLATE) {
             text_set(&setting->refusal, cause->message);
@@ -218,6 +219,19 @@ void draft_request(Draft *draft, const char *name, const char *value, Scope scop
     text_set(&found->value, value);
     found->scope = scope;
     found->soft = soft;
+}
+
+void draft_drop_requests(Draft *draft, bool (*is_stale)(const Draft *draft, const Request *request))
+{
+    RequestList *requests = &draft->spec.needs.requests;
+    g_auto(RequestList) before = *requests;
+    *requests = (RequestList){0};
+    WIRE_EACH (request, &before) {
+        if (!is_stale(draft, request)) {
+            *WIRE_PUSH(requests) = *request;
+            *request = (Request){0};
+        }
+    }
 }
 
 void draft_note(Draft *draft, const char *entry, bool keep)

@@ -78,5 +78,9 @@ bool draft_set_hold(Draft *draft, const char *value, GError **error);
 /* Replaces any request of the same name and hardness. */
 void draft_request(Draft *draft, const char *name, const char *value, Scope scope, bool soft);
 
+/* Removes the requests for which `is_stale` is true. */
+void draft_drop_requests(Draft *draft,
+                         bool (*is_stale)(const Draft *draft, const Request *request));
+
 /* Sets NAME or NAME=VALUE in the job's context, or removes the name. */
 void draft_note(Draft *draft, const char *entry, bool keep);

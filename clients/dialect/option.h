@@ -9,6 +9,9 @@
 
 typedef struct Draft Draft;
 
+/* `value` is "" for a flag. */
+typedef bool OptionApply(Draft *draft, const char *value, GError **error);
+
 typedef enum {
     ON_LINE = 1 << 0,   /* a command line, a defaults file or a variable */
     ON_SCRIPT = 1 << 1, /* a directive */
@@ -26,8 +29,7 @@ struct Option {
     const char *value; /* its name in the help, in brackets if optional; NULL for a flag */
     unsigned uses;     /* OptionUse bits */
 
-    /* `value` is "" for a flag. NULL where the command looks the setting up for itself. */
-    bool (*apply)(Draft *draft, const char *value, GError **error);
+    OptionApply *apply;   /* NULL where the command looks the setting up for itself */
     const char *text;     /* the help, or why it is refused */
     const char *variable; /* that gives it a default */
     const char *keys;     /* its names in `scontrol update`, separated by spaces */

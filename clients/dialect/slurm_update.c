@@ -38,6 +38,11 @@ static bool shift_runtime(JobSpec *spec, const JobView *view, char sign, const c
                      amount);
 }
 
+static bool names_the_class(const Draft *draft, const Request *request)
+{
+    return g_strcmp0(request->name, draft->spec.needs.class_name) == 0;
+}
+
 bool slurm_update_apply(JobSpec *spec, const JobView *view, const char *assignment, GError **error)
 {
     const char *equals = strchr(assignment, '=');
@@ -59,6 +64,11 @@ bool slurm_update_apply(JobSpec *spec, const JobView *view, const char *assignme
 
     g_autofree char *folder = g_get_current_dir();
     g_auto(Draft) draft = {.purpose = DRAFT_ALTER, .folder = folder, .spec = *spec};
+    if (g_str_equal(option->name, "qos")) {
+        /* The job may have asked for its class with -l, and may be in only one. */
+        text_set(&draft.spec.needs.class_name, view->terms.class_name);
+        draft_drop_requests(&draft, names_the_class);
+    }
     settings_add(&draft.settings, DIALECT_SLURM, option, value, key);
     bool applied = draft_apply(&draft, error) && draft_finish(&draft, error);
     *spec = draft.spec;

@@ -118,9 +118,11 @@ static void override_neutral_field(Draft *draft, const char *name)
     }
 }
 
-static bool is_soft_queue(const Request *request)
+/* A soft -q is a request too, but of another list. */
+static bool is_in_current_list(const Draft *draft, const Request *request)
 {
-    return request->soft && g_str_equal(request->name, "qname");
+    return request->soft == draft->current->soft &&
+           !(request->soft && g_str_equal(request->name, "qname"));
 }
 
 /* The first hard or soft -l of a qalter replaces that whole list. */
@@ -131,15 +133,7 @@ static void forget_old_requests(Draft *draft)
             return;
         }
     }
-    RequestList *requests = &draft->spec.needs.requests;
-    g_auto(RequestList) before = *requests;
-    *requests = (RequestList){0};
-    WIRE_EACH (request, &before) {
-        if (request->soft != draft->current->soft || is_soft_queue(request)) {
-            *WIRE_PUSH(requests) = *request;
-            *request = (Request){0};
-        }
-    }
+    draft_drop_requests(draft, is_in_current_list);
 }
 
 static bool add_request(Draft *draft, char *item, GError **error)

@@ -1,5 +1,6 @@
 #include "clients/dialect/slurm/options.h"
 
+#include "clients/dialect/slurm/files.h"
 #include "clients/dialect/slurm/setters.h"
 #include "clients/dialect/slurm/shape.h"
 

@@ -1,19 +1,14 @@
-/* setters.h - what sbatch's options do to a draft, but for those of shape.h. */
+/* setters.h - what sbatch's options do to a draft, but for those of shape.h and files.h. */
 #pragma once
 
 #include "clients/dialect/draft.h"
 
-typedef bool SlurmSetter(Draft *draft, const char *value, GError **error);
-
-SlurmSetter slurm_set_array, slurm_set_throttle, slurm_set_begin, slurm_set_dependency,
+OptionApply slurm_set_array, slurm_set_throttle, slurm_set_begin, slurm_set_dependency,
     slurm_set_kill_on_invalid, slurm_set_nice, slurm_set_priority, slurm_set_time, slurm_set_signal,
     slurm_set_requeue, slurm_set_no_requeue;
 
-SlurmSetter slurm_set_partition, slurm_set_qos, slurm_set_constraint, slurm_set_exclusive,
+OptionApply slurm_set_partition, slurm_set_qos, slurm_set_constraint, slurm_set_exclusive,
     slurm_set_nodelist, slurm_set_nodefile, slurm_set_exclude, slurm_set_tmp;
 
-SlurmSetter slurm_set_chdir, slurm_set_input, slurm_set_output, slurm_set_error,
-    slurm_set_open_mode, slurm_set_export, slurm_set_export_file;
-
-SlurmSetter slurm_set_comment, slurm_set_wckey, slurm_set_mail_type, slurm_set_mail_user,
+OptionApply slurm_set_comment, slurm_set_wckey, slurm_set_mail_type, slurm_set_mail_user,
     slurm_set_wait, slurm_set_test_only, slurm_check_wait_all_nodes;

@@ -87,21 +87,16 @@ bool slurm_set_memory(Draft *draft, const char *value, GError **error)
 
 /* ---- Generic resources ---- */
 
-/* Forgets what an earlier --gres or --licenses asked for. */
-static void forget_requests(Draft *draft, Scope scope)
+static bool is_gres(const Draft *draft, const Request *request)
 {
-    RequestList *requests = &draft->spec.needs.requests;
-    g_auto(RequestList) before = *requests;
-    *requests = (RequestList){0};
-    WIRE_EACH (request, &before) {
-        Scope own = g_str_equal(request->name, "gpu_type") && draft->gpus.count == 0 ? SCOPE_HOST
-                    : g_str_equal(request->name, "tmp")                              ? SCOPE_NONE
-                                                        : request->scope;
-        if (own != scope) {
-            *WIRE_PUSH(requests) = *request;
-            *request = (Request){0};
-        }
-    }
+    return g_str_equal(request->name, "gpu_type")
+               ? draft->gpus.count == 0
+               : request->scope == SCOPE_HOST && !g_str_equal(request->name, "tmp");
+}
+
+static bool is_license(G_GNUC_UNUSED const Draft *draft, const Request *request)
+{
+    return request->scope == SCOPE_JOB;
 }
 
 /* [TYPE:]COUNT, or a TYPE alone. */
@@ -162,7 +157,7 @@ bool slurm_set_gres(Draft *draft, const char *value, GError **error)
     if (before && strstr(before->value, "gpu") && draft->gpus.scope == GPUS_PER_HOST) {
         draft->gpus.count = 0;
     }
-    forget_requests(draft, SCOPE_HOST);
+    draft_drop_requests(draft, is_gres);
 
     g_auto(TextList) items = {0};
     text_list_add_split(&items, g_ascii_strcasecmp(value, "none") == 0 ? "" : value, ",");
@@ -185,7 +180,7 @@ bool slurm_set_gres(Draft *draft, const char *value, GError **error)
 
 bool slurm_set_licenses(Draft *draft, const char *value, GError **error)
 {
-    forget_requests(draft, SCOPE_JOB);
+    draft_drop_requests(draft, is_license);
     g_auto(TextList) items = {0};
     text_list_add_split(&items, value, ",;");
     WIRE_EACH (item, &items) {

@@ -3,7 +3,7 @@
 #include "clients/alter.h"
 #include "clients/console.h"
 #include "clients/gridengine/submit/targets.h"
-#include "common/text.h"
+#include "clients/report/job_row.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -30,8 +30,9 @@ bool holds_parse(const char *letters, uint32_t *set, uint32_t *release, GError *
                          "Unknown hold list \"%s\" specified to -h option", letters);
     }
     for (size_t i = 0; known[i]; i++) {
-        if (strchr(letters, known[i])) {
-            *(i < 3 ? set : release) |= holds[i % 3];
+        uint32_t *bits = g_ascii_islower(known[i]) && known[i] != 'n' ? set : release;
+        if (bits && strchr(letters, known[i])) {
+            *bits |= holds[i % G_N_ELEMENTS(holds)];
         }
     }
     return true;
@@ -43,10 +44,8 @@ static void report_change(const Effect *effect)
         printf("modified hold of job %u\n", effect->job);
         return;
     }
-    WIRE_EACH (range, &effect->tasks) {
-        for (uint64_t task = range->first; task <= range->last; task += range->step) {
-            printf("modified hold of job-array task %u.%u\n", effect->job, (uint32_t)task);
-        }
+    EACH_TASK (task, &effect->tasks) {
+        printf("modified hold of job-array task %u.%u\n", effect->job, task);
     }
 }
 

@@ -1,9 +1,9 @@
 #include "clients/gridengine/submit/sync.h"
 
 #include "clients/console.h"
+#include "clients/report/job_row.h"
 #include "clients/waiting.h"
 #include "common/job_spec.h"
-#include "common/ranges.h"
 #include "common/text.h"
 
 #include <signal.h>
@@ -65,13 +65,11 @@ static void report_end(const char *id, const JobView *view)
 
 static void report_tasks(const JobRow *row)
 {
-    WIRE_EACH (range, &row->view->tasks) {
-        for (uint64_t task = range->first; task <= range->last; task += range->step) {
-            g_autofree char *id = job_spec_is_array(row->spec)
-                                      ? g_strdup_printf("%u.%u", row->view->job, (uint32_t)task)
-                                      : g_strdup_printf("%u", row->view->job);
-            report_end(id, row->view);
-        }
+    EACH_TASK (task, &row->view->tasks) {
+        g_autofree char *id = job_spec_is_array(row->spec)
+                                  ? g_strdup_printf("%u.%u", row->view->job, task)
+                                  : g_strdup_printf("%u", row->view->job);
+        report_end(id, row->view);
     }
 }
 

@@ -159,6 +159,9 @@ static int send_request(const Settings *settings, Control *control)
         }
     }
 
+    if (control->targets.len == 0) {
+        return EXIT_SUCCESS;
+    }
     g_auto(EffectList) effects = {0};
     if (!jobs_control(client, control, &effects, &error)) {
         return fail(error);

@@ -1,6 +1,6 @@
 #include "clients/slurm/submit/selection.h"
 
-#include "clients/listing.h"
+#include "clients/report/job_row.h"
 #include "common/hostlist.h"
 #include "common/job_spec.h"
 #include "common/pattern.h"
@@ -166,21 +166,14 @@ static bool confirm(const JobRow *row, const RangeList *tasks, Action action)
     return g_ascii_tolower(answer[0]) == 'y';
 }
 
-/* Appends the tasks of the row that the target names. */
+/* Gives the tasks of the row that the target names. */
 static void pick_tasks(const Target *target, const JobView *view, RangeList *tasks)
 {
-    bool whole = (target->job == view->job && target->tasks.len == 0) ||
-                 (view->running && target->job == view->running->alias && target->tasks.len == 0);
-    for (guint i = 0; (whole || target->job == view->job) && i < view->tasks.len; i++) {
-        Range range = view->tasks.val[i];
-        for (uint64_t task = range.first; !whole && task <= range.last; task += range.step) {
-            if (ranges_contain(&target->tasks, task)) {
-                ranges_extend(tasks, (Range){task, task, 1});
-            }
-        }
-        if (whole) {
-            *WIRE_PUSH(tasks) = range;
-        }
+    bool is_alias = view->running && target->job == view->running->alias;
+    if (target->job == view->job && target->tasks.len > 0) {
+        tasks_select(&view->tasks, &target->tasks, tasks);
+    } else if (target->job == view->job || (is_alias && target->tasks.len == 0)) {
+        wire_copy(WIRE(RangeList), &view->tasks, tasks);
     }
 }
 
