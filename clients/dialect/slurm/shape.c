@@ -223,7 +223,8 @@ static void fit_hosts_to_tasks(Draft *draft)
 {
     Needs *needs = &draft->spec.needs;
     uint32_t tasks = needs->task_counts.len ? ranges_max(&needs->task_counts) : UINT32_MAX;
-    if (tasks < needs->min_hosts) {
+    /* scontrol changes one count at a time, and the next may set this right. */
+    if (tasks < needs->min_hosts && draft->purpose == DRAFT_SUBMIT) {
         *WIRE_PUSH(&draft->warnings) =
             g_strdup_printf("can't run %u processes on %u nodes, setting nnodes to %u", tasks,
                             needs->min_hosts, tasks);

@@ -77,9 +77,8 @@ static const char *slurm_wording(const GError *error, const JobSpec *spec)
         return "Job violates accounting/QOS policy (job submit limit, user's size and/or time "
                "limits)";
     case ROTA_ERROR_IMPOSSIBLE:
-        return text_is_set(spec->needs.constraint) && strstr(error->message, "feature")
-                   ? "Invalid feature specification"
-                   : "Requested node configuration is not available";
+        return g_str_equal(subject, "constraint") ? "Invalid feature specification"
+                                                  : "Requested node configuration is not available";
     case ROTA_ERROR_BAD_DEPENDENCY:
         return "Job dependency problem";
     case ROTA_ERROR_DENIED:
