@@ -9,9 +9,7 @@ AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -W
 AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro,-z,now
 ARFLAGS = cr
 
-# Only libtirpc's XDR routines are used, and its shared form would load six Kerberos libraries into
-# every command.
-COMMON_LIBS = libcommon.a -l:libtirpc.a $(MUNGE_LIBS) $(SODIUM_LIBS) $(GLIB_LIBS)
+COMMON_LIBS = libcommon.a $(XDR_LIBS) $(MUNGE_LIBS) $(SODIUM_LIBS) $(GLIB_LIBS)
 CLIENT_LIBS = libclient.a $(COMMON_LIBS)
 UNIT_LIBS = libunit.a $(CHECK_LIBS)
 

@@ -32,5 +32,12 @@ AS_IF([test "$enable_sanitizers" = yes],
     [CHECKING="-fstack-protector-strong -fstack-clash-protection -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2"])
 AC_SUBST([CHECKING])
 
+# Only libtirpc's XDR routines are used, and its shared form would load six Kerberos libraries into
+# every command. But ASan defines their names itself, and then looks for them in a shared library.
+AS_IF([test "$enable_sanitizers" = yes],
+    [XDR_LIBS="-Wl,--push-state,--no-as-needed $TIRPC_LIBS -Wl,--pop-state"],
+    [XDR_LIBS=-l:libtirpc.a])
+AC_SUBST([XDR_LIBS])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
