@@ -2,12 +2,12 @@
 #pragma once
 
 #include "clients/dialect/option.h"
-#include "clients/report/command.h"
 
 #include <stdio.h>
 
 /* Tools choose their options by the version, so it is that of the dialect. */
 #define GRIDENGINE_VERSION_LINE "SGE 8.1.9"
+#define SLURM_VERSION "22.05.8"
 #define SLURM_VERSION_LINE "slurm " SLURM_VERSION
 
 /* Prints one line, with control characters escaped. The two streams stay in order. */

@@ -2,7 +2,6 @@
 
 #include "common/text.h"
 
-#include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,6 +79,9 @@ static void print_switches(const Command *command, bool honoured)
 
 G_GNUC_NORETURN static void exit_with_help(const Command *command)
 {
+    if (command->dialect == DIALECT_GRIDENGINE) {
+        puts(GRIDENGINE_VERSION_LINE);
+    }
     printf("usage: %s [options]%s%s\n", command->name, command->operands ? " " : "",
            text_or(command->operands, ""));
     print_switches(command, true);
@@ -199,7 +201,7 @@ static bool parse_slurm(const Command *command, char **argv, void *settings, Tex
         } else if (code == HELP || code == 'h') {
             exit_with_help(command);
         } else if (code == 'V') {
-            puts("slurm " SLURM_VERSION);
+            puts(SLURM_VERSION_LINE);
             exit(command_finish(command, true, NULL));
         } else if (code != OPERAND) {
             return complain(error, "Try \"%s --help\" for more information", command->name);
@@ -229,11 +231,9 @@ void command_warn(const char *format, ...)
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    fflush(stdout);
     g_auto(GStrv) lines = g_strsplit(message, "\n", -1);
     for (char **line = lines; *line; line++) {
-        g_autofree char *shown = text_printable(*line);
-        fprintf(stderr, "%s\n", shown);
+        console_say(stderr, "%s", *line);
     }
 }
 
@@ -248,10 +248,6 @@ bool command_pause(uint32_t interval_s)
 
 int command_finish(const Command *command, bool succeeded, const GError *error)
 {
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        command_warn("%s: can't write the output: %s", command->name, g_strerror(errno));
-        return EXIT_FAILURE;
-    }
     if (error && error->domain == complaint_quark()) {
         command_warn("%s", error->message);
     } else if (error && command->dialect == DIALECT_SLURM) {
@@ -259,5 +255,5 @@ int command_finish(const Command *command, bool succeeded, const GError *error)
     } else if (error) {
         command_warn("error: %s", error->message);
     }
-    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+    return console_finish(succeeded ? EXIT_SUCCESS : EXIT_FAILURE);
 }

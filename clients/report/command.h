@@ -1,13 +1,11 @@
 /* command.h - the frame of a reporting command: its options, its help and its exit. */
 #pragma once
 
+#include "clients/console.h"
 #include "common/error.h"
 #include "common/wire.h"
 
 #include <stddef.h>
-
-/* The release whose output the Slurm commands follow. Tools choose their options by it. */
-#define SLURM_VERSION "22.05.8"
 
 /* Stores an option's value, which may be NULL, in a field of the command's settings. */
 typedef bool SwitchTake(void *field, const char *value, GError **error);

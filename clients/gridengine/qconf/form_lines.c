@@ -18,7 +18,7 @@ static const FormLine queue_lines[] = {
     {"rerun", "FALSE"},
     {"slots", "1", AS_SLOTS, "slots"},
     {"tmpdir", "/tmp", AS_TEXT, "tmpdir"},
-    {"shell", "/bin/sh", AS_TEXT, "shell"},
+    {"shell", "/bin/bash", AS_TEXT, "shell"},
     {"prolog"},
     {"epilog"},
     {"shell_start_mode", "unix_behavior"},

@@ -99,7 +99,7 @@ static const Command command = {"qconf", DIALECT_GRIDENGINE};
 
 static void print_help(void)
 {
-    puts("usage: qconf OPTION...");
+    puts(GRIDENGINE_VERSION_LINE "\nusage: qconf OPTION...");
     for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
         g_autofree char *form = g_strdup_printf("-%s %s", verbs[i].name, verbs[i].words);
         command_print_help(form, verbs[i].text);

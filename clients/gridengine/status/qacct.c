@@ -1,4 +1,5 @@
 /* qacct.c - prints and sums the records of ended jobs as Grid Engine does. */
+#include "clients/dialect/gridengine/values.h"
 #include "clients/dialect/values.h"
 #include "clients/gridengine/status/record.h"
 #include "clients/report/command.h"
@@ -45,15 +46,7 @@ static bool take_tasks(void *field, const char *value, GError **error)
 
 static bool take_moment(void *field, const char *value, GError **error)
 {
-    g_auto(GStrv) parts = g_regex_split_simple(
-        "^((?:\\d\\d){0,2})(\\d\\d)(\\d\\d)(\\d\\d)(\\d\\d)(?:\\.(\\d\\d))?()$", value, 0, 0);
-    int numbers[6] = {0};
-    for (guint i = 0; g_strv_length(parts) > 6 && i < 6; i++) {
-        numbers[i] = (int)g_ascii_strtoll(parts[i + 1], NULL, 10);
-    }
-    numbers[0] += numbers[0] > 0 && numbers[0] < 100 ? 2000 : 0;
-    return (numbers[1] && value_local_time(numbers, numbers + 3, field)) ||
-           error_set(error, ROTA_ERROR_INVALID, "\"%s\" is no [[CC]YY]MMDDhhmm[.SS]", value);
+    return gridengine_parse_moment(value, field, error);
 }
 
 static bool take_days(void *field, const char *value, GError **error)

@@ -3,6 +3,7 @@
 #include "clients/dialect/slurm_update.h"
 #include "clients/slurm/scontrol/keywords.h"
 #include "clients/slurm/status/job_search.h"
+#include "common/job_spec.h"
 #include "common/ranges.h"
 #include "common/text.h"
 
@@ -58,7 +59,7 @@ static bool read_targets(const Call *call, JobSearch *found, GError **error)
             return false;
         }
     }
-    return true;
+    return found->jobs.len > 0 || complain(error, NO_JOB);
 }
 
 /* Returns NULL if all went well. */
@@ -84,24 +85,27 @@ static const char *describe_verdict(Client *client, Action action, const Effect 
     }
 }
 
-static bool control(const Call *call, Action action, uint32_t holds, GError **error)
+static bool send_order(Client *client, const Control *order, GError **error)
 {
-    g_auto(JobSearch) found = {0};
     g_auto(EffectList) effects = {0};
-    if (!read_targets(call, &found, error)) {
-        return false;
-    }
-    Control order = {action, {found.jobs.len, found.jobs.val}, .holds = holds};
-    if (!client_call(call->client, PROC_CONTROL, &order, &effects, error)) {
+    if (!jobs_control(client, order, &effects, error)) {
         return false;
     }
     bool succeeded = true;
     WIRE_EACH (effect, &effects) {
-        const Target *target = &found.jobs.val[MIN(effect->target, found.jobs.len - 1)];
-        const char *problem = describe_verdict(call->client, action, effect, target);
+        const Target *target = &order->targets.val[effect->target];
+        const char *problem = describe_verdict(client, order->action, effect, target);
         succeeded &= !problem || report_failure(problem, target);
     }
     return succeeded;
+}
+
+static bool control(const Call *call, Action action, uint32_t holds, GError **error)
+{
+    g_auto(JobSearch) found = {0};
+    return read_targets(call, &found, error) &&
+           send_order(call->client,
+                      &(Control){action, {found.jobs.len, found.jobs.val}, .holds = holds}, error);
 }
 
 /* Root's hold is one that the owner can't release. */
@@ -115,21 +119,31 @@ bool hold_jobs_as_user(const Call *call, GError **error)
     return control(call, ACTION_HOLD, HOLD_USER, error);
 }
 
-/* Names the holds that the jobs have, so that an owner is told of one that takes a manager. */
+/* What the owner's release leaves: a manager's hold, and the error state. */
+static bool release_rest(Client *client, const JobRow *row, GError **error)
+{
+    const JobView *view = row->view;
+    Target target = {view->job,
+                     .tasks = job_spec_is_array(row->spec) ? view->tasks : (RangeList){0}};
+    uint32_t holds = view->holds & ~HOLD_USER;
+    return (!holds ||
+            send_order(client, &(Control){ACTION_RELEASE, {1, &target}, .holds = holds}, error)) &&
+           (!view->waiting || !view->waiting->error ||
+            send_order(client, &(Control){ACTION_CLEAR_ERROR, {1, &target}}, error));
+}
+
 bool release_jobs(const Call *call, GError **error)
 {
+    /* Listed first, so that an error which follows the release is not cleared with it. */
     g_auto(JobSearch) found = {0};
     if (!read_targets(call, &found, error) || !job_search_run(&found, call->client, error)) {
         return false;
     }
-    uint32_t holds = HOLD_USER;
-    bool in_error = false;
+    bool succeeded = control(call, ACTION_RELEASE, HOLD_USER, error);
     WIRE_EACH (row, &found.rows) {
-        holds |= row->view->holds;
-        in_error |= row->view->waiting && row->view->waiting->error;
+        succeeded &= !*error && release_rest(call->client, row, error);
     }
-    return control(call, ACTION_RELEASE, holds, error) &&
-           (!in_error || control(call, ACTION_CLEAR_ERROR, 0, error));
+    return succeeded;
 }
 
 bool suspend_jobs(const Call *call, GError **error)
@@ -152,11 +166,20 @@ bool requeue_and_hold_jobs(const Call *call, GError **error)
     return control(call, ACTION_REQUEUE, HOLD_USER, error);
 }
 
-static bool apply_assignments(Alteration *change, const JobView *view, void *assignments,
-                              GError **error)
+typedef struct {
+    const Target *target;
+    const TextList *assignments;
+} JobUpdate;
+
+static bool apply_assignments(Alteration *change, const JobView *view, void *data, GError **error)
 {
+    const JobUpdate *update = data;
+    if (update->target->tasks.len > 0 || update->target->job != view->job) {
+        return error_set(error, ROTA_ERROR_INVALID,
+                         "an array's tasks can only be changed together, as JobId=%u", view->job);
+    }
     change->strict = true;
-    WIRE_EACH (assignment, (const TextList *)assignments) {
+    WIRE_EACH (assignment, update->assignments) {
         if (!slurm_update_apply(&change->spec, view, *assignment, error)) {
             return false;
         }
@@ -164,14 +187,12 @@ static bool apply_assignments(Alteration *change, const JobView *view, void *ass
     return true;
 }
 
-static bool update_job(const Call *call, const Target *target, TextList *assignments)
+static bool update_job(const Call *call, const Target *target, const TextList *assignments)
 {
-    if (target->tasks.len > 0) {
-        return report_failure("An array can only be changed as a whole; name no tasks", target);
-    }
+    JobUpdate update = {target, assignments};
     g_auto(Receipt) receipt = {0};
     g_autoptr(GError) error = NULL;
-    if (!job_alter(call->client, target->job, apply_assignments, assignments, &receipt, &error)) {
+    if (!job_alter(call->client, target->job, apply_assignments, &update, &receipt, &error)) {
         if (error->code == ROTA_ERROR_NO_JOB) {
             return report_failure(why_absent(call->client, target->job), target);
         }

@@ -152,7 +152,7 @@ static bool delete (const Call *call, GError **error)
 
 static bool print_version(G_GNUC_UNUSED const Call *call, G_GNUC_UNUSED GError **error)
 {
-    return puts("slurm " SLURM_VERSION) != EOF;
+    return puts(SLURM_VERSION_LINE) != EOF;
 }
 
 static bool run_row(const KeywordRow *row, Call *call, GError **error)

@@ -1,0 +1,151 @@
+#include "clients/gridengine/qconf/form.h"
+#include "clients/gridengine/status/job_words.h"
+#include "clients/slurm/status/job_search.h"
+#include "clients/slurm/status/job_state.h"
+#include "common/ranges.h"
+#include "tests/unit/unit.h"
+
+static const struct {
+    int64_t seconds;
+    const char *short_form;
+    const char *full_form;
+} durations[] = {
+    {0, "0:00", "00:00:00"},
+    {59, "0:59", "00:00:59"},
+    {2700, "45:00", "00:45:00"},
+    {5400, "1:30:00", "01:30:00"},
+    {93780, "1-02:03:00", "1-02:03:00"},
+    {UNLIMITED, "UNLIMITED", "UNLIMITED"},
+};
+
+START_TEST(slurm_writes_a_duration_in_two_ways)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    write_duration(text, &(Notation){0}, durations[_i].seconds);
+    ck_assert_str_eq(text->str, durations[_i].short_form);
+    write_duration(g_string_truncate(text, 0), &(Notation){true}, durations[_i].seconds);
+    ck_assert_str_eq(text->str, durations[_i].full_form);
+}
+
+static const struct {
+    int64_t kib;
+    char least_unit;
+    Notation notation;
+    const char *text;
+} sizes[] = {
+    {0, 'M', {0}, "0"},
+    {1, 'M', {0}, "1M"},
+    {1500 * 1024, 'M', {0}, "1500M"},
+    {1536 * 1024, 'M', {0}, "1.50G"},
+    {2048 * 1024, 'M', {0}, "2G"},
+    {2048 * 1024, 'M', {.unconverted = true}, "2048M"},
+    {2048 * 1024, 'M', {.unit = 'K'}, "2097152K"},
+    {4716, 'K', {0}, "4716K"},
+    {4716, 'K', {.unit = 'M'}, "4.61M"},
+};
+
+START_TEST(slurm_converts_a_size_only_if_that_is_exact)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    write_size(text, &sizes[_i].notation, sizes[_i].kib * 1024, sizes[_i].least_unit);
+    ck_assert_str_eq(text->str, sizes[_i].text);
+}
+
+static const struct {
+    Range range;
+    const char *tasks;
+    const char *slots;
+} ranges[] = {
+    {{3, 3, 1}, "3", "3"},
+    {{2, 3, 1}, "2,3", "2,3"},
+    {{1, 10, 1}, "1-10:1", "1-10"},
+    {{3, 10, 2}, "3-9:2", "3-9:2"},
+};
+
+START_TEST(gridengine_writes_ranges)
+{
+    Range range = ranges[_i].range;
+    g_autofree char *tasks = job_ranges(&(RangeList){1, &range}, true);
+    g_autofree char *slots = job_ranges(&(RangeList){1, &range}, false);
+    ck_assert_str_eq(tasks, ranges[_i].tasks);
+    ck_assert_str_eq(slots, ranges[_i].slots);
+}
+
+#define WAITING(...)                                                                               \
+    .state = TASK_WAITING, .waiting = &(Waiting)                                                   \
+    {                                                                                              \
+        __VA_ARGS__                                                                                \
+    }
+#define ENDED(...)                                                                                 \
+    .state = TASK_ENDED, .ending = &(Ending)                                                       \
+    {                                                                                              \
+        __VA_ARGS__                                                                                \
+    }
+
+static const struct {
+    JobView view;
+    const char *letters;
+    const char *state;
+    const char *reason;
+} states[] = {
+    {{WAITING(WAIT_RESOURCES)}, "qw", "PENDING", "Resources"},
+    {{WAITING(WAIT_HELD), .holds = HOLD_USER}, "hqw", "PENDING", "JobHeldUser"},
+    {{WAITING(WAIT_HELD), .holds = HOLD_SYSTEM, .restarts = 1}, "hRq", "PENDING", "JobHeldAdmin"},
+    {{WAITING(WAIT_DEPENDENCY, .blocked = true)}, "hqw", "PENDING", "Dependency"},
+    {{WAITING(WAIT_ERROR, .error = true)}, "Eqw", "PENDING", "JobLaunchFailure"},
+    {{WAITING(999)}, "qw", "PENDING", "Resources"},
+    {{.state = TASK_RUNNING, .restarts = 2}, "Rr", "RUNNING", "None"},
+    {{.state = TASK_SUSPENDED}, "s", "SUSPENDED", "None"},
+    {{.state = TASK_STOPPING}, "dr", "COMPLETING", "None"},
+    {{ENDED({END_EXITED})}, "z", "COMPLETED", "None"},
+    {{ENDED({END_EXITED, 3})}, "z", "FAILED", "NonZeroExitCode"},
+    {{ENDED({END_EXITED, 99}, .waits_again = true)}, "z", "REQUEUED", "NonZeroExitCode"},
+    {{ENDED({END_TIMEOUT})}, "z", "TIMEOUT", "TimeLimit"},
+    {{ENDED({END_LOST})}, "z", "NODE_FAIL", "NodeDown"},
+};
+
+START_TEST(both_dialects_name_each_state)
+{
+    ck_assert_str_eq(job_state_letters(&states[_i].view).text, states[_i].letters);
+    ck_assert_str_eq(job_state(&states[_i].view)->name, states[_i].state);
+    ck_assert_str_eq(job_reason(&states[_i].view), states[_i].reason);
+}
+
+START_TEST(a_list_of_jobs_keeps_commas_inside_brackets)
+{
+    g_auto(JobSearch) search = {0};
+    ck_assert(take_jobs(&search, "7,8_[1,4-6],9_2.batch,", NULL));
+    ck_assert_uint_eq(search.jobs.len, 3);
+    ck_assert_uint_eq(ranges_count(&search.jobs.val[1].tasks), 4);
+    ck_assert_uint_eq(search.jobs.val[2].job, 9);
+}
+
+static const char *const bad_jobs[] = {"x", "0", "7_[1", "7_", "7.0", "99999999999"};
+
+START_TEST(a_bad_job_id_is_named)
+{
+    g_auto(JobSearch) search = {0};
+    g_autoptr(GError) error = NULL;
+    ck_assert(!take_jobs(&search, bad_jobs[_i], &error));
+    assert_contains(error->message, bad_jobs[_i]);
+}
+
+START_TEST(a_form_joins_continued_lines_and_skips_comments)
+{
+    g_auto(ConfigObject) read = {0};
+    form_parse("# a remark\n\nhostlist\tnode1 \\\n     node2\nslots  4", &read.attributes);
+    ck_assert_uint_eq(read.attributes.len, 2);
+    ck_assert_str_eq(attributes_get(&read.attributes, "hostlist"), "node1 node2");
+    ck_assert_str_eq(attributes_get(&read.attributes, "slots"), "4");
+}
+
+void unit_add_tests(TCase *tests)
+{
+    unit_add_table(tests, slurm_writes_a_duration_in_two_ways, durations);
+    unit_add_table(tests, slurm_converts_a_size_only_if_that_is_exact, sizes);
+    unit_add_table(tests, gridengine_writes_ranges, ranges);
+    unit_add_table(tests, both_dialects_name_each_state, states);
+    tcase_add_test(tests, a_list_of_jobs_keeps_commas_inside_brackets);
+    unit_add_table(tests, a_bad_job_id_is_named, bad_jobs);
+    tcase_add_test(tests, a_form_joins_continued_lines_and_skips_comments);
+}
