@@ -173,6 +173,7 @@ struct JobSpec {
     Stream error;
     bool join_output;
     bool truncate_output;
+    uint32_t *umask;         /* with none, 022 */
 
     bool rerun;              /* may start again after its host is lost */
     bool hold_on_error;      /* if it can't be set up, wait in the error state instead of failing */

@@ -7,6 +7,7 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { SLURM_GRACE_S = 30 };
 
@@ -37,6 +38,9 @@ void draft_start(Draft *draft, Dialect dialect, Dialect command_dialect)
     spec->workdir_optional = true;
     spec->join_output = true;
     spec->truncate_output = true;
+    mode_t mask = umask(077); /* the only way to read it */
+    umask(mask);
+    spec->umask = g_memdup2(&(uint32_t){mask}, sizeof *spec->umask);
     spec->rerun = true;
     spec->stop_signal = SIGTERM;
     spec->stop_grace_s = SLURM_GRACE_S;

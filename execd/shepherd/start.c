@@ -35,6 +35,8 @@ static bool become_owner(Setup *setup, GError **error)
     if (!account_become(setup->job->account, error)) {
         return false;
     }
+    const uint32_t *mask = setup->job->launch->spec.umask;
+    umask(mask ? *mask : 022);
     mark_take(setup->job->mark);
     /* A change of user would clear this, so it comes after. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
