@@ -1,8 +1,8 @@
-/* instance.h - queue instances and hosts in Grid Engine's words, and the choice among them. */
+/* instance.h - queue instances and hosts in Grid Engine's words. */
 #pragma once
 
 #include "clients/report/print.h"
-#include "common/rpc/client.h"
+#include "common/wire.h"
 
 /* A queue on one host. For a host alone, `queue` and `share` are NULL; for the global host, all. */
 typedef struct {
@@ -12,13 +12,8 @@ typedef struct {
 } Instance;
 
 typedef struct {
-    Instance *val;
-    guint len;
-} InstanceList;
-
-typedef struct {
-    char
-        source[3]; /* g, h or q for the level, then l for a load, c for a consumable, f for fixed */
+    /* g, h or q for the level, then l for a load, c for a consumable or f for fixed */
+    char source[3];
     const char *name;
     char *value;
 } Offer;
@@ -31,34 +26,11 @@ typedef struct {
 void offer_list_clear(OfferList *offers);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OfferList, offer_list_clear)
 
-/* The cluster, and what the options that choose among its instances need to know. */
-typedef struct {
-    TextList queues;    /* -q: patterns */
-    TextList pes;       /* -pe: patterns */
-    TextList requests;  /* -l: NAME=VALUE */
-    const char *states; /* -qs: letters */
-    const char *shown;  /* -F: names with commas, "" for all, NULL for none */
+/* Returns NULL if there is none of that name. */
+Offer *offer_find(const OfferList *offers, const char *name);
 
-    ClusterView cluster;
-    Config config;
-    TextList shown_names;
-    InstanceList chosen; /* by sequence number, queue and host */
-} Survey;
-
-void survey_clear(Survey *survey);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
-
-/* True if an option narrows the choice. */
-bool survey_is_narrowed(const Survey *survey);
-
-/* Fetches the cluster and fills `chosen`. */
-bool survey_fetch(Survey *survey, Client *client, GError **error);
-
-/* True if the instance has all that -l asks for. */
-bool survey_satisfies(const Survey *survey, const Instance *instance);
-
-/* Appends the resources that -F asks to see. */
-void survey_offers(const Survey *survey, const Instance *instance, OfferList *offers);
+/* Reads a count, a size or a time. */
+bool amount_parse(const char *text, double *amount);
 
 /* Appends every resource, each from the level that limits it most. */
 void instance_offers(const ClusterView *cluster, const Instance *instance, OfferList *offers);

@@ -1,6 +1,6 @@
 /* qhost.c - lists hosts as Grid Engine does. */
-#include "clients/gridengine/status/instance.h"
 #include "clients/gridengine/status/job_lines.h"
+#include "clients/gridengine/status/survey.h"
 #include "clients/report/command.h"
 #include "common/job_spec.h"
 #include "common/pattern.h"

@@ -1,8 +1,8 @@
 /* qstat.c - lists jobs and queues as Grid Engine does. */
-#include "clients/gridengine/status/instance.h"
 #include "clients/gridengine/status/job_detail.h"
 #include "clients/gridengine/status/job_lines.h"
 #include "clients/gridengine/status/queue_lines.h"
+#include "clients/gridengine/status/survey.h"
 #include "clients/report/command.h"
 #include "common/text.h"
 #include "common/units.h"

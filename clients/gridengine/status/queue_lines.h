@@ -1,8 +1,8 @@
 /* queue_lines.h - qstat's lines for queues, as a table or as XML. */
 #pragma once
 
-#include "clients/gridengine/status/instance.h"
 #include "clients/gridengine/status/job_lines.h"
+#include "clients/gridengine/status/survey.h"
 
 /* Prints each chosen instance, with the resources asked for and those of the jobs that run in it.
  */

@@ -191,13 +191,13 @@ static bool run(Call *call, const TextList *words, GError **error)
             continue;
         }
         /* "show job=7" is "show job 7". */
-        char *word = words->val[last];
-        char *equals = strchr(word, '=');
+        const char *equals = strchr(words->val[last], '=');
+        guint skipped = last + !equals;
         if (equals) {
-            memmove(word, equals + 1, strlen(equals));
+            text_set(&words->val[last], equals + 1);
         }
-        call->words = words->val + last + !equals;
-        call->count = words->len - last - !equals;
+        call->words = words->val + skipped;
+        call->count = words->len - skipped;
         return run_row(row, call, error);
     }
     if (!group) {

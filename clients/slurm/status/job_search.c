@@ -218,7 +218,10 @@ static bool fetch_rows(JobSearch *search, Client *client, GError **error)
     if (!listing_fetch(&search->rows, client, PROC_LIST, &query, error)) {
         return false;
     }
-    if (search->ended) {
+    /* A plain job that is still in the queue has no last word in the history. */
+    bool complete = ids.len == 1 && search->rows.len == 1 && !search->superseded &&
+                    !job_spec_is_array(search->rows.val->spec);
+    if (search->ended && !complete) {
         if (!listing_fetch(&search->rows, client, PROC_HISTORY, &query, error)) {
             return false;
         }

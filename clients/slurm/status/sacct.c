@@ -52,7 +52,10 @@ static bool take_long(void *field, G_GNUC_UNUSED const char *value, GError **err
 /* In the accounts, a bare time of day is today's even if it has passed. */
 static bool take_moment(void *field, const char *value, GError **error)
 {
-    bool is_clock = g_regex_match_simple("^\\d+:\\d+(:\\d+)?$", value, 0, 0);
+    value = g_ascii_strcasecmp(value, "midnight") == 0 ? "00:00"
+            : g_ascii_strcasecmp(value, "noon") == 0   ? "12:00"
+                                                       : value;
+    bool is_clock = g_regex_match_simple("^\\d+:\\d+(:\\d+)?$", value, G_REGEX_RAW, 0);
     g_autofree char *dated =
         g_strconcat(is_clock ? brief_time("%Y-%m-%dT", units_now_ms()).text : "", value, NULL);
     return slurm_parse_moment(dated, field, error);
@@ -186,8 +189,10 @@ static bool is_in_period(const JobRow *row, const void *settings)
     const JobView *view = row->view;
     bool kept_back = view->waiting && (view->holds || view->waiting->blocked ||
                                        view->waiting->cause == WAIT_BEGIN_TIME);
+    bool by_end = view->ending && sacct->search.wanted[BY_STATE].len > 0;
+    int64_t time_ms = by_end ? view->ending->outcome.end_ms : view->submit_ms;
     return (!kept_back || sacct->search.jobs.len > 0) &&
-           (!sacct->until_ms || view->submit_ms / 1000 <= sacct->until_ms / 1000);
+           (!sacct->until_ms || time_ms / 1000 <= sacct->until_ms / 1000);
 }
 
 static bool apply_defaults(Sacct *sacct, GError **error)

@@ -164,7 +164,7 @@ static bool choose_columns(const Squeue *squeue, Layout *layout, GError **error)
 static bool is_shown(const JobRow *row, const void *settings)
 {
     const Squeue *squeue = settings;
-    return squeue->starts && !squeue->search.ended ? row->view->waiting != NULL : true;
+    return row->view->waiting || !squeue->starts || squeue->search.ended;
 }
 
 static void print_row(const Squeue *squeue, Layout *layout, const JobRow *row)
