@@ -25,6 +25,9 @@ EXTRA_DIST = README.md .clang-format .clang-tidy .flake8 scripts docs tests/clus
 TESTS = $(check_PROGRAMS)
 
 include common/common.am
+include complexes/complexes.am
+include pe/pe.am
+include spool/spool.am
 include qmaster/qmaster.am
 include execd/execd.am
 include clients/clients.am

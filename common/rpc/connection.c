@@ -499,27 +499,28 @@ static void take_call(Connection *connection, Header header, const uint8_t *body
 
 /* ---- Calls to the peer ---- */
 
-void connection_send(Connection *connection, uint32_t procedure, GBytes *body)
+void connection_send(Connection *connection, uint32_t procedure, GBytes *body, AnswerFunc answered,
+                     void *data, GDestroyNotify free_data)
 {
+    Awaiting *awaiting = g_new(Awaiting, 1);
+    *awaiting = (Awaiting){procedure, answered, data, free_data};
+    if (!connection_is_open(connection)) {
+        awaiting_free(awaiting);
+        return;
+    }
     Header header = {.xid = ++connection->xid, .is_call = true, .procedure = procedure};
+    g_hash_table_insert(connection->awaited, GUINT_TO_POINTER(header.xid), awaiting);
     send_sealed(connection, header, body);
 }
 
 void connection_call(Connection *connection, uint32_t procedure, const void *arguments,
                      AnswerFunc answered, void *data, GDestroyNotify free_data)
 {
-    Awaiting *awaiting = g_new(Awaiting, 1);
-    *awaiting = (Awaiting){procedure, answered, data, free_data};
     g_autoptr(GBytes) body = procedure_call_body(procedure, arguments);
     if (!body) {
         fail_status(connection, UV_EMSGSIZE);
     }
-    if (!connection_is_open(connection)) {
-        awaiting_free(awaiting);
-        return;
-    }
-    connection_send(connection, procedure, body);
-    g_hash_table_insert(connection->awaited, GUINT_TO_POINTER(connection->xid), awaiting);
+    connection_send(connection, procedure, body, answered, data, free_data);
 }
 
 static void take_reply(Connection *connection, uint32_t xid, const uint8_t *body, size_t size)

@@ -64,5 +64,6 @@ void call_answer(Call *call, const void *result);
 void call_refuse(Call *call, const GError *error);
 
 /* The same with a body from procedure.h, for a message that is made now and sent later. */
-void connection_send(Connection *connection, uint32_t procedure, GBytes *body);
+void connection_send(Connection *connection, uint32_t procedure, GBytes *body, AnswerFunc answered,
+                     void *data, GDestroyNotify free_data);
 void call_send(Call *call, GBytes *body);

@@ -1,0 +1,70 @@
+/* complex.h - the definitions of resources: the built-in ones and a site's <complex> elements. */
+#pragma once
+
+#include "common/attribute_rules.h"
+#include "complexes/value.h"
+
+/* What the core makes of a built-in complex. Several names share ROLE_MEMORY. */
+typedef enum {
+    ROLE_NONE,
+    ROLE_SLOTS,
+    ROLE_MEMORY,
+    ROLE_EXCLUSIVE,
+    ROLE_RUNTIME,
+    ROLE_SOFT_RUNTIME,
+    ROLE_HOSTNAME,
+    ROLE_QUEUE,
+    ROLE_ARCH,
+    ROLE_PROCESSORS,
+    ROLE_TOTAL_MEMORY,
+    ROLE_SOCKETS,
+    ROLE_CORES,
+    ROLE_THREADS,
+    ROLE_COUNT,
+} Role;
+
+typedef enum { REQUESTABLE_NO, REQUESTABLE_YES, REQUESTABLE_FORCED } Requestable;
+
+typedef struct {
+    const char *name;
+    const char *shortcut;
+    ValueType type;
+    Relop relop;
+    Scope consumable;
+    Requestable requestable;
+    const char *default_request; /* or NULL */
+    int64_t urgency;
+    Role role;
+} Complex;
+
+extern const AttributeRule complex_rules[];
+
+/* Adds the defaults that follow from a complex's name and type. */
+void complex_fallbacks(const AttributeList *given, AttributeList *fallbacks);
+
+/* The name of each built-in complex, and then NULL. */
+const char *complex_builtin_name(guint index);
+
+/* A host's built-in arch, such as lx-amd64, from what uname calls its machine. Never freed. */
+const char *complex_arch(const char *machine);
+
+typedef struct ComplexSet ComplexSet;
+
+ComplexSet *complex_set_new(void);
+void complex_set_free(ComplexSet *set);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ComplexSet, complex_set_free)
+
+/* Takes complete attributes, which must outlast the set. Every built-in complex must be added. */
+bool complex_set_add(ComplexSet *set, const AttributeList *attributes, GError **error);
+
+/* By name or shortcut. Fails with ROTA_ERROR_NO_RESOURCE. */
+const Complex *complex_set_find(const ComplexSet *set, const char *name, GError **error);
+
+/* The first complex with the role, under which pools keep it. */
+const Complex *complex_set_role(const ComplexSet *set, Role role);
+
+/* The complex under which pools keep this one: itself, unless it shares a role. */
+const Complex *complex_set_pooled(const ComplexSet *set, const Complex *complex);
+
+/* Every Complex, the built-in ones first and in their own order. */
+const GPtrArray *complex_set_all(const ComplexSet *set);

@@ -1,0 +1,116 @@
+#include "qmaster/accounts.h"
+
+#include "common/text.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+
+static const int64_t fresh_us = 30 * G_TIME_SPAN_SECOND;
+enum { FIRST_BUFFER = 4096, LARGEST_BUFFER = 64 << 20 };
+
+typedef struct {
+    uv_work_t work;
+    Accounts *accounts;
+    Account *account;
+    AccountFunc found;
+    void *data;
+} Lookup;
+
+static void account_clear(void *data)
+{
+    Account *account = data;
+    wire_clear(WIRE(Owner), &account->owner);
+    wire_clear(WIRE(TextList), &account->groups);
+}
+
+void account_unref(Account *account)
+{
+    g_rc_box_release_full(account, account_clear);
+}
+
+Accounts *accounts_new(void)
+{
+    return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
+                                 (GDestroyNotify)account_unref);
+}
+
+static char *name_or_number(const char *name, uint32_t id)
+{
+    return name ? g_strndup(name, MIN(strlen(name), MAX_NAME)) : g_strdup_printf("%u", id);
+}
+
+static char *group_name(gid_t gid)
+{
+    for (size_t size = FIRST_BUFFER;; size *= 4) {
+        g_autofree char *buffer = g_malloc(size);
+        struct group entry;
+        struct group *found = NULL;
+        if (getgrgid_r(gid, &entry, buffer, size, &found) != ERANGE || size >= LARGEST_BUFFER) {
+            return name_or_number(found ? found->gr_name : NULL, gid);
+        }
+    }
+}
+
+static void add_groups(Account *account, const struct passwd *entry)
+{
+    int count = 0;
+    g_autofree gid_t *gids = NULL;
+    while (getgrouplist(entry->pw_name, entry->pw_gid, gids, &count) < 0) {
+        gids = g_renew(gid_t, gids, count);
+    }
+    for (int i = 0; gids && i < count && account->groups.len < MAX_LIST; i++) {
+        if (gids[i] != account->owner.gid) {
+            *WIRE_PUSH(&account->groups) = group_name(gids[i]);
+        }
+    }
+}
+
+static void look_up(uv_work_t *work)
+{
+    Account *account = ((Lookup *)work)->account;
+    char buffer[16384];
+    struct passwd entry;
+    struct passwd *found = NULL;
+    getpwuid_r(account->owner.uid, &entry, buffer, sizeof buffer, &found);
+    account->owner.user = name_or_number(found ? found->pw_name : NULL, account->owner.uid);
+    account->owner.group = group_name(account->owner.gid);
+    text_list_add(&account->groups, account->owner.group);
+    /* One that failed is not remembered: the directory may be back in a moment. */
+    if (found) {
+        add_groups(account, found);
+        account->looked_up_us = g_get_monotonic_time();
+    }
+}
+
+static int64_t key_of(uid_t uid, gid_t gid)
+{
+    return (int64_t)((uint64_t)gid << 32 | uid);
+}
+
+static void on_looked_up(uv_work_t *work, G_GNUC_UNUSED int status)
+{
+    g_autofree Lookup *lookup = (Lookup *)work;
+    Account *account = lookup->account;
+    if (account->looked_up_us != 0) {
+        int64_t key = key_of(account->owner.uid, account->owner.gid);
+        g_hash_table_insert(lookup->accounts, g_memdup2(&key, sizeof key),
+                            g_rc_box_acquire(account));
+    }
+    lookup->found(account, lookup->data);
+}
+
+void accounts_look_up(Accounts *accounts, uv_loop_t *loop, Identity identity, AccountFunc found,
+                      void *data)
+{
+    Account *known = g_hash_table_lookup(accounts, &(int64_t){key_of(identity.uid, identity.gid)});
+    if (known && g_get_monotonic_time() - known->looked_up_us < fresh_us) {
+        found(g_rc_box_acquire(known), data);
+        return;
+    }
+    Lookup *lookup = g_new(Lookup, 1);
+    *lookup = (Lookup){
+        .accounts = accounts, .account = g_rc_box_new0(Account), .found = found, .data = data};
+    lookup->account->owner = (Owner){identity.uid, identity.gid};
+    uv_queue_work(loop, &lookup->work, look_up, on_looked_up);
+}

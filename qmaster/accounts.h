@@ -1,0 +1,24 @@
+/* accounts.h - the names and groups behind a caller's ids. Lookups run off the event loop. */
+#pragma once
+
+#include "common/rpc/session.h"
+
+#include <uv.h>
+
+/* An id with no name goes by its number. It is a GRcBox. */
+typedef struct {
+    Owner owner;
+    TextList groups;
+    int64_t looked_up_us;
+} Account;
+
+void account_unref(Account *account);
+
+typedef GHashTable Accounts;
+
+Accounts *accounts_new(void);
+
+/* Gives `found` a reference, at once if the lookup is recent. `accounts` must last until then. */
+typedef void (*AccountFunc)(Account *account, void *data);
+void accounts_look_up(Accounts *accounts, uv_loop_t *loop, Identity identity, AccountFunc found,
+                      void *data);

@@ -1,0 +1,138 @@
+#include "qmaster/history.h"
+
+#include "common/pattern.h"
+#include "qmaster/view.h"
+
+typedef struct {
+    Spool *spool;
+    const JobQuery *query;
+    JobPage *page;
+    GHashTable *specs; /* serial -> 1 + its index in the page */
+    guint records;
+    size_t bytes;
+} Reader;
+
+typedef struct {
+    uint32_t job;
+    guint left;
+    GArray *numbers;
+} IndexScan;
+
+static void add_to_index(Journal *journal, uint32_t job, uint64_t number)
+{
+    spool_batch_put(journal_batch(journal), TABLE_HISTORY_INDEX, (SpoolKey){job, number},
+                    WIRE(uint32_t), &job);
+}
+
+void history_add(Journal *journal, const Job *job, const JobView *view)
+{
+    uint64_t *last = &journal_counters(journal)->last_history;
+    *last = MAX(*last + 1, (uint64_t)view->ending->outcome.end_ms * 1000);
+    spool_batch_put(journal_batch(journal), TABLE_HISTORY, (SpoolKey){*last}, WIRE(HistoryRecord),
+                    &(HistoryRecord){job->spec->serial, *view});
+    add_to_index(journal, view->job, *last);
+    if (view->running && view->running->alias) {
+        add_to_index(journal, view->running->alias, *last);
+    }
+}
+
+void history_add_fate(Journal *journal, uint32_t job, const FateRecord *fate)
+{
+    spool_batch_put(journal_batch(journal), TABLE_FATES, (SpoolKey){job}, WIRE(FateRecord), fate);
+}
+
+static bool add_row(Reader *reader, HistoryRecord *record, GError **error)
+{
+    JobPage *page = reader->page;
+    guint index = GPOINTER_TO_UINT(g_hash_table_lookup(reader->specs, &record->spec));
+    if (index == 0) {
+        JobSpec *spec = WIRE_PUSH(&page->specs);
+        if (!spool_get(reader->spool, TABLE_PARTS, (SpoolKey){record->spec}, WIRE(JobSpec), spec,
+                       NULL, error)) {
+            return false;
+        }
+        reader->bytes += xdr_sizeof(WIRE(JobSpec).code, spec);
+        index = page->specs.len;
+        g_hash_table_insert(reader->specs, g_memdup2(&record->spec, sizeof record->spec),
+                            GUINT_TO_POINTER(index));
+    }
+    record->view.spec = index - 1;
+    reader->bytes += xdr_sizeof(WIRE(JobView).code, &record->view);
+    *WIRE_PUSH(&page->rows) = record->view;
+    record->view = (JobView){0};
+    return true;
+}
+
+static ScanStep take_record(SpoolKey key, void *value, void *data, GError **error)
+{
+    Reader *reader = data;
+    const JobQuery *query = reader->query;
+    HistoryRecord *record = value;
+    if (reader->records++ == PAGE_MAX_ROWS || reader->bytes > PAGE_MAX_BYTES) {
+        reader->page->cursor = key.major;
+        return SCAN_STOP;
+    }
+    bool wanted =
+        record->view.ending && record->view.ending->outcome.end_ms >= query->since_ms &&
+        (query->users.len == 0 || pattern_match_list(&query->users, record->view.owner.user));
+    return !wanted || add_row(reader, record, error) ? SCAN_GO_ON : SCAN_FAILED;
+}
+
+static ScanStep take_number(SpoolKey key, G_GNUC_UNUSED void *value, void *data,
+                            G_GNUC_UNUSED GError **error)
+{
+    IndexScan *scan = data;
+    if (key.major != scan->job || scan->left-- == 0) {
+        return SCAN_STOP;
+    }
+    g_array_append_val(scan->numbers, key.minor);
+    return SCAN_GO_ON;
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    uint64_t one = *(const uint64_t *)left;
+    uint64_t other = *(const uint64_t *)right;
+    return (one > other) - (one < other);
+}
+
+static bool read_by_job(Reader *reader, uint64_t from, GError **error)
+{
+    g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    WIRE_EACH (job, &reader->query->jobs) {
+        /* One more than a page holds tells that there is a next page. */
+        IndexScan scan = {*job, PAGE_MAX_ROWS + 1, numbers};
+        if (g_hash_table_add(seen, GUINT_TO_POINTER(*job)) &&
+            !spool_scan(reader->spool, TABLE_HISTORY_INDEX, (SpoolKey){*job, from}, WIRE(uint32_t),
+                        take_number, &scan, error)) {
+            return false;
+        }
+    }
+    g_array_sort(numbers, compare_numbers);
+
+    ScanStep step = SCAN_GO_ON;
+    const uint64_t *number = (uint64_t *)numbers->data;
+    for (guint i = 0; i < numbers->len && step == SCAN_GO_ON; i++) {
+        if (i == 0 || number[i] != number[i - 1]) {
+            HistoryRecord record = {0};
+            step = spool_get(reader->spool, TABLE_HISTORY, (SpoolKey){number[i]},
+                             WIRE(HistoryRecord), &record, NULL, error)
+                       ? take_record((SpoolKey){number[i]}, &record, reader, error)
+                       : SCAN_FAILED;
+            wire_clear(WIRE(HistoryRecord), &record);
+        }
+    }
+    return step != SCAN_FAILED;
+}
+
+bool history_read(Spool *spool, const JobQuery *query, JobPage *page, GError **error)
+{
+    g_autoptr(GHashTable) specs = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    Reader reader = {spool, query, page, specs};
+    uint64_t from =
+        MAX(query->cursor, (uint64_t)CLAMP(query->since_ms, 0, INT64_MAX / 1000) * 1000);
+    return query->jobs.len > 0 ? read_by_job(&reader, from, error)
+                               : spool_scan(spool, TABLE_HISTORY, (SpoolKey){from},
+                                            WIRE(HistoryRecord), take_record, &reader, error);
+}

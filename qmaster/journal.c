@@ -1,0 +1,226 @@
+#include "qmaster/journal.h"
+
+#include "common/rpc/procedure.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Something that waits for a commit: an answer, a call or a read. */
+typedef struct {
+    Journal *journal;
+    Call *call;
+    Connection *connection;
+    uint32_t procedure;
+    GBytes *body;
+
+    ReadFunc read;
+    ReadDoneFunc done;
+    void *data;
+    GError *error;
+} Errand;
+
+struct Journal {
+    Spool *spool;
+    Counters counters;
+    GThreadPool *thread; /* runs errands; one with no `read` commits `sealed` */
+    GAsyncQueue *finished;
+    uv_async_t waker;
+
+    SpoolBatch *open;
+    GQueue waiting;
+    SpoolBatch *sealed;
+    GQueue waiting_for_sealed;
+    size_t calls_in_flight;
+};
+
+static void die(const GError *error)
+{
+    g_warning("%s; stopping, since nothing more can be kept", error->message);
+    _exit(EXIT_FAILURE);
+}
+
+static void run_on_thread(void *item, void *data)
+{
+    Errand *errand = item;
+    Journal *journal = data;
+    bool commits = !errand->read;
+    g_autoptr(GError) error = NULL;
+    if (!commits) {
+        errand->read(journal->spool, errand->data, &errand->error);
+    } else if (!spool_commit(journal->spool, journal->sealed, &error)) {
+        die(error);
+    }
+    g_async_queue_push(journal->finished, errand);
+    uv_async_send(&journal->waker);
+    if (commits && !spool_checkpoint(journal->spool, &error)) {
+        die(error);
+    }
+}
+
+static void errand_free(void *data)
+{
+    Errand *errand = data;
+    if (errand->connection) {
+        errand->journal->calls_in_flight -= g_bytes_get_size(errand->body);
+        connection_unref(errand->connection);
+    }
+    g_bytes_unref(errand->body);
+    g_clear_error(&errand->error);
+    g_free(errand);
+}
+
+static void log_refusal(G_GNUC_UNUSED const void *result, const GError *refusal,
+                        G_GNUC_UNUSED void *data)
+{
+    if (refusal) {
+        g_warning("an execd refused a call: %s", refusal->message);
+    }
+}
+
+static void release(Journal *journal, GQueue *errands)
+{
+    for (Errand *errand = NULL; (errand = g_queue_pop_head(errands));) {
+        if (errand->read) {
+            g_thread_pool_push(journal->thread, errand, NULL);
+        } else if (errand->connection) {
+            connection_send(errand->connection, errand->procedure, errand->body, log_refusal,
+                            errand, errand_free);
+        } else {
+            call_send(errand->call, errand->body);
+            errand_free(errand);
+        }
+    }
+}
+
+static void on_finished(uv_async_t *waker)
+{
+    Journal *journal = waker->data;
+    for (Errand *errand = NULL; (errand = g_async_queue_try_pop(journal->finished));) {
+        if (errand->read) {
+            errand->done(errand->data, errand->error);
+        } else {
+            g_clear_pointer(&journal->sealed, spool_batch_free);
+            release(journal, &journal->waiting_for_sealed);
+        }
+        errand_free(errand);
+    }
+}
+
+Journal *journal_new(uv_loop_t *loop, Spool *spool, Counters counters)
+{
+    Journal *journal = g_new(Journal, 1);
+    *journal = (Journal){
+        .spool = spool,
+        .counters = counters,
+        .thread = g_thread_pool_new(run_on_thread, journal, 1, TRUE, NULL),
+        .finished = g_async_queue_new(),
+        .open = spool_batch_new(),
+    };
+    uv_async_init(loop, &journal->waker, on_finished);
+    journal->waker.data = journal;
+    return journal;
+}
+
+/* Every connection is closed by now, so a message is only freed. */
+static void abandon(GQueue *errands)
+{
+    g_autoptr(GError) error = NULL;
+    error_fill(&error, ROTA_ERROR_UNREACHABLE, NULL, "the qmaster is stopping");
+    for (Errand *errand = NULL; (errand = g_queue_pop_head(errands));) {
+        if (errand->read) {
+            errand->done(errand->data, error);
+        } else if (errand->call) {
+            call_refuse(errand->call, error);
+        }
+        errand_free(errand);
+    }
+}
+
+void journal_stop(Journal *journal)
+{
+    g_thread_pool_free(journal->thread, FALSE, TRUE);
+    for (Errand *errand = NULL; (errand = g_async_queue_try_pop(journal->finished));) {
+        g_queue_push_tail(&journal->waiting, errand);
+    }
+    abandon(&journal->waiting_for_sealed);
+    abandon(&journal->waiting);
+    uv_close((uv_handle_t *)&journal->waker, NULL);
+}
+
+void journal_free(Journal *journal)
+{
+    abandon(&journal->waiting);
+    g_async_queue_unref(journal->finished);
+    spool_batch_free(journal->open);
+    spool_batch_free(journal->sealed);
+    spool_close(journal->spool);
+    g_free(journal);
+}
+
+SpoolBatch *journal_batch(Journal *journal)
+{
+    return journal->open;
+}
+
+Counters *journal_counters(Journal *journal)
+{
+    return &journal->counters;
+}
+
+static void add_errand(Journal *journal, Errand errand)
+{
+    errand.journal = journal;
+    g_queue_push_tail(&journal->waiting, g_memdup2(&errand, sizeof errand));
+}
+
+void journal_answer(Journal *journal, Call *call, const void *result)
+{
+    add_errand(journal,
+               (Errand){.call = call, .body = procedure_result_body(call->procedure, result)});
+}
+
+void journal_refuse(Journal *journal, Call *call, const GError *error)
+{
+    add_errand(journal, (Errand){.call = call, .body = procedure_refusal_body(error)});
+}
+
+void journal_call(Journal *journal, Connection *connection, uint32_t procedure,
+                  const void *arguments)
+{
+    GBytes *body = procedure_call_body(procedure, arguments);
+    g_assert(body);
+    journal->calls_in_flight += g_bytes_get_size(body);
+    add_errand(
+        journal,
+        (Errand){.connection = connection_ref(connection), .procedure = procedure, .body = body});
+}
+
+size_t journal_calls_in_flight(const Journal *journal)
+{
+    return journal->calls_in_flight;
+}
+
+void journal_read(Journal *journal, ReadFunc read, ReadDoneFunc done, void *data)
+{
+    add_errand(journal, (Errand){.read = read, .done = done, .data = data});
+}
+
+bool journal_is_committing(const Journal *journal)
+{
+    return journal->sealed != NULL;
+}
+
+void journal_seal(Journal *journal)
+{
+    if (spool_batch_is_empty(journal->open)) {
+        release(journal, &journal->waiting);
+        return;
+    }
+    spool_batch_put(journal->open, TABLE_COUNTERS, (SpoolKey){0}, WIRE(Counters),
+                    &journal->counters);
+    journal->sealed = journal->open;
+    journal->open = spool_batch_new();
+    journal->waiting_for_sealed = journal->waiting;
+    g_queue_init(&journal->waiting);
+    g_thread_pool_push(journal->thread, g_new0(Errand, 1), NULL);
+}

@@ -1,0 +1,167 @@
+/* rota-qmaster: keeps the cluster's jobs and configuration, and decides what runs where. */
+#include "common/log.h"
+#include "qmaster/recovery.h"
+#include "qmaster/server.h"
+#include "qmaster/turns.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    char *listen;
+    char *spool;
+    char *user;
+    int ready_fd;
+} Options;
+
+typedef struct {
+    Qmaster *qmaster;
+    Server *server;
+    Turns turns;
+    uv_signal_t signals[2];
+} Daemon;
+
+static void options_clear(Options *options)
+{
+    g_free(options->listen);
+    g_free(options->spool);
+    g_free(options->user);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static bool parse_options(int argc, char **argv, Options *options, GError **error)
+{
+    const GOptionEntry entries[] = {
+        {"listen", 0, 0, G_OPTION_ARG_FILENAME, &options->listen,
+         "where to listen (every address, port " SITE_DEFAULT_PORT ")", "HOST:PORT"},
+        {"spool", 0, 0, G_OPTION_ARG_FILENAME, &options->spool,
+         "where to keep its state (" ROTA_LOCALSTATEDIR "/lib/rota/qmaster)", "FOLDER"},
+        {"user", 0, 0, G_OPTION_ARG_FILENAME, &options->user,
+         "whom to run as, when started by root (the site's service user)", "NAME|UID"},
+        {"ready-fd", 0, 0, G_OPTION_ARG_INT, &options->ready_fd,
+         "write a byte to this descriptor once it serves", "N"},
+        {0},
+    };
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_add_main_entries(context, entries, NULL);
+    if (!g_option_context_parse(context, &argc, &argv, error)) {
+        return false;
+    }
+    if (!options->listen) {
+        options->listen = g_strdup(":" SITE_DEFAULT_PORT);
+    }
+    if (!options->spool) {
+        options->spool = g_strdup(ROTA_LOCALSTATEDIR "/lib/rota/qmaster");
+    }
+    return argc == 1 ||
+           error_set(error, ROTA_ERROR_INVALID, "unexpected argument \"%s\"; see --help", argv[1]);
+}
+
+static bool find_user(const char *user, uid_t *uid, gid_t *gid, GError **error)
+{
+    guint64 number = 0;
+    bool is_number = g_ascii_string_to_unsigned(user, 10, 0, UINT32_MAX - 1, &number, NULL);
+    const struct passwd *entry = is_number ? getpwuid(number) : getpwnam(user);
+    *uid = entry ? entry->pw_uid : number;
+    *gid = entry ? entry->pw_gid : number;
+    return entry || is_number ||
+           error_set(error, ROTA_ERROR_INVALID,
+                     "there is no user \"%s\" to run as; make one with \"adduser --system %s\", or "
+                     "name another with --user",
+                     user, user);
+}
+
+/* Makes the spool's folder for the user, and becomes that user. */
+static bool settle_in(const Options *options, const Site *site, GError **error)
+{
+    uid_t uid = geteuid();
+    gid_t gid = getegid();
+    const char *user = options->user || uid != 0 ? options->user : site->service_user;
+    if (user && !find_user(user, &uid, &gid, error)) {
+        return false;
+    }
+    g_autofree char *parent = g_path_get_dirname(options->spool);
+    if (g_mkdir_with_parents(parent, 0755) != 0 ||
+        (mkdir(options->spool, 0700) != 0 && errno != EEXIST) ||
+        (geteuid() == 0 && lchown(options->spool, uid, gid) != 0)) {
+        return error_set_errno(error, "can't make the spool %s", options->spool);
+    }
+    if (uid != geteuid() && (setgroups(0, NULL) != 0 || setresgid(gid, gid, gid) != 0 ||
+                             setresuid(uid, uid, uid) != 0)) {
+        return error_set_errno(error, "can't become user %s", user);
+    }
+    return true;
+}
+
+static void allow_many_connections(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+static void on_signal(uv_signal_t *handle, int number)
+{
+    Daemon *daemon = handle->data;
+    g_message("stopping on SIG%s", sigabbrev_np(number));
+    server_stop(daemon->server);
+    turns_stop(&daemon->turns);
+    journal_stop(daemon->qmaster->journal);
+    for (size_t i = 0; i < G_N_ELEMENTS(daemon->signals); i++) {
+        uv_close((uv_handle_t *)&daemon->signals[i], NULL);
+    }
+}
+
+static bool serve(const Options *options, GError **error)
+{
+    g_autoptr(Site) site = site_load();
+    uv_loop_t *loop = uv_default_loop();
+    Daemon daemon = {0};
+    int listener = server_listen(options->listen, error);
+    if (listener < 0 || !settle_in(options, site, error) ||
+        !(daemon.qmaster = recovery_open(loop, options->spool, error))) {
+        return false;
+    }
+    daemon.server = server_start(loop, listener, site, daemon.qmaster);
+    turns_start(&daemon.turns, loop, daemon.qmaster);
+    const int numbers[] = {SIGTERM, SIGINT};
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+        uv_signal_init(loop, &daemon.signals[i]);
+        daemon.signals[i].data = &daemon;
+        uv_signal_start(&daemon.signals[i], on_signal, numbers[i]);
+    }
+
+    g_message("serving on %s, with %d jobs in %s", options->listen,
+              g_tree_nnodes(daemon.qmaster->jobs->by_id), options->spool);
+    if (options->ready_fd >= 0 &&
+        (write(options->ready_fd, "", 1) != 1 || close(options->ready_fd) != 0)) {
+        g_warning("can't write to the ready descriptor: %s", g_strerror(errno));
+    }
+    uv_run(loop, UV_RUN_DEFAULT);
+    server_free(daemon.server);
+    recovery_close(daemon.qmaster);
+    uv_loop_close(loop);
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    log_setup("rota-qmaster");
+    signal(SIGPIPE, SIG_IGN);
+    allow_many_connections();
+
+    g_auto(Options) options = {.ready_fd = -1};
+    g_autoptr(GError) error = NULL;
+    if (!parse_options(argc, argv, &options, &error) || !serve(&options, &error)) {
+        g_warning("%s", error->message);
+        return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
+}

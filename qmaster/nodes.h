@@ -1,0 +1,47 @@
+/* nodes.h - what the qmaster knows of each host beyond its configuration: its execd and its runs.
+ */
+#pragma once
+
+#include "qmaster/journal.h"
+#include "qmaster/sched/ledger.h"
+
+typedef struct {
+    HostRecord record;
+    Connection *connection; /* NULL while it is down */
+    Load load;
+    int64_t heard_ms;
+    int64_t heard_monotonic_us;
+    GQueue runs; /* those whose script runs here */
+} Node;
+
+/* Maps a lower-case name to its Node. */
+typedef GHashTable Nodes;
+
+Nodes *nodes_new(void);
+
+/* A name may be in any letter case. */
+Node *nodes_find(Nodes *nodes, const char *name);
+
+/* Finds a node, or makes one that is not saved yet. */
+Node *nodes_get(Nodes *nodes, const char *name);
+
+/* Takes over a stored record. */
+void nodes_restore(Nodes *nodes, HostRecord *record);
+
+/* A HardwareFunc. */
+const Hardware *nodes_hardware(const char *host, void *nodes);
+
+/* Forgets those that are down and that the ledger's cluster lacks, and tells it of the others. */
+void nodes_adopt_cluster(Nodes *nodes, Journal *journal, Ledger *ledger);
+
+/* Closes the connection of each that has been silent for too long. */
+void nodes_check_silence(Nodes *nodes);
+
+void node_save(Node *node, Journal *journal);
+void node_hear(Node *node);
+
+/* Call it after the node's connection or drain has changed. */
+void node_update_ledger(const Node *node, Ledger *ledger);
+
+/* With no reason, the node takes jobs again. */
+void node_drain(Node *node, Journal *journal, Ledger *ledger, const char *reason, const char *user);

@@ -1,0 +1,193 @@
+#include "qmaster/recovery.h"
+
+#include "common/units.h"
+#include "qmaster/config/compile.h"
+#include "qmaster/config/edit.h"
+#include "qmaster/jobs/links.h"
+#include "qmaster/reconfigure.h"
+#include "qmaster/runs.h"
+#include "qmaster/settle.h"
+
+typedef struct {
+    Qmaster *qmaster;
+    Spool *spool;
+    GHashTable *parts; /* by serial */
+    GHashTable *links; /* Job -> LinkRecordList, until every job is there */
+} Loader;
+
+static ScanStep load_host(G_GNUC_UNUSED SpoolKey key, void *record, void *data,
+                          G_GNUC_UNUSED GError **error)
+{
+    nodes_restore(((Loader *)data)->qmaster->nodes, record);
+    return SCAN_GO_ON;
+}
+
+static ScanStep load_token(SpoolKey key, void *record, void *data, G_GNUC_UNUSED GError **error)
+{
+    tokens_restore(((Loader *)data)->qmaster->tokens, record, key.major);
+    return SCAN_GO_ON;
+}
+
+static bool load_part(Loader *loader, PartKind kind, uint64_t serial, Part **part, GError **error)
+{
+    *part = parts_load(loader->qmaster->parts, loader->spool, loader->parts, kind, serial, error);
+    return *part != NULL;
+}
+
+static ScanStep load_job(SpoolKey key, void *value, void *data, GError **error)
+{
+    Loader *loader = data;
+    JobRecord *record = value;
+    Job *job = g_new(Job, 1);
+    *job = (Job){.ticket.job = key.major,
+                 .revision = record->revision,
+                 .attempts = record->attempts,
+                 .submit_ms = record->submit_ms,
+                 .error_reason = record->error_reason[0] ? g_strdup(record->error_reason) : NULL};
+    if (!load_part(loader, PART_SPEC, record->spec, &job->spec, error) ||
+        !load_part(loader, PART_SUBMITTER, record->submitter, &job->submitter, error) ||
+        !load_part(loader, PART_SCRIPT, record->script, &job->script, error) ||
+        !load_part(loader, PART_ENVIRONMENT, record->environment, &job->environment, error) ||
+        !task_map_restore(&job->tasks, &job_spec(job)->tasks, &record->spans, error)) {
+        g_prefix_error(error, "job %u: ", job_id(job));
+        job_free(job);
+        return SCAN_FAILED;
+    }
+    job_table_add(loader->qmaster->jobs, job);
+    if (record->links.len > 0) {
+        g_hash_table_insert(loader->links, job, g_memdup2(&record->links, sizeof record->links));
+        record->links = (LinkRecordList){0};
+    }
+    return SCAN_GO_ON;
+}
+
+static ScanStep load_run(SpoolKey key, void *record, void *data, GError **error)
+{
+    Loader *loader = data;
+    Job *job = job_table_find(loader->qmaster->jobs, key.major);
+    Run *run = job ? job_restore_run(job, record) : NULL;
+    if (!run) {
+        error_fill(error, ROTA_ERROR_SYSTEM, NULL, "the spool has a stray run of job %u",
+                   (uint32_t)key.major);
+        return SCAN_FAILED;
+    }
+    runs_enter(loader->qmaster, run);
+    return load_part(loader, PART_SPEC, run->record.spec, &run->spec, error) ? SCAN_GO_ON
+                                                                             : SCAN_FAILED;
+}
+
+static bool load_links(Loader *loader, Job *job, LinkRecordList *records, GError **error)
+{
+    JobTable *jobs = loader->qmaster->jobs;
+    g_autoptr(GHashTable) fates = fates_new();
+    WIRE_EACH (record, records) {
+        if (fates_lack(fates, jobs, record->job) &&
+            !fates_load(fates, loader->spool, record->job, true, error)) {
+            return false;
+        }
+    }
+    links_attach(jobs, job, records, fates);
+    return true;
+}
+
+static void free_links(void *records)
+{
+    wire_clear(WIRE(LinkRecordList), records);
+    g_free(records);
+}
+
+static bool load_tables(Qmaster *qmaster, Spool *spool, GError **error)
+{
+    static const struct {
+        Table table;
+        WireType type;
+        ScanFunc load;
+    } tables[] = {
+        {TABLE_HOSTS, WIRE_INIT(HostRecord), load_host},
+        {TABLE_TOKENS, WIRE_INIT(TokenRecord), load_token},
+        {TABLE_JOBS, WIRE_INIT(JobRecord), load_job},
+        {TABLE_RUNS, WIRE_INIT(RunRecord), load_run},
+    };
+    g_autoptr(GHashTable) parts = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) links = g_hash_table_new_full(NULL, NULL, NULL, free_links);
+    Loader loader = {qmaster, spool, parts, links};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        if (!spool_scan(spool, tables[i].table, (SpoolKey){0}, tables[i].type, tables[i].load,
+                        &loader, error)) {
+            return false;
+        }
+    }
+    EACH_JOB (job, qmaster->jobs) {
+        LinkRecordList *records = g_hash_table_lookup(links, job);
+        if (records && !load_links(&loader, job, records, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool load(Qmaster *qmaster, uv_loop_t *loop, const char *spool_folder, GError **error)
+{
+    g_autoptr(Spool) spool = spool_open(spool_folder, error);
+    Counters counters = {0};
+    bool used = false;
+    if (!spool ||
+        !spool_get(spool, TABLE_COUNTERS, (SpoolKey){0}, WIRE(Counters), &counters, &used, error) ||
+        (used && !spool_get(spool, TABLE_CONFIG, (SpoolKey){0}, WIRE(Config), &qmaster->config,
+                            NULL, error)) ||
+        !load_tables(qmaster, spool, error)) {
+        return false;
+    }
+    Cluster *cluster =
+        config_compile(&qmaster->config.objects, nodes_hardware, qmaster->nodes, error);
+    if (!cluster) {
+        return false;
+    }
+    qmaster->journal = journal_new(loop, g_steal_pointer(&spool), counters);
+    reconfigure_scheduler(qmaster, cluster);
+
+    if (!used) {
+        g_auto(ConfigEdit) seed = {0};
+        g_auto(ConfigChangeList) changes = {0};
+        config_seed(&seed);
+        bool seeded = reconfigure_edit(qmaster, &seed, &changes, NULL);
+        g_assert(seeded);
+    }
+    return true;
+}
+
+Qmaster *recovery_open(uv_loop_t *loop, const char *spool_folder, GError **error)
+{
+    Qmaster *qmaster = g_new(Qmaster, 1);
+    *qmaster = (Qmaster){
+        .nodes = nodes_new(),
+        .jobs = job_table_new(),
+        .parts = parts_new(),
+        .deferred = settle_deferred_new(),
+        .tokens = tokens_new(),
+        .waits = waits_new(),
+        .started_ms = units_now_ms(),
+    };
+    if (!load(qmaster, loop, spool_folder, error)) {
+        recovery_close(qmaster);
+        return NULL;
+    }
+    return qmaster;
+}
+
+void recovery_close(Qmaster *qmaster)
+{
+    reconfigure_scheduler(qmaster, NULL);
+    EACH_JOB (job, qmaster->jobs) {
+        links_detach(qmaster->jobs, job);
+    }
+    g_clear_pointer(&qmaster->journal, journal_free);
+    waits_free(qmaster->waits);
+    tokens_free(qmaster->tokens);
+    g_tree_unref(qmaster->deferred);
+    job_table_free(qmaster->jobs);
+    parts_free(qmaster->parts);
+    g_hash_table_unref(qmaster->nodes);
+    wire_clear(WIRE(Config), &qmaster->config);
+    g_free(qmaster);
+}

@@ -1,0 +1,144 @@
+/* PROC_ALTER: replaces a job's spec. Tasks that are running take up only a new run time. */
+#include "common/job_spec.h"
+#include "common/units.h"
+#include "qmaster/jobs/links.h"
+#include "qmaster/requests/admission.h"
+#include "qmaster/runs.h"
+#include "qmaster/settle.h"
+
+WIRE_DEFINE_AUTO(LinkRecordList)
+
+static int64_t runtime_of(const Terms *terms)
+{
+    return value_from_limit(terms->runtime_s);
+}
+
+static bool has_waiting(const Job *job)
+{
+    return task_map_count(&job->tasks, PHASE_WAITING) > 0;
+}
+
+static bool check_unchangeable(const Job *job, const Alteration *alteration, GError **error)
+{
+    if (alteration->revision != job->revision) {
+        return error_set(error, ROTA_ERROR_CONFLICT, "job %u has changed since it was read",
+                         job_id(job));
+    }
+    if (!wire_equal(WIRE(RangeList), &job_spec(job)->tasks, &alteration->spec.tasks)) {
+        return error_set(error, ROTA_ERROR_INVALID,
+                         "a job's tasks can't be changed; delete some, or submit more");
+    }
+    return true;
+}
+
+/* Owners were promised their hosts by the run times that borrowers started with. */
+static bool check_runtime(const Incoming *request, const Job *job, int64_t runtime_s,
+                          GError **error)
+{
+    bool raises = false;
+    for (const GList *link = job->runs.head; link; link = link->next) {
+        raises = raises || runtime_s > runtime_of(&((const Run *)link->data)->record.terms);
+    }
+    return !raises || request->is_manager || has_waiting(job) ||
+           error_set_about(error, ROTA_ERROR_DENIED, "runtime",
+                           "only a manager may give a running job more time");
+}
+
+static void retime_runs(const Incoming *request, Job *job, int64_t runtime_s)
+{
+    Qmaster *qmaster = request->qmaster;
+    for (const GList *link = job->runs.head; link; link = link->next) {
+        Run *run = link->data;
+        if (request->is_manager || runtime_s < runtime_of(&run->record.terms)) {
+            run->record.terms.runtime_s = value_to_limit(runtime_s);
+            ledger_release(scheduler_ledger(qmaster->scheduler), run->booking);
+            runs_book(qmaster, run);
+            runs_steer(qmaster, run);
+        }
+    }
+}
+
+static void replace_parts(Qmaster *qmaster, Job *job, const Alteration *alteration)
+{
+    Parts *parts = qmaster->parts;
+    Journal *journal = qmaster->journal;
+    Part *spec = parts_add(parts, journal, PART_SPEC, &alteration->spec);
+    parts_unref(parts, journal, job_table_swap_spec(qmaster->jobs, job, spec));
+    if (alteration->environment) {
+        Part *environment = parts_add(parts, journal, PART_ENVIRONMENT, alteration->environment);
+        parts_unref(parts, journal, job->environment);
+        job->environment = environment;
+    }
+    job->revision++;
+}
+
+static bool changes_links(const JobSpec *before, const JobSpec *after)
+{
+    bool has_namesakes = false;
+    WIRE_EACH (dependency, &after->dependencies) {
+        has_namesakes = has_namesakes || dependency->kind == AFTER_NAMESAKES;
+    }
+    return !wire_equal(WIRE(DependencyList), &before->dependencies, &after->dependencies) ||
+           before->any_dependency != after->any_dependency ||
+           (has_namesakes && !g_str_equal(before->name, after->name));
+}
+
+static bool alter(const Incoming *request, GHashTable *fates, GError **error)
+{
+    Qmaster *qmaster = request->qmaster;
+    Alteration *alteration = request->call->arguments;
+    JobSpec *spec = &alteration->spec;
+    Job *job = request_own_job(request, alteration->job, error);
+    if (!job || !check_unchangeable(job, alteration, error) ||
+        !admission_check_priority(request, job_spec(job)->priority, spec->priority, error)) {
+        return false;
+    }
+
+    admission_name_requests(qmaster, spec);
+    const Submitter *submitter = job_submitter(job);
+    g_autoptr(Group) group = scheduler_group(qmaster->scheduler, &spec->needs,
+                                             submitter->owner.user, &submitter->groups);
+    int64_t runtime_s = runtime_of(&group_profile(group)->terms);
+    bool retimes =
+        runtime_s != runtime_of(&group_profile(job->ticket.group)->terms) ||
+        (spec->needs.runtime_s != 0 && spec->needs.runtime_s != job_spec(job)->needs.runtime_s);
+    /* A manager may let a running job outlast its class's or queue's limit. */
+    const GError *problem = group_problem(group);
+    bool excused =
+        group == job->ticket.group ||
+        (request->is_manager && retimes && !has_waiting(job) && problem &&
+         (problem->code == ROTA_ERROR_NOT_ADMITTED || problem->code == ROTA_ERROR_IMPOSSIBLE));
+
+    Receipt receipt = {job_id(job)};
+    bool relinks = changes_links(job_spec(job), spec);
+    const Dependent dependent = {spec, submitter->owner.uid, job, alteration->strict};
+    g_auto(LinkRecordList) links = {0};
+    if ((!excused && !admission_check_group(group, alteration->strict, &receipt.warning, error)) ||
+        (retimes && !check_runtime(request, job, runtime_s, error)) ||
+        (relinks && !links_resolve(qmaster->jobs, &dependent, fates, &links, error))) {
+        return false;
+    }
+
+    settle_withdraw(qmaster, job);
+    replace_parts(qmaster, job, alteration);
+    if (relinks) {
+        links_attach(qmaster->jobs, job, &links, fates);
+    }
+    if (retimes) {
+        retime_runs(request, job, runtime_s);
+    }
+    settle_enrol(qmaster, job, units_now_ms());
+    job_table_touch(qmaster->jobs, job);
+    return request_answer(request, &receipt);
+}
+
+bool handle_alter(const Incoming *request, GError **error)
+{
+    const Alteration *alteration = request->call->arguments;
+    Payload payload = {0};
+    if (alteration->environment) {
+        payload.environment = *alteration->environment;
+    }
+    return job_spec_check(&alteration->spec, error) && job_payload_check(&payload, error) &&
+           request_with_fates(request, &alteration->spec, alter, error);
+}

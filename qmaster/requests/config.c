@@ -1,0 +1,35 @@
+/* PROC_GET_CONFIG and PROC_EDIT_CONFIG. */
+#include "common/config_object.h"
+#include "qmaster/reconfigure.h"
+#include "qmaster/requests/requests.h"
+
+bool handle_get_config(const Incoming *request, G_GNUC_UNUSED GError **error)
+{
+    const ConfigQuery *query = request->call->arguments;
+    Config config = request->qmaster->config;
+    if (query->complete) {
+        config.objects = qmaster_cluster(request->qmaster)->objects;
+    }
+    return request_answer(request, &config);
+}
+
+bool handle_edit_config(const Incoming *request, GError **error)
+{
+    const ConfigEdit *edit = request->call->arguments;
+    const Owner *caller = &request->account->owner;
+    if (!edit->dry_run && !request->is_manager) {
+        return request_refuse_non_manager(caller, error);
+    }
+    g_auto(ConfigChangeList) changes = {0};
+    if (!reconfigure_edit(request->qmaster, edit, &changes, error)) {
+        return false;
+    }
+    WIRE_EACH (change, &changes) {
+        const ConfigObject *object = change->after ? change->after : change->before;
+        const char *verb = change->after ? (change->before ? "changed" : "added") : "removed";
+        if (!edit->dry_run) {
+            g_message("%s %s %s %s", caller->user, verb, object->kind, config_object_name(object));
+        }
+    }
+    return request_answer(request, &changes);
+}

@@ -1,0 +1,271 @@
+/* PROC_CONTROL: cancels, holds, releases, signals, suspends and requeues tasks. */
+#include "common/job_spec.h"
+#include "common/pattern.h"
+#include "common/ranges.h"
+#include "common/text.h"
+#include "qmaster/requests/requests.h"
+#include "qmaster/runs.h"
+#include "qmaster/settle.h"
+
+#include <signal.h>
+
+/* The tasks of one job that a target names. */
+typedef struct {
+    guint target;
+    Job *job; /* NULL if it names none */
+    const RangeList *tasks;
+    Range aliased; /* the one task, if the target is an alias; its step is 0 otherwise */
+} Match;
+
+typedef struct {
+    const Incoming *request;
+    const Control *control;
+    EffectList *effects;
+    const Match *match;
+    const RangeList *wanted;
+} Order;
+
+static void report(const Order *order, Verdict verdict, const RangeList *tasks)
+{
+    const Job *job = order->match->job;
+    guint done = 0;
+    do {
+        Effect *effect = WIRE_PUSH(order->effects);
+        *effect =
+            (Effect){order->match->target, verdict,
+                     job ? job_id(job) : order->control->targets.val[order->match->target].job,
+                     job && job_spec_is_array(job_spec(job))};
+        if (tasks && tasks->len > 0) {
+            guint count = MIN(tasks->len - done, MAX_LIST);
+            effect->tasks = (RangeList){count, g_memdup2(tasks->val + done, count * sizeof(Range))};
+            done += count;
+        }
+    } while (tasks && done < tasks->len);
+}
+
+/* ---- To waiting tasks. Each appends the tasks that it acted on. ---- */
+
+static Verdict cancel_waiting(const Order *order, RangeList *tasks)
+{
+    settle_cancel_waiting(order->request->qmaster, order->match->job, order->wanted, TASKS_WAITING,
+                          &order->request->account->owner, tasks);
+    return VERDICT_DONE;
+}
+
+static Verdict change_bits(const Order *order, TaskFilter filter, TaskBits clear, TaskBits set,
+                           RangeList *tasks)
+{
+    Job *job = order->match->job;
+    task_map_find(&job->tasks, order->wanted, filter, tasks);
+    task_map_change(&job->tasks, order->wanted, filter, clear, set);
+    job_table_touch(order->request->qmaster->jobs, job);
+    return VERDICT_DONE;
+}
+
+/* A running task takes a hold too, for the day that it is requeued. */
+static Verdict hold(const Order *order, RangeList *tasks)
+{
+    return change_bits(order, TASKS_UNFINISHED, 0, order->control->holds, tasks);
+}
+
+static Verdict release(const Order *order, RangeList *tasks)
+{
+    const TaskMap *map = &order->match->job->tasks;
+    for (TaskBits bit = HOLD_OPERATOR; bit <= HOLD_SYSTEM; bit <<= 1) {
+        if ((order->control->holds & bit) && !order->request->is_manager &&
+            task_map_any(map, order->wanted, (TaskFilter){TASK_ENDED_BIT | bit, bit})) {
+            task_map_find(map, order->wanted, TASKS_UNFINISHED, tasks);
+            return VERDICT_DENIED;
+        }
+    }
+    return change_bits(order, TASKS_UNFINISHED, order->control->holds, 0, tasks);
+}
+
+static Verdict clear_error(const Order *order, RangeList *tasks)
+{
+    return change_bits(order, (TaskFilter){TASK_ERROR, TASK_ERROR}, TASK_ERROR, 0, tasks);
+}
+
+/* ---- To one run ---- */
+
+static Verdict stop(const Order *order, Run *run, StopOrder how)
+{
+    Qmaster *qmaster = order->request->qmaster;
+    RunRecord *record = &run->record;
+    if (!order->control->force && (record->stop == how || record->stop == STOP_CANCEL)) {
+        return VERDICT_ALREADY;
+    }
+    record->stop = record->stop == STOP_CANCEL ? STOP_CANCEL : how;
+    record->stopped_by_uid = order->request->account->owner.uid;
+    text_set(&record->stopped_by, order->request->account->owner.user);
+    runs_steer(qmaster, run);
+    if (order->control->force) {
+        runs_end(qmaster, run,
+                 &(Outcome){.cause = END_CANCELLED, .message = "a manager gave it up by force"});
+    }
+    return VERDICT_DONE_TO_RUN;
+}
+
+static Verdict cancel_run(const Order *order, Run *run)
+{
+    return stop(order, run, STOP_CANCEL);
+}
+
+static Verdict requeue_run(const Order *order, Run *run)
+{
+    Job *job = run->job;
+    if (!job_spec(job)->rerun && !order->control->force) {
+        return VERDICT_WRONG_STATE;
+    }
+    uint32_t task = run->record.id.task;
+    task_map_set(&job->tasks, task, task_map_get(&job->tasks, task) | order->control->holds);
+    job_table_touch(order->request->qmaster->jobs, job);
+    return stop(order, run, STOP_REQUEUE);
+}
+
+static Verdict suspend_or_resume(const Order *order, Run *run)
+{
+    bool suspend = order->control->action == ACTION_SUSPEND;
+    if (run->record.suspended == suspend) {
+        return VERDICT_ALREADY;
+    }
+    run->record.suspended = suspend;
+    runs_steer(order->request->qmaster, run);
+    return VERDICT_DONE_TO_RUN;
+}
+
+static Verdict signal_run(const Order *order, Run *run)
+{
+    Qmaster *qmaster = order->request->qmaster;
+    Connection *connection = runs_node(qmaster, run)->connection;
+    if (!connection) {
+        return VERDICT_WRONG_STATE;
+    }
+    const RunSignal signal = {run->record.id, order->control->signal, order->control->script_only};
+    journal_call(qmaster->journal, connection, PROC_SIGNAL, &signal);
+    return VERDICT_DONE_TO_RUN;
+}
+
+static const struct {
+    Verdict (*to_waiting)(const Order *order, RangeList *tasks);
+    Verdict (*to_run)(const Order *order, Run *run);
+} actions[] = {
+    [ACTION_CANCEL] = {cancel_waiting, cancel_run},
+    [ACTION_HOLD] = {hold},
+    [ACTION_RELEASE] = {release},
+    [ACTION_CLEAR_ERROR] = {clear_error},
+    [ACTION_SIGNAL] = {NULL, signal_run},
+    [ACTION_SUSPEND] = {NULL, suspend_or_resume},
+    [ACTION_RESUME] = {NULL, suspend_or_resume},
+    [ACTION_REQUEUE] = {NULL, requeue_run},
+};
+
+static void carry_out(const Order *order)
+{
+    Job *job = order->match->job;
+    guint effects = order->effects->len;
+    Action action = order->control->action;
+    for (GList *link = job->runs.head, *next = NULL; link && actions[action].to_run; link = next) {
+        next = link->next;
+        Run *run = link->data;
+        Range task = {run->record.id.task, run->record.id.task, 1};
+        if (!order->wanted || ranges_contain(order->wanted, task.first)) {
+            report(order, actions[action].to_run(order, run), &(RangeList){1, &task});
+        }
+    }
+
+    g_auto(RangeList) tasks = {0};
+    Verdict verdict = actions[action].to_waiting ? actions[action].to_waiting(order, &tasks) : 0;
+    if (tasks.len > 0) {
+        report(order, verdict, &tasks);
+    } else if (order->effects->len == effects) {
+        bool any = task_map_any(&job->tasks, order->wanted, TASKS_UNFINISHED);
+        report(order,
+               any ? VERDICT_WRONG_STATE : (order->wanted ? VERDICT_NO_TASK : VERDICT_NO_JOB),
+               order->wanted);
+    }
+}
+
+/* ---- Finding the jobs ---- */
+
+static bool is_of_users(const Job *job, const TextList *users)
+{
+    return users->len == 0 || pattern_match_list(users, job_submitter(job)->owner.user);
+}
+
+static void match_target(const JobTable *jobs, const Control *control, guint index, GArray *matches)
+{
+    const Target *target = &control->targets.val[index];
+    Match match = {index, .tasks = tasks_or_all(&target->tasks)};
+    guint before = matches->len;
+    if (target->job == 0) {
+        EACH_JOB (job, jobs) {
+            if (is_of_users(job, &control->users) &&
+                pattern_match(target->name, job_spec(job)->name)) {
+                match.job = job;
+                g_array_append_val(matches, match);
+            }
+        }
+    } else {
+        const Run *run = job_table_find_alias(jobs, target->job);
+        match.job = run ? run->job : job_table_find(jobs, target->job);
+        match.aliased = run ? (Range){run->record.id.task, run->record.id.task, 1} : (Range){0};
+    }
+    if (matches->len == before) {
+        g_array_append_val(matches, match);
+    }
+}
+
+static bool check_control(const Incoming *request, const Control *control, GError **error)
+{
+    if ((guint)control->action >= G_N_ELEMENTS(actions) || (control->holds & ~TASK_HOLDS) ||
+        control->signal < 0 || control->signal >= NSIG) {
+        return error_set(error, ROTA_ERROR_INVALID, "there is no such action, hold or signal");
+    }
+    guint names = 0;
+    WIRE_EACH (target, &control->targets) {
+        names += target->job == 0;
+        if (!ranges_check(&target->tasks, error)) {
+            return false;
+        }
+    }
+    if (names > MAX_ITEMS || control->users.len > MAX_ITEMS) {
+        return error_set(error, ROTA_ERROR_LIMIT,
+                         "that names more than the limit of %d job names or users", MAX_ITEMS);
+    }
+    bool sets_admins_hold = control->action != ACTION_RELEASE && (control->holds & ~HOLD_USER);
+    return request->is_manager || !(control->force || sets_admins_hold) ||
+           request_refuse_non_manager(&request->account->owner, error);
+}
+
+bool handle_control(const Incoming *request, GError **error)
+{
+    const Control *control = request->call->arguments;
+    if (!check_control(request, control, error)) {
+        return false;
+    }
+    g_autoptr(GArray) matches = g_array_new(FALSE, FALSE, sizeof(Match));
+    for (guint i = 0; i < control->targets.len; i++) {
+        match_target(request->qmaster->jobs, control, i, matches);
+    }
+    for (guint i = 0; i < matches->len; i++) {
+        const Match *match = &g_array_index(matches, Match, i);
+        if (match->job && !task_map_check_wanted(&match->job->tasks, match->tasks, error)) {
+            return false;
+        }
+    }
+
+    g_auto(EffectList) effects = {0};
+    for (guint i = 0; i < matches->len; i++) {
+        Match *match = &g_array_index(matches, Match, i);
+        const RangeList aliased = {1, &match->aliased};
+        const Order order = {request, control, &effects, match,
+                             match->aliased.step ? &aliased : match->tasks};
+        if (match->job && request_may_touch(request, match->job)) {
+            carry_out(&order);
+        } else {
+            report(&order, match->job ? VERDICT_DENIED : VERDICT_NO_JOB, order.wanted);
+        }
+    }
+    return request_answer(request, &effects);
+}

@@ -1,0 +1,90 @@
+/* PROC_REGISTER, PROC_REPORT and PROC_LOAD: what execds call. */
+#include "common/attribute_rules.h"
+#include "common/text.h"
+#include "qmaster/requests/requests.h"
+#include "qmaster/runs.h"
+
+static bool offers_the_same(const Hardware *one, const Hardware *other)
+{
+    return g_strcmp0(one->arch, other->arch) == 0 && one->sockets == other->sockets &&
+           one->cores == other->cores && one->threads == other->threads &&
+           one->slots == other->slots && one->memory == other->memory;
+}
+
+static bool check_registration(const Incoming *request, GError **error)
+{
+    const Registration *registration = request->call->arguments;
+    const Node *node = nodes_find(request->qmaster->nodes, registration->host);
+    if (*request->node) {
+        return error_set(error, ROTA_ERROR_INVALID, "this connection has registered already");
+    }
+    if (!attribute_is_name(registration->host) || registration->hardware.memory < 0) {
+        return error_set(error, ROTA_ERROR_INVALID,
+                         "\"%s\" can't be a host's name; give the execd another with --name",
+                         registration->host);
+    }
+    /* After a reboot this lasts until the old connection is found dead. */
+    if (node && node->connection &&
+        !g_str_equal(node->record.incarnation, registration->incarnation)) {
+        return error_set(error, ROTA_ERROR_CONFLICT, "another execd is connected as %s",
+                         registration->host);
+    }
+    return true;
+}
+
+bool handle_register(const Incoming *request, GError **error)
+{
+    Qmaster *qmaster = request->qmaster;
+    const Registration *registration = request->call->arguments;
+    Node *node = nodes_find(qmaster->nodes, registration->host);
+    if (!check_registration(request, error)) {
+        /* Anything sent on the old connection shows at once if its host has rebooted. */
+        if (node && node->connection) {
+            journal_call(qmaster->journal, node->connection, PROC_SET_GOAL, &(RunGoal){0});
+        }
+        return false;
+    }
+    node = nodes_get(qmaster->nodes, registration->host);
+    if (node->connection) {
+        connection_close(node->connection);
+    }
+    node->connection = request->call->connection;
+    node->load = registration->load;
+    node_hear(node);
+    *request->node = node;
+    g_message("host %s is up", node->record.name);
+    request_answer(request, NULL);
+    runs_reconcile(qmaster, node, registration);
+
+    HostRecord *record = &node->record;
+    qmaster->hardware_changed = qmaster->hardware_changed ||
+                                !offers_the_same(&record->hardware, &registration->hardware) ||
+                                !cluster_host(qmaster_cluster(qmaster), record->name);
+    text_set(&record->incarnation, registration->incarnation);
+    wire_clear(WIRE(Hardware), &record->hardware);
+    wire_copy(WIRE(Hardware), &registration->hardware, &record->hardware);
+    node_save(node, qmaster->journal);
+    node_update_ledger(node, scheduler_ledger(qmaster->scheduler));
+    return true;
+}
+
+bool handle_report(const Incoming *request, GError **error)
+{
+    const Report *report = request->call->arguments;
+    if ((guint)report->outcome.cause > END_REQUEUED) {
+        return error_set(error, ROTA_ERROR_INVALID, "the report has an unknown cause");
+    }
+    /* An unknown run was reported before, or given up. */
+    Run *run = job_table_find_run(request->qmaster->jobs, report->run);
+    if (run && runs_node(request->qmaster, run) == *request->node) {
+        runs_end(request->qmaster, run, &report->outcome);
+    }
+    return request_answer(request, NULL);
+}
+
+bool handle_load(const Incoming *request, G_GNUC_UNUSED GError **error)
+{
+    (*request->node)->load = *(const Load *)request->call->arguments;
+    call_answer(request->call, NULL);
+    return true;
+}

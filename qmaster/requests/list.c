@@ -1,0 +1,240 @@
+/* PROC_LIST: a page of the unfinished jobs. Its cursor is the next job and attempt. */
+#include "common/pattern.h"
+#include "common/units.h"
+#include "qmaster/jobs/links.h"
+#include "qmaster/requests/requests.h"
+#include "qmaster/view.h"
+
+#include <stdlib.h>
+
+enum { MAX_JOBS_LOOKED_AT = 50000, BYTES_PER_ROW = 256, BYTES_PER_ITEM = 32 };
+
+/* The page borrows from the jobs, and from `scraps`. */
+typedef struct {
+    Qmaster *qmaster;
+    const JobQuery *query;
+    GHashTable *named; /* the ids and aliases of the query */
+    int64_t now_ms;
+    JobPage page;
+    GHashTable *specs; /* Part -> 1 + its index in the page */
+    GPtrArray *scraps;
+    size_t bytes;
+} Lister;
+
+static void *keep(Lister *lister, void *scrap)
+{
+    g_ptr_array_add(lister->scraps, scrap);
+    return scrap;
+}
+
+static bool is_named(const Lister *lister, uint32_t id)
+{
+    return lister->query->jobs.len == 0 ||
+           g_hash_table_contains(lister->named, GUINT_TO_POINTER(id));
+}
+
+static bool is_full(const Lister *lister)
+{
+    return lister->page.rows.len >= PAGE_MAX_ROWS || lister->bytes > PAGE_MAX_BYTES;
+}
+
+static void add_row(Lister *lister, const Job *job, JobView view, guint items)
+{
+    guint index = GPOINTER_TO_UINT(g_hash_table_lookup(lister->specs, job->spec));
+    if (index == 0) {
+        *WIRE_PUSH(&lister->page.specs) = *job_spec(job);
+        index = lister->page.specs.len;
+        g_hash_table_insert(lister->specs, job->spec, GUINT_TO_POINTER(index));
+        lister->bytes += xdr_sizeof(WIRE(JobSpec).code, job->spec->value);
+    }
+    view.spec = index - 1;
+    if (lister->query->jobs.len > 0) {
+        links_successors(job, &view.successors);
+        keep(lister, view.successors.val);
+    }
+    lister->bytes += BYTES_PER_ROW + (items + view.successors.len) * BYTES_PER_ITEM;
+    *WIRE_PUSH(&lister->page.rows) = view;
+}
+
+static char *describe_dependency(const Waiting *waiting, bool never)
+{
+    static const char *const events[] = {
+        [AFTER_END] = "end",
+        [AFTER_SUCCESS] = "succeed",
+        [AFTER_FAILURE] = "fail",
+        [AFTER_START] = "start",
+        [AFTER_SAME_TASK] = "end the task of the same number",
+        [AFTER_SAME_TASK_SUCCESS] = "succeed in the task of the same number",
+        [AFTER_NAMESAKES] = "end, as it has the same name",
+    };
+    WIRE_EACH (awaited, &waiting->awaited) {
+        if (awaited->failed || !never) {
+            return g_strdup_printf("it waits for job %u to %s%s", awaited->job,
+                                   events[awaited->kind],
+                                   never ? ", which can no longer happen" : "");
+        }
+    }
+    return g_strdup("it waits for other jobs");
+}
+
+static char *describe_begin(int64_t begin_ms)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_from_unix_utc(begin_ms / 1000);
+    return time ? g_date_time_format(time, "it may not start before %F %T UTC")
+                : g_strdup("its begin time has not come");
+}
+
+static void explain(Lister *lister, Job *job, TaskBits bits, Waiting *waiting)
+{
+    const JobSpec *spec = job_spec(job);
+    if (bits & TASK_ERROR) {
+        waiting->cause = WAIT_ERROR;
+        waiting->reason = job->error_reason;
+    } else if (bits & TASK_HOLDS) {
+        waiting->cause = WAIT_HELD;
+        waiting->reason = bits & (HOLD_OPERATOR | HOLD_SYSTEM)
+                              ? "it is on hold until a manager releases it"
+                              : "it is on hold until its owner releases it";
+    } else if (bits & TASK_BLOCKED) {
+        waiting->cause = bits & TASK_NEVER ? WAIT_DEPENDENCY_NEVER : WAIT_DEPENDENCY;
+        waiting->reason = keep(lister, describe_dependency(waiting, bits & TASK_NEVER));
+    } else if (spec->begin_ms > lister->now_ms) {
+        waiting->cause = WAIT_BEGIN_TIME;
+        waiting->reason = keep(lister, describe_begin(spec->begin_ms));
+    } else if (spec->task_limit != 0 && job->runs.length >= spec->task_limit) {
+        waiting->cause = WAIT_TASK_LIMIT;
+        waiting->reason = keep(
+            lister, g_strdup_printf("it may run only %u of its tasks at once", spec->task_limit));
+    } else {
+        waiting->cause = scheduler_explain(lister->qmaster->scheduler, job->ticket.group,
+                                           lister->now_ms, (const char **)&waiting->reason);
+    }
+}
+
+static void add_alike(Lister *lister, Job *job, TaskBits bits, const RangeList *tasks)
+{
+    Waiting *waiting = keep(lister, g_new0(Waiting, 1));
+    waiting->error = bits & TASK_ERROR;
+    waiting->blocked = bits & TASK_BLOCKED;
+    if (waiting->blocked) {
+        GArray *awaited = links_awaited(job);
+        waiting->awaited.len = awaited->len;
+        waiting->awaited.val = keep(lister, g_array_free(awaited, FALSE));
+    }
+    explain(lister, job, bits, waiting);
+
+    JobView view = view_of_job(job);
+    view.holds = bits & TASK_HOLDS;
+    view.restarts = bits / TASK_RESTART;
+    view.waiting = waiting;
+    for (guint done = 0; done < tasks->len; done += view.tasks.len) {
+        view.tasks = (RangeList){MIN(tasks->len - done, MAX_LIST), tasks->val + done};
+        add_row(lister, job, view, view.tasks.len + waiting->awaited.len);
+    }
+}
+
+static void add_waiting(Lister *lister, Job *job)
+{
+    typedef struct {
+        TaskBits bits;
+        RangeList tasks;
+    } Alike;
+    LIST_OF(Alike) kinds = {0};
+    WIRE_EACH (span, &job->tasks.spans) {
+        if ((span->state & TASK_PHASE) != PHASE_WAITING) {
+            continue;
+        }
+        guint kind = 0;
+        while (kind < kinds.len && kinds.val[kind].bits != span->state) {
+            kind++;
+        }
+        if (kind == kinds.len) {
+            WIRE_PUSH(&kinds)->bits = span->state;
+        }
+        task_map_span_tasks(&job->tasks, span, &kinds.val[kind].tasks);
+    }
+    WIRE_EACH (alike, &kinds) {
+        add_alike(lister, job, alike->bits, &alike->tasks);
+        keep(lister, alike->tasks.val);
+    }
+    g_free(kinds.val);
+}
+
+/* Returns false, with the cursor set, if the page is full. */
+static bool add_job(Lister *lister, Job *job, uint32_t first_attempt)
+{
+    const TextList *users = &lister->query->users;
+    if (users->len > 0 && !pattern_match_list(users, job_submitter(job)->owner.user)) {
+        return true;
+    }
+    bool whole = is_named(lister, job_id(job));
+    for (const GList *link = job->runs.head; link; link = link->next) {
+        const Run *run = link->data;
+        if (run->record.id.attempt < first_attempt ||
+            !(whole || is_named(lister, run->record.alias))) {
+            continue;
+        }
+        if (is_full(lister)) {
+            lister->page.cursor = (uint64_t)job_id(job) << 32 | run->record.id.attempt;
+            return false;
+        }
+        add_row(lister, job, view_of_run(run, keep(lister, g_new(RunDetails, 1))),
+                run->record.placement.shares.len);
+    }
+    if (whole) {
+        add_waiting(lister, job);
+    }
+    return true;
+}
+
+static int compare_ids(const void *one, const void *other)
+{
+    return (one > other) - (one < other);
+}
+
+/* The jobs that the query names, by id. */
+static GTree *find_named(Lister *lister)
+{
+    const JobTable *jobs = lister->qmaster->jobs;
+    GTree *found = g_tree_new(compare_ids);
+    WIRE_EACH (id, &lister->query->jobs) {
+        const Run *run = job_table_find_alias(jobs, *id);
+        Job *job = run ? run->job : job_table_find(jobs, *id);
+        if (job) {
+            g_hash_table_add(lister->named, GUINT_TO_POINTER(*id));
+            g_tree_insert(found, GUINT_TO_POINTER(job_id(job)), job);
+        }
+    }
+    return found;
+}
+
+bool handle_list(const Incoming *request, GError **error)
+{
+    const JobQuery *query = request->call->arguments;
+    if (!request_check_query(query, error)) {
+        return false;
+    }
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) specs = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) scraps = g_ptr_array_new_with_free_func(g_free);
+    Lister lister = {request->qmaster, query, named, units_now_ms(), {{0}}, specs, scraps};
+    g_autoptr(GTree) jobs =
+        query->jobs.len > 0 ? find_named(&lister) : g_tree_ref(request->qmaster->jobs->by_id);
+
+    uint32_t first_job = query->cursor >> 32;
+    guint looked_at = 0;
+    for (GTreeNode *node = g_tree_lower_bound(jobs, GUINT_TO_POINTER(first_job)); node;
+         node = g_tree_node_next(node)) {
+        Job *job = g_tree_node_value(node);
+        if (is_full(&lister) || ++looked_at > MAX_JOBS_LOOKED_AT) {
+            lister.page.cursor = (uint64_t)job_id(job) << 32;
+            break;
+        }
+        if (!add_job(&lister, job, job_id(job) == first_job ? (uint32_t)query->cursor : 0)) {
+            break;
+        }
+    }
+    keep(&lister, lister.page.specs.val);
+    keep(&lister, lister.page.rows.val);
+    return request_answer(request, &lister.page);
+}

@@ -1,0 +1,41 @@
+/* requests.h - the handlers of the qmaster's procedures. server.c says who may call each. */
+#pragma once
+
+#include "qmaster/accounts.h"
+#include "qmaster/qmaster.h"
+
+typedef struct {
+    Qmaster *qmaster;
+    Call *call;
+    Account *account; /* the caller's */
+    bool is_manager;
+    Node **node; /* of the connection, once an execd has registered on it */
+} Incoming;
+
+/* A handler sees to the call's answer, through the journal, or else fails and changes nothing. */
+typedef bool Handler(const Incoming *request, GError **error);
+
+Handler handle_submit, handle_alter, handle_control;
+Handler handle_list, handle_history, handle_wait, handle_get_payload;
+Handler handle_get_cluster, handle_control_hosts, handle_get_config, handle_edit_config;
+Handler handle_register, handle_report, handle_load;
+
+/* Answers through the journal, and returns true. */
+bool request_answer(const Incoming *request, const void *result);
+
+/* Returns false. */
+bool request_refuse_non_manager(const Owner *caller, GError **error);
+
+/* Each pattern is tried on every job, so a query may have only so many. */
+bool request_check_query(const JobQuery *query, GError **error);
+
+bool request_may_touch(const Incoming *request, const Job *job);
+
+/* Finds a job by its id or an alias, if the caller is its owner or a manager. */
+Job *request_own_job(const Incoming *request, uint32_t id, GError **error);
+
+/* Runs `handle` once the fates of all the finished jobs that a spec depends on are known: at once,
+ * or after reading them from the spool. The spec must be part of the call's arguments. */
+typedef bool (*FatesHandler)(const Incoming *request, GHashTable *fates, GError **error);
+bool request_with_fates(const Incoming *request, const JobSpec *spec, FatesHandler handle,
+                        GError **error);

@@ -1,0 +1,223 @@
+#include "qmaster/sched/explain.h"
+
+#include "qmaster/sched/place.h"
+
+#include <inttypes.h>
+
+static char *format_amount(const Demand *demand, int64_t amount)
+{
+    ValueType type = demand->complex->type;
+    return value_format(type == VALUE_BOOL ? VALUE_INT : type, (Value){amount});
+}
+
+static uint64_t slots_on_one_host(const Route *route)
+{
+    return (uint64_t)shape_least_on_one_host(&route->shape) * route->shape.slots_per_task;
+}
+
+static uint64_t slots_in_all(const Route *route)
+{
+    return (uint64_t)shape_least_tasks(&route->shape) * route->shape.slots_per_task;
+}
+
+static bool is_short(Room room, uint64_t slots)
+{
+    return room.scarcest && (room.slots < slots || !room.may_lead);
+}
+
+/* "h_data=4G for each of 4 slots, which is 16G" */
+static char *describe_need(const Demand *demand, uint64_t slots)
+{
+    g_autofree char *each = format_amount(demand, demand->value.number);
+    if (demand->complex->role == ROLE_SLOTS) {
+        return g_strdup_printf("%" PRIu64 " slot%s", slots, slots == 1 ? "" : "s");
+    }
+    if (demand->complex->relop == RELOP_EXCL) {
+        return g_strdup(demand->name);
+    }
+    if (demand->scope != SCOPE_SLOT || slots == 1) {
+        return g_strdup_printf("%s=%s", demand->name, each);
+    }
+    g_autofree char *all =
+        format_amount(demand, value_multiply(demand->value.number, (int64_t)slots));
+    return g_strdup_printf("%s=%s for each of %" PRIu64 " slots, which is %s", demand->name, each,
+                           slots, all);
+}
+
+static bool check_global_size(const Attempt *attempt, const Route *route, GError **error)
+{
+    Room room = place_global_room(attempt, route);
+    if (!is_short(room, slots_in_all(route))) {
+        return true;
+    }
+    g_autofree char *need = describe_need(room.scarcest, slots_in_all(route));
+    g_autofree char *offer = format_amount(room.scarcest, room.resource->offer.number);
+    bool of_pe = route->pe && room.resource == route->pe->pool.val;
+    return error_set_about(
+        error, ROTA_ERROR_IMPOSSIBLE, room.scarcest->name, "it asks for %s, and %s%s has %s", need,
+        of_pe ? "parallel environment " : "the cluster", of_pe ? route->pe->pe.name : "", offer);
+}
+
+static bool check_host_size(const Attempt *attempt, const Route *route, GError **error)
+{
+    uint64_t slots = slots_on_one_host(route);
+    Room best = {0};
+    BITMAP_EACH (host, route->hosts, route->hosts) {
+        Room room = place_host_room(attempt, route, host);
+        if (!is_short(room, slots)) {
+            return true;
+        }
+        if (!best.scarcest || room.slots > best.slots ||
+            (room.scarcest == best.scarcest &&
+             room.resource->offer.number > best.resource->offer.number)) {
+            best = room;
+        }
+    }
+    if (!best.scarcest) {
+        return true;
+    }
+    g_autofree char *need = describe_need(best.scarcest, slots);
+    g_autofree char *offer = format_amount(best.scarcest, best.resource->offer.number);
+    return error_set_about(error, ROTA_ERROR_IMPOSSIBLE, best.scarcest->name,
+                           "it asks for %s on one host, and the largest that it may use has %s",
+                           need, offer);
+}
+
+static void explain_shape(const Attempt *attempt, const Route *route, GError **error)
+{
+    const Shape *shape = &route->shape;
+    uint64_t room = 0;
+    BITMAP_EACH (host, route->hosts, route->hosts) {
+        room += place_host_room(attempt, route, host).slots;
+    }
+    guint hosts = bitmap_count(route->hosts, route->hosts);
+    if (hosts < shape->min_hosts) {
+        error_fill(error, ROTA_ERROR_IMPOSSIBLE, "hosts", "it asks for %u hosts, and may use %u",
+                   shape->min_hosts, hosts);
+    } else if (room < slots_in_all(route)) {
+        error_fill(error, ROTA_ERROR_IMPOSSIBLE, "slots",
+                   "it asks for %" PRIu64 " slots, and with its requests the hosts that it may use "
+                   "have room for %" PRIu64,
+                   slots_in_all(route), room);
+    } else if (route->pe && route->pe->pe.rule == RULE_FIXED) {
+        error_fill(error, ROTA_ERROR_IMPOSSIBLE, "slots",
+                   "parallel environment %s gives each host %u slots, and its %" PRIu64
+                   " can't be spread that way",
+                   route->pe->pe.name, route->pe->pe.slots_per_host, slots_in_all(route));
+    } else {
+        error_fill(error, ROTA_ERROR_IMPOSSIBLE, "slots",
+                   "its %" PRIu64 " slots can't be spread as it asks over the %u hosts that it may "
+                   "use",
+                   slots_in_all(route), hosts);
+    }
+}
+
+bool explain_possible(const Ledger *ledger, const Profile *profile, GError **error)
+{
+    const Attempt attempt = {ledger, profile, OUTLOOK_IDEAL};
+    if (place_job(&attempt, NULL)) {
+        return true;
+    }
+    const Route *route = &profile->routes.val[0];
+    if (check_global_size(&attempt, route, error) && check_host_size(&attempt, route, error)) {
+        explain_shape(&attempt, route, error);
+    }
+    return false;
+}
+
+static char *explain_global(const Attempt *attempt)
+{
+    Room room = {0};
+    const Route *short_route = NULL;
+    WIRE_EACH (route, &attempt->profile->routes) {
+        room = place_global_room(attempt, route);
+        short_route = route;
+        if (!is_short(room, slots_in_all(route))) {
+            return NULL;
+        }
+    }
+    if (!short_route) {
+        return NULL;
+    }
+    const Resource *resource = room.resource;
+    g_autofree char *need = describe_need(room.scarcest, slots_in_all(short_route));
+    if (resource->complex->relop == RELOP_EXCL) {
+        return g_strdup_printf("it and a running job can't share the cluster's %s", need);
+    }
+    g_autofree char *used = format_amount(room.scarcest, resource->used);
+    g_autofree char *offer = format_amount(room.scarcest, resource->offer.number);
+    bool of_pe = short_route->pe && resource == short_route->pe->pool.val;
+    return g_strdup_printf("it needs %s, and running jobs hold %s of the %s that %s%s has", need,
+                           used, offer, of_pe ? "parallel environment " : "the cluster",
+                           of_pe ? short_route->pe->pe.name : "");
+}
+
+static void add_count(GString *text, guint count, const char *what, const char *name)
+{
+    if (count > 0) {
+        g_string_append_printf(text, "%s %u %s%s", g_str_has_suffix(text->str, ":") ? "" : ",",
+                               count, what, name);
+    }
+}
+
+/* Only hosts with a free slot are looked at, so a full cluster costs next to nothing. */
+static char *explain_hosts(const Attempt *attempt)
+{
+    const Ledger *ledger = attempt->ledger;
+    const Profile *profile = attempt->profile;
+    const Demands *demands = &profile->demands;
+    g_autofree guint *short_of = g_new0(guint, demands->len);
+    g_autofree Bitmap *unseen = bitmap_copy(ledger->open);
+    guint with_room = 0;
+    WIRE_EACH (route, &profile->routes) {
+        BITMAP_EACH (host, route->hosts, unseen) {
+            Room room = place_host_room(attempt, route, host);
+            ++*(is_short(room, slots_on_one_host(route)) ? &short_of[room.scarcest - demands->val]
+                                                         : &with_room);
+            bitmap_put(unseen, host, false);
+        }
+    }
+
+    guint all = bitmap_count(profile->hosts, profile->hosts);
+    guint available = bitmap_count(profile->hosts, ledger->available);
+    GString *text = g_string_new(NULL);
+    g_string_printf(
+        text, "it waits for running jobs to make room. Of the %u host%s that it may use:", all,
+        all == 1 ? "" : "s");
+    add_count(text, available - bitmap_count(profile->hosts, ledger->open), "full", "");
+    WIRE_EACH (demand, demands) {
+        bool unshared = demand->complex->relop == RELOP_EXCL;
+        add_count(text, short_of[demand - demands->val],
+                  unshared ? "ruled out by " : "with too little free of ", demand->name);
+    }
+    add_count(text, with_room, "with room for only part of it", "");
+    add_count(text, all - available, "down or drained", "");
+    return g_string_free(text, FALSE);
+}
+
+WaitCause explain_wait(const Ledger *ledger, const Profile *profile, int64_t now_ms, char **reason)
+{
+    const Attempt unfenced = {ledger, profile, OUTLOOK_UNFENCED};
+    if (place_job(&(Attempt){ledger, profile, OUTLOOK_NOW, now_ms}, NULL)) {
+        *reason = g_strdup("there is room for it, and jobs ahead of it are being started");
+        return WAIT_NONE;
+    }
+    if (place_job(&unfenced, NULL)) {
+        *reason = g_strdup("it would delay a waiting job of the hosts' owners; with a shorter run "
+                           "time it might fit in before that one");
+        return WAIT_OWNER;
+    }
+    if (!place_job(&(Attempt){ledger, profile, OUTLOOK_IDLE}, NULL)) {
+        guint all = bitmap_count(profile->hosts, profile->hosts);
+        *reason = g_strdup_printf("it needs hosts that are down or drained: %u of the %u that it "
+                                  "may use",
+                                  all - bitmap_count(profile->hosts, ledger->available), all);
+        return WAIT_HOSTS_DOWN;
+    }
+    *reason = explain_global(&unfenced);
+    if (*reason) {
+        return WAIT_GLOBAL_RESOURCE;
+    }
+    *reason = explain_hosts(&unfenced);
+    return WAIT_RESOURCES;
+}

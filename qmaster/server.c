@@ -1,0 +1,225 @@
+#include "qmaster/server.h"
+
+#include "common/text.h"
+#include "qmaster/requests/requests.h"
+
+#include <netinet/in.h>
+#include <unistd.h>
+
+typedef enum { FOR_NO_ONE, FOR_ANYONE, FOR_MANAGERS, FOR_EXECDS, FOR_REGISTERED_EXECDS } Audience;
+
+static const struct {
+    Audience audience;
+    Handler *handle;
+} procedures[] = {
+    [PROC_SUBMIT] = {FOR_ANYONE, handle_submit},
+    [PROC_LIST] = {FOR_ANYONE, handle_list},
+    [PROC_HISTORY] = {FOR_ANYONE, handle_history},
+    [PROC_WAIT] = {FOR_ANYONE, handle_wait},
+    [PROC_CONTROL] = {FOR_ANYONE, handle_control},
+    [PROC_ALTER] = {FOR_ANYONE, handle_alter},
+    [PROC_GET_PAYLOAD] = {FOR_ANYONE, handle_get_payload},
+    [PROC_GET_CLUSTER] = {FOR_ANYONE, handle_get_cluster},
+    [PROC_GET_CONFIG] = {FOR_ANYONE, handle_get_config},
+    [PROC_EDIT_CONFIG] = {FOR_ANYONE, handle_edit_config}, /* more than a dry run is for managers */
+    [PROC_CONTROL_HOSTS] = {FOR_MANAGERS, handle_control_hosts},
+    [PROC_REGISTER] = {FOR_EXECDS, handle_register},
+    [PROC_REPORT] = {FOR_REGISTERED_EXECDS, handle_report},
+    [PROC_LOAD] = {FOR_REGISTERED_EXECDS, handle_load},
+};
+
+struct Server {
+    uv_tcp_t listener;
+    const Site *site;
+    Qmaster *qmaster;
+    Accounts *accounts;
+    GQueue peers;
+};
+
+/* It is a GRcBox, because a lookup may outlast its connection. */
+typedef struct {
+    Server *server;
+    Connection *connection; /* NULL once it has closed */
+    Account *account;
+    Node *node; /* once it has registered */
+    GList link;
+} Peer;
+
+static int listen_on(const AddressList *address)
+{
+    int listener = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (listener < 0) {
+        return -1;
+    }
+    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    if (address->ai_family == AF_INET6) {
+        setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
+    }
+    if (bind(listener, address->ai_addr, address->ai_addrlen) != 0 ||
+        listen(listener, SOMAXCONN) != 0) {
+        int cause = errno;
+        close(listener);
+        errno = cause;
+        return -1;
+    }
+    return listener;
+}
+
+static bool is_every_address(const AddressList *address)
+{
+    return address->ai_family == AF_INET6 &&
+           IN6_IS_ADDR_UNSPECIFIED(&((const struct sockaddr_in6 *)address->ai_addr)->sin6_addr);
+}
+
+int server_listen(const char *address, GError **error)
+{
+    g_autoptr(AddressList) addresses = site_resolve(address, error);
+    if (!addresses) {
+        return -1;
+    }
+    /* Where the kernel has IPv6, its wildcard serves both families. */
+    int listener = -1;
+    for (const AddressList *next = addresses; next && listener < 0; next = next->ai_next) {
+        listener = is_every_address(next) ? listen_on(next) : -1;
+    }
+    listener = listener < 0 ? listen_on(addresses) : listener;
+    if (listener < 0) {
+        error_fill_errno(error, "can't listen on %s", address);
+    }
+    return listener;
+}
+
+static void peer_clear(void *data)
+{
+    g_clear_pointer(&((Peer *)data)->account, account_unref);
+}
+
+static void on_account(Account *account, void *data)
+{
+    Peer *peer = data;
+    peer->account = account;
+    if (peer->connection) {
+        connection_resume(peer->connection);
+    }
+    g_rc_box_release_full(peer, peer_clear);
+}
+
+static void on_opened(Connection *connection, void *data)
+{
+    Peer *peer = data;
+    connection_pause(connection);
+    accounts_look_up(peer->server->accounts, peer->server->listener.loop,
+                     *connection_peer(connection), on_account, g_rc_box_acquire(peer));
+}
+
+/* An unprivileged cluster has execds of the qmaster's own user, which run only that user's jobs. */
+static bool is_trusted(uid_t uid)
+{
+    return uid == 0 || uid == geteuid();
+}
+
+static bool is_manager(const Peer *peer)
+{
+    const Account *account = peer->account;
+    g_auto(TextList) managers = {0};
+    text_list_add_split(&managers, qmaster_cluster(peer->server->qmaster)->settings.managers, " ");
+    bool listed = text_list_contains(&managers, account->owner.user);
+    WIRE_EACH (manager, &managers) {
+        listed = listed || (**manager == '@' && text_list_contains(&account->groups, *manager + 1));
+    }
+    return listed || is_trusted(account->owner.uid);
+}
+
+static bool permits(Connection *connection, uint32_t procedure, void *data, GError **error)
+{
+    const Peer *peer = data;
+    const Owner *owner = &peer->account->owner;
+    switch (procedure < G_N_ELEMENTS(procedures) ? procedures[procedure].audience : FOR_NO_ONE) {
+    case FOR_ANYONE:
+        return true;
+    case FOR_MANAGERS:
+        return is_manager(peer) || request_refuse_non_manager(owner, error);
+    case FOR_EXECDS:
+        return is_trusted(owner->uid) ||
+               error_set(error, ROTA_ERROR_DENIED, "an execd must run as root, not as %s",
+                         owner->user);
+    case FOR_REGISTERED_EXECDS:
+        return (peer->node && peer->node->connection == connection) ||
+               error_set(error, ROTA_ERROR_DENIED, "only a registered execd may call this");
+    default:
+        return error_set(error, ROTA_ERROR_DENIED, "a qmaster takes no such call");
+    }
+}
+
+static void on_called(Call *call, void *data)
+{
+    Peer *peer = data;
+    Qmaster *qmaster = peer->server->qmaster;
+    Incoming request = {qmaster, call, peer->account, is_manager(peer), &peer->node};
+    if (peer->node) {
+        node_hear(peer->node);
+    }
+    g_autoptr(GError) error = NULL;
+    if (!procedures[call->procedure].handle(&request, &error)) {
+        journal_refuse(qmaster->journal, call, error);
+    }
+}
+
+static void on_closed(Connection *connection, const GError *why, void *data)
+{
+    Peer *peer = data;
+    Qmaster *qmaster = peer->server->qmaster;
+    if (peer->node && peer->node->connection == connection) {
+        g_message("host %s is down%s%s", peer->node->record.name, why ? ": " : "",
+                  why ? why->message : "");
+        peer->node->connection = NULL;
+        node_update_ledger(peer->node, scheduler_ledger(qmaster->scheduler));
+    } else if (why && why->code == ROTA_ERROR_DENIED) {
+        g_message("refused a connection: %s", why->message);
+    }
+    waits_forget(qmaster->waits, connection);
+    g_queue_unlink(&peer->server->peers, &peer->link);
+    peer->connection = NULL;
+    g_rc_box_release_full(peer, peer_clear);
+}
+
+static void on_connection(uv_stream_t *listener, int status)
+{
+    static const ConnectionHandlers handlers = {on_opened, permits, on_called, on_closed};
+    Server *server = listener->data;
+    if (status < 0) {
+        g_warning("can't accept a connection: %s", uv_strerror(status));
+        return;
+    }
+    Peer *peer = g_rc_box_new0(Peer);
+    peer->server = server;
+    peer->link.data = peer;
+    g_queue_push_tail_link(&server->peers, &peer->link);
+    peer->connection = connection_accept(listener, server->site, &handlers, peer);
+}
+
+Server *server_start(uv_loop_t *loop, int socket, const Site *site, Qmaster *qmaster)
+{
+    Server *server = g_new(Server, 1);
+    *server = (Server){.site = site, .qmaster = qmaster, .accounts = accounts_new()};
+    uv_tcp_init(loop, &server->listener);
+    server->listener.data = server;
+    bool listening = uv_tcp_open(&server->listener, socket) == 0 &&
+                     uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection) == 0;
+    g_assert(listening);
+    return server;
+}
+
+void server_stop(Server *server)
+{
+    uv_close((uv_handle_t *)&server->listener, NULL);
+    for (const GList *link = server->peers.head; link; link = link->next) {
+        connection_close(((Peer *)link->data)->connection);
+    }
+}
+
+void server_free(Server *server)
+{
+    g_hash_table_unref(server->accounts);
+    g_free(server);
+}

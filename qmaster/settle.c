@@ -1,0 +1,153 @@
+#include "qmaster/settle.h"
+
+#include "common/units.h"
+#include "qmaster/history.h"
+#include "qmaster/jobs/links.h"
+#include "qmaster/view.h"
+
+static int by_begin_time(const void *left, const void *right)
+{
+    int64_t one = job_spec(left)->begin_ms;
+    int64_t other = job_spec(right)->begin_ms;
+    if (one != other) {
+        return one < other ? -1 : 1;
+    }
+    return (job_id(left) > job_id(right)) - (job_id(left) < job_id(right));
+}
+
+GTree *settle_deferred_new(void)
+{
+    return g_tree_new(by_begin_time);
+}
+
+static Job *first_deferred(const Qmaster *qmaster)
+{
+    GTreeNode *node = g_tree_node_first(qmaster->deferred);
+    return node ? g_tree_node_key(node) : NULL;
+}
+
+int64_t settle_next_begin_ms(const Qmaster *qmaster)
+{
+    const Job *job = first_deferred(qmaster);
+    return job ? job_spec(job)->begin_ms : 0;
+}
+
+static void update_ticket(Qmaster *qmaster, Job *job, int64_t now_ms)
+{
+    bool early = job_spec(job)->begin_ms > now_ms;
+    if (early) {
+        g_tree_insert(qmaster->deferred, job, job);
+    }
+    scheduler_set_queued(qmaster->scheduler, &job->ticket, !early && job_can_start(job));
+}
+
+void settle_enrol(Qmaster *qmaster, Job *job, int64_t now_ms)
+{
+    const Submitter *submitter = job_submitter(job);
+    job->ticket.priority = job_spec(job)->priority;
+    job->ticket.group = scheduler_group(qmaster->scheduler, &job_spec(job)->needs,
+                                        submitter->owner.user, &submitter->groups);
+    update_ticket(qmaster, job, now_ms);
+}
+
+void settle_withdraw(Qmaster *qmaster, Job *job)
+{
+    g_tree_remove(qmaster->deferred, job);
+    if (job->ticket.group) {
+        scheduler_set_queued(qmaster->scheduler, &job->ticket, false);
+        g_clear_pointer(&job->ticket.group, group_unref);
+    }
+}
+
+void settle_cancel_waiting(Qmaster *qmaster, Job *job, const RangeList *wanted, TaskFilter filter,
+                           const Owner *by, RangeList *cancelled)
+{
+    job_cancel_waiting(job, wanted, filter, cancelled);
+    Ending ending = {
+        .outcome = {.cause = END_CANCELLED,
+                    .message = by ? NULL : "its dependencies could never be met",
+                    .end_ms = units_now_ms()},
+        .cancelled_by = by ? by->user : NULL,
+        .cancelled_by_uid = by ? by->uid : 0,
+    };
+    JobView view = view_of_job(job);
+    view.state = TASK_ENDED;
+    view.ending = &ending;
+    for (guint done = 0; done < cancelled->len; done += view.tasks.len) {
+        view.tasks = (RangeList){MIN(cancelled->len - done, MAX_LIST), cancelled->val + done};
+        history_add(qmaster->journal, job, &view);
+        job_table_touch(qmaster->jobs, job);
+    }
+}
+
+static void retire(Qmaster *qmaster, Job *job)
+{
+    Journal *journal = qmaster->journal;
+    settle_withdraw(qmaster, job);
+    job_table_remove(qmaster->jobs, job);
+    links_detach(qmaster->jobs, job);
+    links_notify(qmaster->jobs, job);
+    spool_batch_delete(journal_batch(journal), TABLE_JOBS, (SpoolKey){job_id(job)});
+    history_add_fate(journal, job_id(job), &(FateRecord){job->tasks.tasks, job->tasks.spans});
+    waits_answer(qmaster->waits, journal, job_id(job), &(JobEnd){0});
+
+    Part **parts[] = {&job->spec, &job->submitter, &job->script, &job->environment};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        parts_unref(qmaster->parts, journal, g_steal_pointer(parts[i]));
+    }
+    links_let_go(qmaster->jobs, job);
+}
+
+static void settle(Qmaster *qmaster, Job *job, int64_t now_ms)
+{
+    if (job->links && job_spec(job)->cancel_if_never) {
+        g_auto(RangeList) cancelled = {0};
+        settle_cancel_waiting(qmaster, job, NULL, (TaskFilter){TASK_PHASE | TASK_NEVER, TASK_NEVER},
+                              NULL, &cancelled);
+    }
+    if (job_is_finished(job)) {
+        retire(qmaster, job);
+        return;
+    }
+    links_notify(qmaster->jobs, job);
+    update_ticket(qmaster, job, now_ms);
+    if (waits_exist(qmaster->waits, job_id(job)) && job_is_stuck_in_error(job)) {
+        waits_answer(qmaster->waits, qmaster->journal, job_id(job),
+                     &(JobEnd){true, job->error_reason});
+    }
+}
+
+bool settle_jobs(Qmaster *qmaster, int64_t now_ms)
+{
+    bool any = false;
+    for (Job *job = NULL; (job = first_deferred(qmaster)) && job_spec(job)->begin_ms <= now_ms;) {
+        g_tree_remove(qmaster->deferred, job);
+        update_ticket(qmaster, job, now_ms);
+        any = true;
+    }
+    for (Job *job = NULL; (job = job_table_take_unsettled(qmaster->jobs));) {
+        settle(qmaster, job, now_ms);
+        any = true;
+    }
+    return any;
+}
+
+void settle_save_jobs(Qmaster *qmaster)
+{
+    for (const Job *job = NULL; (job = job_table_take_unsaved(qmaster->jobs));) {
+        const JobRecord record = {
+            .revision = job->revision,
+            .attempts = job->attempts,
+            .submit_ms = job->submit_ms,
+            .spec = job->spec->serial,
+            .submitter = job->submitter->serial,
+            .script = job->script->serial,
+            .environment = job->environment->serial,
+            .spans = job->tasks.spans,
+            .links = links_records(job),
+            .error_reason = job->error_reason,
+        };
+        spool_batch_put(journal_batch(qmaster->journal), TABLE_JOBS, (SpoolKey){job_id(job)},
+                        WIRE(JobRecord), &record);
+    }
+}

@@ -1,0 +1,27 @@
+/* settle.h - draws the consequences of a job's changes: for the scheduler, for the jobs that depend
+ * on it, for those who wait for it, and for the spool. */
+#pragma once
+
+#include "qmaster/qmaster.h"
+
+/* For Qmaster.deferred. */
+GTree *settle_deferred_new(void);
+
+/* Gives a job its place with the scheduler, or takes it away as before its spec changes. */
+void settle_enrol(Qmaster *qmaster, Job *job, int64_t now_ms);
+void settle_withdraw(Qmaster *qmaster, Job *job);
+
+/* Settles every job that was touched, and every one whose begin time has come. Returns false if
+ * there was none. */
+bool settle_jobs(Qmaster *qmaster, int64_t now_ms);
+
+/* The next begin time, or 0. */
+int64_t settle_next_begin_ms(const Qmaster *qmaster);
+
+/* Puts every job that was touched into the journal's batch. */
+void settle_save_jobs(Qmaster *qmaster);
+
+/* Cancels those of the wanted tasks that pass the filter, which must pass only waiting ones, and
+ * records that in the history. `by` is NULL when Rota itself does it. */
+void settle_cancel_waiting(Qmaster *qmaster, Job *job, const RangeList *wanted, TaskFilter filter,
+                           const Owner *by, RangeList *cancelled);

@@ -1,0 +1,86 @@
+#include "qmaster/turns.h"
+
+#include "common/units.h"
+#include "qmaster/reconfigure.h"
+#include "qmaster/runs.h"
+#include "qmaster/settle.h"
+
+enum {
+    PASS_US = 2000, /* a longer pass yields to requests */
+    HOUSEKEEPING_MS = 10000,
+    MAX_BYTES_TO_EXECDS = 256 << 20, /* a huge script in a wide array must not fill memory */
+};
+
+/* Returns false if it ran out of time. */
+static bool schedule(Qmaster *qmaster, int64_t now_ms)
+{
+    int64_t end_us = g_get_monotonic_time() + PASS_US;
+    while (journal_calls_in_flight(qmaster->journal) < MAX_BYTES_TO_EXECDS) {
+        Decision decision = {0};
+        Step step = scheduler_step(qmaster->scheduler, now_ms, &decision);
+        if (step == STEP_DECIDED) {
+            runs_start(qmaster, &decision, now_ms);
+        } else if (step == STEP_IDLE && !settle_jobs(qmaster, now_ms)) {
+            break;
+        }
+        if (g_get_monotonic_time() > end_us) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Waking the loop is all it takes. */
+static void on_alarm(G_GNUC_UNUSED uv_timer_t *alarm)
+{
+}
+
+static void take_turn(uv_prepare_t *handle)
+{
+    Turns *turns = handle->data;
+    Qmaster *qmaster = turns->qmaster;
+    bool can_seal = !journal_is_committing(qmaster->journal);
+    /* Hosts that join during one commit are taken in together. */
+    if (qmaster->hardware_changed && can_seal) {
+        reconfigure_for_hardware(qmaster);
+    }
+
+    int64_t now_ms = units_now_ms();
+    settle_jobs(qmaster, now_ms);
+    bool finished = qmaster->hardware_changed || schedule(qmaster, now_ms);
+    finished = !settle_jobs(qmaster, now_ms) && finished;
+    if (can_seal) {
+        settle_save_jobs(qmaster);
+        journal_seal(qmaster->journal);
+    }
+
+    int64_t begin_ms = settle_next_begin_ms(qmaster);
+    if (!finished || begin_ms != 0) {
+        uv_timer_start(&turns->alarm, on_alarm, finished ? begin_ms - now_ms : 0, 0);
+    }
+}
+
+static void keep_house(uv_timer_t *timer)
+{
+    Qmaster *qmaster = ((Turns *)timer->data)->qmaster;
+    nodes_check_silence(qmaster->nodes);
+    tokens_expire(qmaster->tokens, qmaster->journal);
+}
+
+void turns_start(Turns *turns, uv_loop_t *loop, Qmaster *qmaster)
+{
+    turns->qmaster = qmaster;
+    uv_prepare_init(loop, &turns->before_waiting);
+    uv_timer_init(loop, &turns->alarm);
+    uv_timer_init(loop, &turns->housekeeping);
+    turns->before_waiting.data = turns->housekeeping.data = turns;
+    uv_prepare_start(&turns->before_waiting, take_turn);
+    uv_timer_start(&turns->housekeeping, keep_house, HOUSEKEEPING_MS, HOUSEKEEPING_MS);
+}
+
+void turns_stop(Turns *turns)
+{
+    uv_close((uv_handle_t *)&turns->before_waiting, NULL);
+    uv_close((uv_handle_t *)&turns->alarm, NULL);
+    uv_close((uv_handle_t *)&turns->housekeeping, NULL);
+}

@@ -1,0 +1,18 @@
+/* view.h - jobs as rows of a listing or of the history. A row borrows from its job and run. */
+#pragma once
+
+#include "qmaster/jobs/job.h"
+
+/* A page ends with the first row past either of these. */
+enum { PAGE_MAX_ROWS = 2000, PAGE_MAX_BYTES = 2 << 20 };
+
+/* What every row of the job has. */
+JobView view_of_job(const Job *job);
+
+/* What a row of a run points to. */
+typedef struct {
+    Running running;
+    Range task;
+} RunDetails;
+
+JobView view_of_run(const Run *run, RunDetails *details);

@@ -1,0 +1,101 @@
+/* records.x - what the spool keeps. Each stored value starts with SPOOL_FORMAT.
+ *
+ * These records hold types of protocol.x, so a change to one of those is a new format too.
+ */
+#ifdef RPC_HDR
+%#include "common/protocol.h"
+#endif
+#ifdef RPC_XDR
+%#include "common/wire_strings.h"
+#endif
+
+const SPOOL_FORMAT = 1;
+
+/* TABLE_COUNTERS has this one record. Nothing that it has given out is ever given again. */
+struct Counters {
+    uint32_t last_job;
+    uint64_t last_serial; /* of parts and hosts */
+    uint64_t last_history;
+};
+
+/* TABLE_CONFIG has one Config. */
+
+/* TABLE_HOSTS, by `serial`. */
+struct HostRecord {
+    uint64_t serial;
+    Name name;
+    Name incarnation;
+    Hardware hardware;
+    Drain *drain;
+};
+
+/* TABLE_PARTS, by serial: a JobSpec, Submitter, Script or Environment that jobs share. */
+struct Submitter {
+    Owner owner;
+    TextList groups;
+    Name host;
+};
+
+/* The tasks of a job, counted from 0, up to `end` and from the span before, all in one state. */
+struct TaskSpan {
+    uint32_t end;
+    uint32_t state; /* qmaster/jobs/task_map.h */
+};
+typedef TaskSpan TaskSpanList<>;
+
+/* A dependency, with names and aliases resolved to one job. */
+struct LinkRecord {
+    DependencyKind kind;
+    uint32_t job;
+    RangeList tasks;
+};
+typedef LinkRecord LinkRecordList<>;
+
+/* TABLE_JOBS, by id. */
+struct JobRecord {
+    uint32_t revision;
+    uint32_t attempts;
+    int64_t submit_ms;
+    uint64_t spec; /* these four are serials of parts */
+    uint64_t submitter;
+    uint64_t script;
+    uint64_t environment;
+    TaskSpanList spans;
+    LinkRecordList links;
+    Text error_reason;
+};
+
+enum StopOrder { STOP_NONE = 0, STOP_CANCEL = 1, STOP_REQUEUE = 2 };
+
+/* TABLE_RUNS, by job and attempt. */
+struct RunRecord {
+    RunId id;
+    uint32_t alias;
+    uint64_t spec; /* the part, as it was at the start */
+    int64_t start_ms;
+    Terms terms;
+    Placement placement;
+    bool suspended;
+    StopOrder stop;
+    Name stopped_by;
+    uint32_t stopped_by_uid;
+};
+
+/* TABLE_TOKENS, by job. */
+struct TokenRecord {
+    opaque token[TOKEN_SIZE];
+    uint32_t uid;
+};
+
+/* TABLE_HISTORY, by a number that grows with each record and is at least its time in microseconds.
+ * TABLE_HISTORY_INDEX has that number, by job or alias and number. */
+struct HistoryRecord {
+    uint64_t spec; /* the part */
+    JobView view;
+};
+
+/* TABLE_FATES, by job or alias: how each task ended, for jobs that come to depend on it. */
+struct FateRecord {
+    RangeList tasks;
+    TaskSpanList spans;
+};
