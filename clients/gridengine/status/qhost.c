@@ -195,7 +195,7 @@ static void print_host(Qhost *qhost, const HostView *host)
         print_row(qhost, name, &row);
     }
     print_offers(qhost, host);
-    if (qhost->queues) {
+    if (host && qhost->queues) {
         WIRE_EACH (instance, &qhost->survey.chosen) {
             if (instance->host == host) {
                 print_queue(qhost, instance);

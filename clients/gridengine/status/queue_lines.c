@@ -98,7 +98,8 @@ static Totals add_up(const Survey *survey, const QueueView *queue)
         if (text_is_set(instance_states(instance))) {
             sum.unusable += share->slots;
         } else {
-            sum.available += share->slots - MIN(share->slots, share->slots_used);
+            sum.available += MIN(share->slots - MIN(share->slots, share->slots_used),
+                                 host->slots - MIN(host->slots, host->slots_used));
         }
     }
     return sum;

@@ -29,6 +29,14 @@ static const char *why_absent(Client *client, uint32_t job)
                                                                                     : NO_JOB;
 }
 
+static bool runs_only_once(Client *client, uint32_t job)
+{
+    g_auto(Listing) rows = {0};
+    JobQuery query = {.jobs = {.len = 1, .val = &job}};
+    return listing_fetch(&rows, client, PROC_LIST, &query, NULL) && rows.len > 0 &&
+           rows.val->view->running && !rows.val->spec->rerun;
+}
+
 /* Adds the unfinished jobs of a name: the caller's, or for root anyone's. */
 static bool add_named(JobSearch *found, Client *client, const char *name, GError **error)
 {
@@ -78,6 +86,9 @@ static const char *describe_verdict(Client *client, Action action, const Effect 
                : action == ACTION_SUSPEND ? "Job is not running"
                                           : NULL;
     case VERDICT_WRONG_STATE:
+        if (action == ACTION_REQUEUE && runs_only_once(client, target->job)) {
+            return "Requested operation is presently disabled (the job can't be requeued)";
+        }
         return action == ACTION_HOLD || action == ACTION_RELEASE ? FINISHED
                                                                  : "Job is pending execution";
     default:

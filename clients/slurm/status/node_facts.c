@@ -108,7 +108,7 @@ static int64_t write_sum(GString *text, const NodeContext *context, const GPtrAr
         *(host->up && used ? &nodes.allocated : usable ? &nodes.idle : &nodes.other) += 1;
         *(usable ? &cpus.idle : &cpus.other) += host->slots - used;
         cpus.allocated += used;
-        memory += host->memory;
+        memory += MIN(host->memory, INT64_MAX / MAX_LIST); /* it may be unlimited */
     }
 
     int64_t total_cpus = cpus.allocated + cpus.idle + cpus.other;
