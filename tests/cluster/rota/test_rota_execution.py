@@ -186,10 +186,10 @@ def test_mail_is_sent_as_the_owner(cluster, sh, letters):
 
 
 def test_mail_keeps_a_users_text_in_its_body(cluster, sh, letters):
-    job = cluster.sbatch(sh, "--mail-type=FAIL --mail-user=-Xlog -J $'a\\nBcc: b'", "exit 1")
+    job = cluster.sbatch(sh, "--mail-type=FAIL --mail-user=-Xlog -J '~!id'", "exit 1")
     (letter,) = letters(1)
     assert letter[0] == f"user1|-s|Job {job} has failed|user1"
-    assert {"Name:        a\\x0aBcc: b", "Bad address: -Xlog"} <= set(letter)
+    assert {"Name:        ~!id", "Bad address: -Xlog"} <= set(letter)
 
 
 def test_mail_tells_of_a_lost_job(cluster, admin, sh, letters):

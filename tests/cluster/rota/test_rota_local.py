@@ -74,7 +74,7 @@ def test_a_sandbox_with_a_wrong_configuration_runs_nothing(sh):
 @pytest.mark.parametrize(
     ("arguments", "status", "named"),
     [
-        ("sandbox --hosts 1 -- nonesuch", 127, "nonesuch"),
+        ("sandbox --hosts 1 -- /nonesuch", 127, "nonesuch"),
         ("sandbox --hosts 0", 2, "1 to 512"),
         ("sandbox --nodes 2", 2, "--nodes"),
         ("daemon restart qmaster", 2, "pid, start or stop"),
