@@ -40,7 +40,7 @@ int64_t row_elapsed_s(const JobRow *row, int64_t now_ms)
     return view->running ? MAX(0, end_ms / 1000 - view->running->start_ms / 1000) : 0;
 }
 
-char *row_fill_path(const JobRow *row, const char *template)
+char *row_fill_path(const JobRow *row, const char *template, Dialect dialect)
 {
     const JobView *view = row->view;
     bool is_array = job_spec_is_array(row->spec);
@@ -51,11 +51,17 @@ char *row_fill_path(const JobRow *row, const char *template)
         .is_array = is_array,
         .task = ranges_count(&view->tasks) == 1 ? &view->tasks.val[0].first : NULL,
         .name = row->spec->name,
-        .host = text_or(row_first_host(row), NULL),
+        .host = text_or(row_first_host(row), dialect == DIALECT_SLURM ? "%N" : "$HOSTNAME"),
         .user = view->owner.user,
         .home = owner ? owner->pw_dir : NULL,
     };
-    return path_template_fill(template, &values);
+    char *path = path_template_fill(template, &values);
+    if (values.task) {
+        return path;
+    }
+    g_auto(GStrv) pieces = g_regex_split_simple("\\{task[^}]*\\}", path, G_REGEX_RAW, 0);
+    g_free(path);
+    return g_strjoinv(dialect == DIALECT_SLURM ? "%a" : "$TASK_ID", pieces);
 }
 
 bool job_id_parse(const char *text, uint32_t *job)
@@ -68,7 +74,8 @@ bool job_id_parse(const char *text, uint32_t *job)
 
 void tasks_select(const RangeList *tasks, const RangeList *wanted, RangeList *selected)
 {
-    EACH_TASK (task, tasks) {
+    EACH_TASK(task, tasks)
+    {
         if (ranges_contain(wanted, task)) {
             ranges_extend(selected, (Range){task, task, 1});
         }

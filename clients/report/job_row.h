@@ -16,8 +16,9 @@ const char *row_first_host(const JobRow *row);
 /* The time from the start of the run to its end, or to now. */
 int64_t row_elapsed_s(const JobRow *row, int64_t now_ms);
 
-/* Fills the blanks of a path template that are known by now. The caller frees the result. */
-char *row_fill_path(const JobRow *row, const char *template);
+/* Fills a path template. A task or a host that is not known yet is written as the dialect's blank.
+ * The caller frees the result. */
+char *row_fill_path(const JobRow *row, const char *template, Dialect dialect);
 
 /* Reads a job's id. */
 bool job_id_parse(const char *text, uint32_t *job);

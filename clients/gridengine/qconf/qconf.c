@@ -176,8 +176,7 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_autoptr(Client) client = client_new();
     bool succeeded = carry_out(NULL, argv + 1, &error) && carry_out(client, argv + 1, &error);
-    if (error && error->code == ROTA_ERROR_DENIED &&
-        strstr(error->message, "manager")) {
+    if (error && error->code == ROTA_ERROR_DENIED && strstr(error->message, "manager")) {
         g_clear_error(&error);
         (void)complain(&error, "denied: \"%s\" must be manager for this operation",
                        g_get_user_name());

@@ -4,6 +4,7 @@
 #include "common/pattern.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "complexes/complex.h"
 
 #include <string.h>
 
@@ -33,13 +34,8 @@ Brief host_arch(const HostView *host)
             return brief("%s", resource->value);
         }
     }
-    const char *arch = host->hardware.arch;
-    if (!text_is_set(arch)) {
-        return brief("-");
-    }
-    return brief("lx-%s", g_str_equal(arch, "x86_64")    ? "amd64"
-                          : g_str_equal(arch, "aarch64") ? "arm64"
-                                                         : arch);
+    const char *machine = host->hardware.arch;
+    return brief("%s", text_is_set(machine) ? complex_arch(machine) : "-");
 }
 
 bool instance_matches(const Instance *instance, const char *pattern)
@@ -54,7 +50,8 @@ bool instance_matches(const Instance *instance, const char *pattern)
     return !parts[1] || pattern_match_any_case(parts[1], instance->host->name);
 }
 
-bool amount_parse(const char *text, double *amount)
+/* Reads a count, a size or a time. */
+static bool amount_parse(const char *text, double *amount)
 {
     int64_t whole = 0;
     char *end = NULL;

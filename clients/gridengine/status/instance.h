@@ -29,9 +29,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OfferList, offer_list_clear)
 /* Returns NULL if there is none of that name. */
 Offer *offer_find(const OfferList *offers, const char *name);
 
-/* Reads a count, a size or a time. */
-bool amount_parse(const char *text, double *amount);
-
 /* Appends every resource, each from the level that limits it most. */
 void instance_offers(const ClusterView *cluster, const Instance *instance, OfferList *offers);
 

@@ -29,7 +29,7 @@ static void print_path(const char *label, const char *hosts, const JobRow *row,
                        const char *template)
 {
     if (text_is_set(template)) {
-        g_autofree char *path = row_fill_path(row, template);
+        g_autofree char *path = row_fill_path(row, template, DIALECT_GRIDENGINE);
         g_autofree char *entry = g_strconcat(hosts, path, NULL);
         print_line(label, entry);
     }

@@ -33,7 +33,7 @@ static void write_list(Xml *xml, const char *const tags[2], const char *name_tag
 static void write_path(Xml *xml, const char *tag, const JobRow *row, const char *template)
 {
     if (text_is_set(template)) {
-        g_autofree char *path = row_fill_path(row, template);
+        g_autofree char *path = row_fill_path(row, template, DIALECT_GRIDENGINE);
         write_list(xml, TAGS(tag, "path_list"), "PN_path", NULL,
                    &(TextList){.len = 1, .val = &path});
     }
@@ -110,7 +110,7 @@ static void write_job(Xml *xml, const JobDetail *job)
     write_runs(xml, job);
     write_list(xml, TAGS("JB_context", "context_list"), "VA_variable", "VA_value", &spec->context);
     if (text_is_set(spec->workdir)) {
-        g_autofree char *workdir = row_fill_path(row, spec->workdir);
+        g_autofree char *workdir = row_fill_path(row, spec->workdir, DIALECT_GRIDENGINE);
         xml_text(xml, "JB_cwd", workdir);
     }
     write_path(xml, "JB_stderr_path_list", row, spec->error.path);

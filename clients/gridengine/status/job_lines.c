@@ -238,7 +238,8 @@ void job_lines_print(const LineStyle *style, const JobRow *row, const Share *sha
             }
         }
     } else if (tasks && style->each_task) {
-        EACH_TASK (task, &view->tasks) {
+        EACH_TASK(task, &view->tasks)
+        {
             Brief number = brief("%u", task);
             line.tasks = number.text;
             print_line(style, &line);

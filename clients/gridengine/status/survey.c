@@ -1,7 +1,6 @@
 #include "clients/gridengine/status/survey.h"
 
 #include "clients/gridengine/status/job_words.h"
-#include "common/config_object.h"
 #include "common/pattern.h"
 #include "common/text.h"
 
@@ -14,6 +13,7 @@ void survey_clear(Survey *survey)
     wire_clear_TextList(&survey->requests);
     wire_clear_TextList(&survey->shown_names);
     wire_clear_ClusterView(&survey->cluster);
+    complex_set_free(survey->complexes);
     wire_clear_Config(&survey->config);
     g_free(survey->chosen.val);
 }
@@ -32,37 +32,13 @@ void survey_offers(const Survey *survey, const Instance *instance, OfferList *of
     }
 }
 
-/* Finds a complex by its name or its shortcut. */
-static const ConfigObject *find_complex(const Survey *survey, const char *name)
+static bool meets(const Complex *complex, const char *wanted, const Offer *offered)
 {
-    WIRE_EACH (object, &survey->config.objects) {
-        if (g_str_equal(object->kind, "complex") &&
-            (g_str_equal(config_object_name(object), name) ||
-             g_strcmp0(attributes_get(&object->attributes, "shortcut"), name) == 0)) {
-            return object;
-        }
-    }
-    return NULL;
-}
-
-static bool is_true(const char *text)
-{
-    return g_ascii_strcasecmp(text, "true") == 0 || g_str_equal(text, "1");
-}
-
-static bool meets(const ConfigObject *complex, const char *wanted, const char *offered)
-{
-    const char *type = text_or(attributes_get(&complex->attributes, "type"), "");
-    const char *relop = text_or(attributes_get(&complex->attributes, "relop"), "eq");
-    double one = 0;
-    double other = 0;
-    if (g_str_equal(type, "bool")) {
-        return is_true(text_or(wanted, "true")) == is_true(offered);
-    }
-    if (strstr(type, "string") || !amount_parse(wanted, &one) || !amount_parse(offered, &other)) {
-        return pattern_match_any_case(wanted, offered) != g_str_equal(relop, "ne");
-    }
-    return strstr(one < other ? "lt le ne" : one > other ? "gt ge ne" : "eq le ge", relop);
+    Value request = {0};
+    Value offer = {0};
+    return offered && value_parse(complex->type, wanted, &request, NULL) &&
+           value_parse(complex->type, offered->value, &offer, NULL) &&
+           value_satisfies(complex->type, complex->relop, request, offer);
 }
 
 bool survey_satisfies(const Survey *survey, const Instance *instance)
@@ -73,10 +49,9 @@ bool survey_satisfies(const Survey *survey, const Instance *instance)
     }
     WIRE_EACH (request, &survey->requests) {
         g_autofree char *name = g_strdup(*request);
-        const char *wanted = cut_assignment(name);
-        const ConfigObject *complex = find_complex(survey, name);
-        const Offer *offered = offer_find(&offers, config_object_name(complex));
-        if (!offered || !meets(complex, wanted, offered->value)) {
+        const char *wanted = text_or(cut_assignment(name), "true");
+        const Complex *complex = complex_set_find(survey->complexes, name, NULL);
+        if (!meets(complex, wanted, offer_find(&offers, complex->name))) {
             return false;
         }
     }
@@ -103,22 +78,38 @@ static bool is_chosen(const Survey *survey, const Instance *instance)
            survey_satisfies(survey, instance);
 }
 
+static bool fetch_complexes(Survey *survey, Client *client, GError **error)
+{
+    if (!client_call(client, PROC_GET_CONFIG, &(ConfigQuery){true}, &survey->config, error)) {
+        return false;
+    }
+    survey->complexes = complex_set_new();
+    WIRE_EACH (object, &survey->config.objects) {
+        if (g_str_equal(object->kind, "complex") &&
+            !complex_set_add(survey->complexes, &object->attributes, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool resolve_names(Survey *survey, Client *client, GError **error)
 {
     text_list_add_split(&survey->shown_names, survey->shown, ",");
     if (survey->shown_names.len + survey->requests.len > 0 &&
-        !client_call(client, PROC_GET_CONFIG, &(ConfigQuery){true}, &survey->config, error)) {
+        !fetch_complexes(survey, client, error)) {
         return false;
     }
     WIRE_EACH (name, &survey->shown_names) {
-        const ConfigObject *complex = find_complex(survey, *name);
-        text_set(name, complex ? config_object_name(complex) : *name);
+        const Complex *complex = complex_set_find(survey->complexes, *name, NULL);
+        text_set(name, complex ? complex->name : *name);
     }
     WIRE_EACH (request, &survey->requests) {
-        g_autofree char *name = g_strndup(*request, strcspn(*request, "="));
-        if (!find_complex(survey, name)) {
-            return error_set(error, ROTA_ERROR_NO_RESOURCE,
-                             "unknown resource \"%s\"; qconf -sc lists them", name);
+        g_autofree char *name = g_strdup(*request);
+        const char *wanted = text_or(cut_assignment(name), "true");
+        const Complex *complex = complex_set_find(survey->complexes, name, error);
+        if (!complex || !value_parse(complex->type, wanted, &(Value){0}, error)) {
+            return false;
         }
     }
     return true;

@@ -3,6 +3,7 @@
 
 #include "clients/gridengine/status/instance.h"
 #include "common/rpc/client.h"
+#include "complexes/complex.h"
 
 typedef struct {
     Instance *val;
@@ -19,6 +20,7 @@ typedef struct {
 
     ClusterView cluster;
     Config config;
+    ComplexSet *complexes; /* only if an option names one */
     TextList shown_names;
     InstanceList chosen; /* by sequence number, queue and host */
 } Survey;

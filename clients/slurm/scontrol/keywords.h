@@ -17,7 +17,7 @@ typedef struct {
 typedef bool Keyword(const Call *call, GError **error);
 
 /* show.c */
-Keyword show_jobs, show_nodes, show_partitions, show_licenses, show_config, ping;
+Keyword show_jobs, show_nodes, show_partitions, show_licenses, show_reservations, show_config, ping;
 Keyword show_hostnames, show_hostlist, show_hostlist_sorted;
 
 /* jobs.c */

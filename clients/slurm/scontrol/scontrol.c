@@ -25,6 +25,7 @@ static const KeywordRow keywords[] = {
     {"show partitions", 1, "[NAME]", show_partitions, "describe partitions"},
     {"show partitionname", 10, "[NAME]", show_partitions, "the same"},
     {"show licenses", 1, "[NAME]", show_licenses, "the cluster-wide consumables"},
+    {"show reservations", 1, "", show_reservations, "say that there are none"},
     {"show config", 1, "", show_config, "the cluster's name and limits"},
     {"show hostnames", 5, "[NODES]", show_hostnames, "spell out node[1-3], or the job's nodes"},
     {"show hostlist", 5, "NAME,...", show_hostlist, "fold names, or those in /FILE, to node[1-3]"},
@@ -43,7 +44,6 @@ static const KeywordRow keywords[] = {
     {"ping", 3, "", ping, "tell whether the qmaster answers"},
     {"version", 4, "", print_version, "print the version of Slurm that this follows"},
 
-    {"show reservations", 1, "", NULL, "Rota has no reservations"},
     {"show steps", 2, "", NULL, "a job has no step but its script; sacct shows that"},
     {"show assoc_mgr", 2, "", NULL, "Rota has no associations"},
     {"show topology", 1, "", NULL, "Rota knows no switches"},

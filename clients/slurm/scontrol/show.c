@@ -138,6 +138,11 @@ bool show_licenses(const Call *call, GError **error)
                                      : report_none(call, "No licenses configured in Slurm."));
 }
 
+bool show_reservations(const Call *call, G_GNUC_UNUSED GError **error)
+{
+    return report_none(call, "No reservations in the system");
+}
+
 /* The caller frees the result. */
 static char *qmaster_host(void)
 {

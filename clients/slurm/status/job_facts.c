@@ -61,13 +61,13 @@ static int64_t write_id(GString *text, const JobContext *context, const JobRow *
 
 static char *workdir_of(const JobRow *row)
 {
-    return row_fill_path(row, text_or(row->spec->workdir, "{home}"));
+    return row_fill_path(row, text_or(row->spec->workdir, "{home}"), DIALECT_SLURM);
 }
 
 static int64_t write_stream(GString *text, const JobRow *row, const Stream *stream)
 {
-    g_autofree char *path =
-        row_fill_path(row, text_or(stream->path, text_or(stream->file_name, "/dev/null")));
+    g_autofree char *path = row_fill_path(
+        row, text_or(stream->path, text_or(stream->file_name, "/dev/null")), DIALECT_SLURM);
     if (!g_path_is_absolute(path)) {
         g_autofree char *folder = workdir_of(row);
         g_string_append_printf(text, "%s/", folder);

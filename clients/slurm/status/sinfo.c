@@ -117,7 +117,7 @@ static const Switch switches[] = {
     {"partition", 'p', "NAME,...", take_list, AT(partitions), "only these partitions"},
     {"reservation", 'T', NULL, NULL, 0, "Rota has no reservations"},
     {"responding", 'r', NULL, take_flag, AT(responding), "only nodes that respond"},
-    {"sort", 'S', "[-]LETTER,...", take_text, AT(order), "the order; the default is P,-t"},
+    {"sort", 'S', "LETTER,...", take_text, AT(order), "the order; - reverses. The default is P,-t"},
     {"states", 't', "STATE,...", take_node_states, AT(states), "only nodes in these states"},
     {"summarize", 's', NULL, take_flag, AT(summary), "a line for each partition"},
     {"verbose", 'v', NULL, NULL, 0, "there is no trace to show; --long shows more of a node"},

@@ -129,7 +129,8 @@ static const Switch switches[] = {
     {"qos", 'q', "CLASS,...", take_list, AT(search.wanted[BY_QOS]), "only these classes"},
     {"reservation", 'R', "NAME", NULL, 0, "Rota has no reservations"},
     {"sibling", 0, NULL, NULL, 0, "Rota has no federations"},
-    {"sort", 'S', "[-]LETTER,...", take_text, AT(order), "the order; the default is P,t,-p"},
+    {"sort", 'S', "LETTER,...", take_text, AT(order),
+     "the order; - reverses. The default is P,t,-p"},
     {"start", 0, NULL, take_flag, AT(starts), "waiting jobs, with the earliest start they allow"},
     {"states", 't', "STATE,...", take_states, AT(search), "only these states, or all"},
     {"steps", 's', "[STEP,...]", NULL, 0, "a job has no step but its script; sacct shows that"},
@@ -174,7 +175,8 @@ static void print_row(const Squeue *squeue, Layout *layout, const JobRow *row)
         return;
     }
     JobView one = *row->view;
-    EACH_TASK (task, &row->view->tasks) {
+    EACH_TASK(task, &row->view->tasks)
+    {
         one.tasks = (RangeList){.len = 1, .val = &(Range){task, task, 1}};
         layout_print(layout, &(JobRow){&one, row->spec});
     }
