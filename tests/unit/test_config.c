@@ -1,0 +1,93 @@
+#include "common/config_object.h"
+#include "qmaster/config/edit.h"
+#include "tests/unit/site.h"
+#include "tests/unit/unit.h"
+
+static const char *const mistakes[][2] = {
+    {"gadget name=x", "site:1: gadget x: unknown element"},
+    {"pe allocation=1", "\"name\" is needed"},
+    {"pe name=a/b allocation=1", "bad name \"a/b\""},
+    {"pe name=p allocation=0", "bad allocation \"0\""},
+    {"pe name=p allocation=1 +gpu=1", "can't hold a <resource>"},
+    {"pe name=p allocation=1 users=nobody", "no userset \"nobody\""},
+    {"pe name=p allocation=1 control-slaves=maybe", "the choices are false, true"},
+    {"complex name=x type=int relop=ge consumable=slot", "needs relop=\"le\""},
+    {"complex name=x type=int relop=excl consumable=slot", "needs type=\"bool\""},
+    {"complex name=x type=int consumable=slot default=many", "bad default"},
+    {"complex name=x type=int default=3", "can have a default"},
+    {"complex name=x type=int shortcut=h", "already stands for the complex hostname"},
+    {"complex name=h_rt type=int", "built in"},
+    {"host name=n1\nhost name=N1", "site:2: host N1: it is defined twice, first at site:1"},
+    {"host name=n1 +slots=-1", "negative"},
+    {"host name=n1 +arch=a +a=b", "offered twice"},
+    {"host name=n1 +h_rt=60", "max-runtime"},
+    {"host name=n[1-99999]", "limit"},
+    {"hostgroup name=a hosts=@b\nhostgroup name=b hosts=@a", "holds itself"},
+    {"hostgroup name=a hosts=n1", "no host \"n1\""},
+    {"queue name=q shell=bash", "starts with /"},
+    {"queue name=q max-runtime=0", "above 0"},
+    {"class name=c hosts=own,theirs", "the choices are own, contributed, campus"},
+};
+
+START_TEST(a_mistake_is_named)
+{
+    g_autoptr(GError) error = NULL;
+    ck_assert_ptr_null(site_compile(mistakes[_i][0], &error));
+    assert_contains(error->message, mistakes[_i][1]);
+}
+END_TEST
+
+/* Returns how many objects it changed. */
+static guint apply(ConfigObjectList *stored, const char *text, bool prune)
+{
+    g_auto(ConfigEdit) edit = {.prune = prune};
+    site_parse(text, &edit.objects);
+    g_auto(ConfigObjectList) before = *stored;
+    *stored = (ConfigObjectList){0};
+    ck_assert(config_edit(&before, &edit, stored, NULL));
+    config_forget_origins(stored);
+    g_auto(ConfigChangeList) changes = {0};
+    config_compare(&before, stored, &changes);
+    return changes.len;
+}
+
+START_TEST(another_spelling_is_no_change)
+{
+    g_auto(ConfigObjectList) stored = {0};
+    ck_assert_uint_eq(apply(&stored, "queue name=q max-runtime=3600\nhost name=n memory=1G", false), 2);
+    ck_assert_uint_eq(apply(&stored,
+                            "host memory=1024M name=n\nglobal\ncomplex name=h_rt type=TIME\n"
+                            "queue name=q max-runtime=1:0:0 default=False shell=/bin/bash",
+                            true),
+                      0);
+}
+END_TEST
+
+static const struct {
+    const char *edit;
+    const char *order;
+} class_edits[] = {
+    {"class name=a priority=1", "cab"},
+    {"class name=b\nclass name=a\nclass name=c", "bac"},
+    {"class name=d\nhost name=n", "cabd"},
+};
+
+START_TEST(classes_keep_their_order_unless_a_file_gives_another)
+{
+    g_auto(ConfigObjectList) stored = {0};
+    apply(&stored, "class name=c\nclass name=a\nclass name=b", false);
+    ck_assert_uint_gt(apply(&stored, class_edits[_i].edit, false), 0);
+    g_autoptr(GString) order = g_string_new(NULL);
+    WIRE_EACH (object, &stored) {
+        g_string_append(order, g_str_equal(object->kind, "class") ? config_object_name(object) : "");
+    }
+    ck_assert_str_eq(order->str, class_edits[_i].order);
+}
+END_TEST
+
+void unit_add_tests(TCase *tests)
+{
+    unit_add_table(tests, a_mistake_is_named, mistakes);
+    tcase_add_test(tests, another_spelling_is_no_change);
+    unit_add_table(tests, classes_keep_their_order_unless_a_file_gives_another, class_edits);
+}
