@@ -92,8 +92,8 @@ END_TEST
 
 START_TEST(a_name_in_a_path_is_not_filled_in_again)
 {
-    g_autofree char *path = path_template_fill(
-        "{name}.{job:4}.{task|none}.{{x}", &(PathValues){.job = 7, .name = "{job}"});
+    g_autofree char *path = path_template_fill("{name}.{job:4}.{task|none}.{{x}",
+                                               &(PathValues){.job = 7, .name = "{job}"});
     ck_assert_str_eq(path, "{job}.0007.none.{x}");
 }
 END_TEST

@@ -54,7 +54,8 @@ static guint apply(ConfigObjectList *stored, const char *text, bool prune)
 START_TEST(another_spelling_is_no_change)
 {
     g_auto(ConfigObjectList) stored = {0};
-    ck_assert_uint_eq(apply(&stored, "queue name=q max-runtime=3600\nhost name=n memory=1G", false), 2);
+    ck_assert_uint_eq(apply(&stored, "queue name=q max-runtime=3600\nhost name=n memory=1G", false),
+                      2);
     ck_assert_uint_eq(apply(&stored,
                             "host memory=1024M name=n\nglobal\ncomplex name=h_rt type=TIME\n"
                             "queue name=q max-runtime=1:0:0 default=False shell=/bin/bash",
@@ -79,7 +80,8 @@ START_TEST(classes_keep_their_order_unless_a_file_gives_another)
     ck_assert_uint_gt(apply(&stored, class_edits[_i].edit, false), 0);
     g_autoptr(GString) order = g_string_new(NULL);
     WIRE_EACH (object, &stored) {
-        g_string_append(order, g_str_equal(object->kind, "class") ? config_object_name(object) : "");
+        g_string_append(order,
+                        g_str_equal(object->kind, "class") ? config_object_name(object) : "");
     }
     ck_assert_str_eq(order->str, class_edits[_i].order);
 }

@@ -43,7 +43,8 @@ static ScanStep count_in_order(G_GNUC_UNUSED SpoolKey key, void *value, void *co
 static uint32_t count_records(Spool *spool, Table table)
 {
     uint32_t count = 0;
-    ck_assert(spool_scan(spool, table, (SpoolKey){0}, WIRE(uint32_t), count_in_order, &count, NULL));
+    ck_assert(
+        spool_scan(spool, table, (SpoolKey){0}, WIRE(uint32_t), count_in_order, &count, NULL));
     return count;
 }
 
@@ -87,7 +88,8 @@ START_TEST(a_record_of_another_shape_is_reported)
     commit_pair(spool, 7);
     Counters counters = {0};
     g_autoptr(GError) error = NULL;
-    ck_assert(!spool_get(spool, TABLE_JOBS, (SpoolKey){7}, WIRE(Counters), &counters, NULL, &error));
+    ck_assert(
+        !spool_get(spool, TABLE_JOBS, (SpoolKey){7}, WIRE(Counters), &counters, NULL, &error));
     assert_contains(error->message, "jobs.db is damaged");
 }
 END_TEST
