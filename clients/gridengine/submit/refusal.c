@@ -23,7 +23,7 @@ char *gridengine_refusal(const GError *error, const JobSpec *spec)
     }
 
     if (error->code == ROTA_ERROR_NOT_ADMITTED && text_is_set(subject)) {
-        return g_strdup_printf("%s; ask for it with -l %s", error->message, subject);
+        return g_strdup_printf("%s (with -l %s it would be admitted)", error->message, subject);
     }
     if (error->code == ROTA_ERROR_IMPOSSIBLE) {
         return g_strconcat("error: no suitable queues: ", error->message, NULL);

@@ -94,7 +94,7 @@ static int refuse(const GError *error, const JobSpec *spec)
 {
     const char *wording = slurm_wording(error, spec);
     if (error->code == ROTA_ERROR_NOT_ADMITTED && text_is_set(error_subject(error))) {
-        console_say(stderr, ERROR "%s; ask for it with --qos=%s", error->message,
+        console_say(stderr, ERROR "%s (with --qos=%s it would be admitted)", error->message,
                     error_subject(error));
     } else if (wording) {
         fail(error);
