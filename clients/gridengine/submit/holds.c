@@ -44,7 +44,8 @@ static void report_change(const Effect *effect)
         printf("modified hold of job %u\n", effect->job);
         return;
     }
-    EACH_TASK (task, &effect->tasks) {
+    EACH_TASK(task, &effect->tasks)
+    {
         printf("modified hold of job-array task %u.%u\n", effect->job, task);
     }
 }

@@ -65,7 +65,8 @@ static void report_end(const char *id, const JobView *view)
 
 static void report_tasks(const JobRow *row)
 {
-    EACH_TASK (task, &row->view->tasks) {
+    EACH_TASK(task, &row->view->tasks)
+    {
         g_autofree char *id = job_spec_is_array(row->spec)
                                   ? g_strdup_printf("%u.%u", row->view->job, task)
                                   : g_strdup_printf("%u", row->view->job);
