@@ -12,7 +12,7 @@
 
 const RUN_RECORD_FORMAT = 1;
 
-/* A new shepherd's standard input. It is never on disk, as it holds the job's environment. */
+/* What a new shepherd is handed. It is never on disk, as it holds the job's environment. */
 struct Assignment {
     Launch launch;
     Name host;

@@ -2,7 +2,7 @@
  *
  * Two things in it say how the run stands, whichever process was killed and when:
  *
- *     control has a reader   a shepherd is at work. It inherits that end, so there is no gap.
+ *     control has a reader   a shepherd is at work. It is handed that end, so there is no gap.
  *     record is missing      with no shepherd: the job never started
  *     record has no outcome  with no shepherd: the shepherd was killed, and the job may live on
  *
@@ -15,6 +15,8 @@
 #include "common/wire.h"
 #include "execd/run.h"
 
+#include <sys/socket.h>
+
 #define RUN_FILE_CONTROL "control"
 #define RUN_FILE_RECORD "record"
 #define RUN_FILE_SCRIPT "script"
@@ -23,6 +25,17 @@
 
 /* Where a shepherd finds its end of the control FIFO. */
 enum { RUN_CONTROL_FD = 3 };
+
+/* The descriptors that the execd sends to a new shepherd, and the room that takes. */
+typedef struct {
+    int assignment;
+    int control;
+} RunFiles;
+
+typedef union {
+    char bytes[CMSG_SPACE(sizeof(RunFiles))];
+    struct cmsghdr header;
+} RunFilesMessage;
 
 WIRE_DEFINE_AUTO(Assignment)
 WIRE_DEFINE_AUTO(RunRecord)

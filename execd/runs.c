@@ -11,6 +11,7 @@ struct Runs {
     uv_loop_t *loop;
     const RunSettings *settings;
     GHashTable *by_id; /* RunId -> Run */
+    Spawner *spawner;
     ReportFunc report;
     void *report_data;
 };
@@ -104,8 +105,7 @@ static bool watch_shepherd(Run *run, int control)
 
 static bool start_shepherd(Run *run, const Assignment *assignment, GError **error)
 {
-    const char *program = run->runs->settings->shepherd;
-    return watch_shepherd(run, spawn_shepherd(program, run->folder, assignment, error));
+    return watch_shepherd(run, spawn_shepherd(run->runs->spawner, run->folder, assignment, error));
 }
 
 /* The run has no shepherd any more. */
@@ -169,7 +169,8 @@ Runs *runs_new(uv_loop_t *loop, const RunSettings *settings, GError **error)
         return NULL;
     }
     Runs *runs = g_new(Runs, 1);
-    *runs = (Runs){loop, settings, g_hash_table_new_full(hash_id, equal_ids, NULL, run_free)};
+    *runs = (Runs){loop, settings, g_hash_table_new_full(hash_id, equal_ids, NULL, run_free),
+                   spawner_new(settings->shepherd)};
     for (const char *name; (name = g_dir_read_name(folder));) {
         RunId id;
         if (run_folder_parse_name(name, &id)) {
@@ -182,6 +183,7 @@ Runs *runs_new(uv_loop_t *loop, const RunSettings *settings, GError **error)
 void runs_free(Runs *runs)
 {
     g_hash_table_unref(runs->by_id);
+    spawner_free(runs->spawner);
     g_free(runs);
 }
 

@@ -4,9 +4,18 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* An idle process that takes no run for this long is replaced. */
+enum { PATIENCE_S = 10 };
+
+struct Spawner {
+    const char *program;
+    int socket; /* to the idle process, or -1 */
+};
 
 static int make_input(const Assignment *assignment, GError **error)
 {
@@ -23,14 +32,15 @@ static int make_input(const Assignment *assignment, GError **error)
     return fd;
 }
 
-/* The shepherd starts with every signal blocked, so none can end it before it listens. */
-static bool execute(const char *program, const char *folder, int input, int control, GError **error)
+/* It starts with every signal blocked, so none can end a shepherd before it listens. */
+static bool execute(const char *program, int socket, GError **error)
 {
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&files, control, RUN_CONTROL_FD);
+    posix_spawn_file_actions_adddup2(&files, socket, RUN_CONTROL_FD);
     posix_spawn_file_actions_addclosefrom_np(&files, RUN_CONTROL_FD + 1);
+    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addchdir_np(&files, "/");
 
     sigset_t all;
     sigfillset(&all);
@@ -41,7 +51,7 @@ static bool execute(const char *program, const char *folder, int input, int cont
     posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
-    char *arguments[] = {(char *)program, (char *)folder, NULL};
+    char *arguments[] = {(char *)program, NULL};
     int failure = posix_spawn(NULL, program, &files, &attributes, arguments, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
@@ -49,7 +59,54 @@ static bool execute(const char *program, const char *folder, int input, int cont
     return !failure || error_set_errno(error, "can't start %s", program);
 }
 
-int spawn_shepherd(const char *program, const char *folder, const Assignment *assignment,
+static bool restart(Spawner *spawner, GError **error)
+{
+    close(spawner->socket);
+    spawner->socket = -1;
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
+        return error_set_errno(error, "can't start %s", spawner->program);
+    }
+    spawner->socket = ends[0];
+    setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){PATIENCE_S},
+               sizeof(struct timeval));
+    bool started = execute(spawner->program, ends[1], error);
+    close(ends[1]);
+    return started;
+}
+
+Spawner *spawner_new(const char *program)
+{
+    Spawner *spawner = g_new(Spawner, 1);
+    *spawner = (Spawner){program, -1};
+    restart(spawner, NULL); /* the first run tries again, and reports a failure */
+    return spawner;
+}
+
+void spawner_free(Spawner *spawner)
+{
+    close(spawner->socket);
+    g_free(spawner);
+}
+
+static bool hand_over(Spawner *spawner, const char *folder, RunFiles files, GError **error)
+{
+    RunFilesMessage room = {.header = {.cmsg_len = CMSG_LEN(sizeof files),
+                                       .cmsg_level = SOL_SOCKET,
+                                       .cmsg_type = SCM_RIGHTS}};
+    memcpy(CMSG_DATA(&room.header), &files, sizeof files);
+    const struct msghdr message = {.msg_iov = &(struct iovec){(char *)folder, strlen(folder)},
+                                   .msg_iovlen = 1,
+                                   .msg_control = &room,
+                                   .msg_controllen = sizeof room};
+    if (sendmsg(spawner->socket, &message, MSG_NOSIGNAL) > 0) {
+        return true;
+    }
+    return restart(spawner, error) && (sendmsg(spawner->socket, &message, MSG_NOSIGNAL) > 0 ||
+                                       error_set_errno(error, "can't reach %s", spawner->program));
+}
+
+int spawn_shepherd(Spawner *spawner, const char *folder, const Assignment *assignment,
                    GError **error)
 {
     g_autofree char *fifo = g_build_filename(folder, RUN_FILE_CONTROL, NULL);
@@ -65,7 +122,7 @@ int spawn_shepherd(const char *program, const char *folder, const Assignment *as
     }
     int writer = run_folder_open(folder, RUN_FILE_CONTROL, O_WRONLY | O_NONBLOCK, 0, error);
     int input = writer < 0 ? -1 : make_input(assignment, error);
-    if (input < 0 || !execute(program, folder, input, reader, error)) {
+    if (input < 0 || !hand_over(spawner, folder, (RunFiles){input, reader}, error)) {
         close(writer);
         writer = -1;
     }

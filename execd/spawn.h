@@ -1,14 +1,23 @@
 /* spawn.h - starting a shepherd in a run's folder, and finding one that is at work there.
  *
- * Both give the writing end of the control FIFO, or -1. It does not block, and polls as an error
- * once the shepherd is done or dead.
+ * Loading a program and the user database's modules costs more than a short job does. So one idle
+ * rota-shepherd has done that, and forks for each run (shepherd/nursery.h).
  */
 #pragma once
 
 #include "execd/run_folder.h"
 
-/* With no assignment, the shepherd clears up after one that was killed. */
-int spawn_shepherd(const char *program, const char *folder, const Assignment *assignment,
+typedef struct Spawner Spawner;
+
+/* `program` must outlast the spawner. Freeing it ends only the idle process. */
+Spawner *spawner_new(const char *program);
+void spawner_free(Spawner *spawner);
+
+/* Returns the writing end of the control FIFO, or -1. That end does not block, and polls as an
+ * error once the shepherd is done or dead. With no assignment, the shepherd clears up after one
+ * that was killed. */
+int spawn_shepherd(Spawner *spawner, const char *folder, const Assignment *assignment,
                    GError **error);
 
+/* Returns the same end, or -1 if the run has no shepherd. */
 int spawn_find_shepherd(const char *folder);

@@ -4,29 +4,23 @@
 #include "common/log.h"
 #include "common/units.h"
 #include "execd/shepherd/mark.h"
+#include "execd/shepherd/nursery.h"
 #include "execd/shepherd/scratch.h"
 #include "execd/shepherd/start.h"
 #include "execd/shepherd/watch.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-static bool read_assignment(Assignment *assignment, GError **error)
+static bool read_assignment(int fd, Assignment *assignment, GError **error)
 {
-    g_autoptr(GMappedFile) input = g_mapped_file_new_from_fd(STDIN_FILENO, FALSE, error);
-    if (!input) {
-        return false;
-    }
-    bool read = wire_decode(WIRE(Assignment), g_mapped_file_get_contents(input),
-                            g_mapped_file_get_length(input), assignment);
-    int nothing = open("/dev/null", O_RDONLY);
-    dup2(nothing, STDIN_FILENO);
-    close(nothing);
-    return read || error_set(error, ROTA_ERROR_INVALID,
-                             "the job can't be read; restart rota-execd after an upgrade");
+    g_autoptr(GMappedFile) input = g_mapped_file_new_from_fd(fd, FALSE, error);
+    close(fd);
+    return input && (wire_decode(WIRE(Assignment), g_mapped_file_get_contents(input),
+                                 g_mapped_file_get_length(input), assignment) ||
+                     error_set(error, ROTA_ERROR_INVALID,
+                               "the job can't be read; restart rota-execd after an upgrade"));
 }
 
 static bool check_launch(const Launch *launch, GError **error)
@@ -68,10 +62,10 @@ static bool record_end(const char *folder, RunRecord record, Outcome *outcome, G
     return run_folder_write_record(folder, &record, error);
 }
 
-static bool look_after(const char *folder, GError **error)
+static bool look_after(const char *folder, int assignment_fd, GError **error)
 {
     g_auto(Assignment) assignment = {0};
-    if (!read_assignment(&assignment, error)) {
+    if (!read_assignment(assignment_fd, &assignment, error)) {
         return false;
     }
     const Launch *launch = &assignment.launch;
@@ -107,25 +101,21 @@ static bool clear_up(const char *folder, const RunRecord *record, GError **error
     return record_end(folder, *record, &outcome, error);
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
     log_setup("rota-shepherd");
-    struct stat control;
-    if (argc != 2 || fstat(RUN_CONTROL_FD, &control) != 0 || !S_ISFIFO(control.st_mode) ||
-        chdir("/") != 0) {
-        g_message("only rota-execd starts this program; see rota-shepherd(8)");
-        return EXIT_FAILURE;
-    }
-
-    const char *folder = argv[1];
-    g_auto(RunRecord) record = {0};
     g_autoptr(GError) error = NULL;
-    bool done = run_folder_read_record(folder, &record) == RECORD_READ
-                    ? clear_up(folder, &record, &error)
-                    : look_after(folder, &error);
-    if (!done) {
+    int assignment_fd = -1;
+    g_autofree char *folder = nursery_serve(&assignment_fd, &error);
+    g_auto(RunRecord) record = {0};
+    if (folder && run_folder_read_record(folder, &record) == RECORD_READ) {
+        clear_up(folder, &record, &error);
+    } else if (folder) {
+        look_after(folder, assignment_fd, &error);
+    }
+    if (error) {
         g_warning("%s", error->message);
     }
     close(RUN_CONTROL_FD); /* the execd need not wait for the exit */
-    return done ? EXIT_SUCCESS : EXIT_FAILURE;
+    return error ? EXIT_FAILURE : EXIT_SUCCESS;
 }

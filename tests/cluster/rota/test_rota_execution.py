@@ -22,13 +22,18 @@ printf '%s\\f' "$letter" >>"${0%/*}/mail"
 """
 
 
+def fields(stat):
+    """What follows the name in a /proc/PID/stat: the state, the parent and so on."""
+    try:
+        return stat.read_text().rpartition(")")[2].split()
+    except OSError:
+        return []
+
+
 def state(pid):
     """The kernel's letter for a process, or None if it is dead."""
-    try:
-        letter = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
-    except OSError:
-        return None
-    return None if letter == "Z" else letter
+    found = fields(Path(f"/proc/{pid}/stat"))
+    return found[0] if found and found[0] != "Z" else None
 
 
 def run(cluster, sh, options, script):
@@ -97,6 +102,14 @@ def test_a_killed_shepherd_leaves_nothing_of_its_job(cluster, admin, sh, outage)
     cluster.await_end(job)
     assert (state(script), state(int(sh.read("daemon"))), os.path.exists(scratch)) == (None, None, False)
     assert sh.out(f"sacct -nPX -j {job} -o State").strip() == "NODE_FAIL"
+
+
+def test_the_idle_shepherd_is_replaced_when_it_dies(cluster, admin, sh):
+    execd = admin.out("rota daemon pid node1").strip()
+    (idle,) = [path.parent.name for path in Path("/proc").glob("[0-9]*/stat") if fields(path)[1:2] == [execd]]
+    admin.out(f"kill -9 {idle}")
+    admin.until(lambda: state(idle) is None, "its death")
+    assert run(cluster, sh, "-l hostname=node1", "echo ran") == ["ran"]
 
 
 def test_a_start_that_died_with_the_execd_is_sent_again(cluster, admin, sh):
