@@ -80,14 +80,6 @@ static bool take_grouping(void *settings, const char *value, GError **error)
            complain(error, "ERROR! wrong argument to -g option; it takes c, d and t");
 }
 
-static bool take_queue_states(void *field, const char *value, GError **error)
-{
-    if (value[strspn(value, "acdosuACDES")] != '\0') {
-        return complain(error, "ERROR! wrong argument to -qs option; see qstat -help");
-    }
-    return take_text(field, value, error);
-}
-
 #define AT(field) offsetof(Qstat, field)
 static const Switch switches[] = {
     {"explain", 0, "STATES", NULL, 0, "queues have no alarm or error state; see sinfo -R"},

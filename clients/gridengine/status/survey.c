@@ -6,6 +6,14 @@
 
 #include <string.h>
 
+bool take_queue_states(void *field, const char *value, GError **error)
+{
+    if (value[strspn(value, "acdosuACDES")] != '\0') {
+        return complain(error, "ERROR! wrong argument to -qs option; it takes d and u");
+    }
+    return take_text(field, value, error);
+}
+
 void survey_clear(Survey *survey)
 {
     wire_clear_TextList(&survey->queues);

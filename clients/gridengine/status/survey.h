@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clients/gridengine/status/instance.h"
+#include "clients/report/command.h"
 #include "common/rpc/client.h"
 #include "complexes/complex.h"
 
@@ -27,6 +28,8 @@ typedef struct {
 
 void survey_clear(Survey *survey);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
+
+SwitchTake take_queue_states; /* const char *, for -qs */
 
 /* True if an option narrows the choice. */
 bool survey_is_narrowed(const Survey *survey);

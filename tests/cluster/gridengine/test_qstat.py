@@ -1,4 +1,4 @@
-"""qstat and qhost, as people read them and as tools parse them."""
+"""qstat, qhost and qselect, as people read them and as tools parse them."""
 
 import re
 from xml.etree import ElementTree
@@ -179,3 +179,8 @@ def test_hosts_are_chosen_by_what_they_have_left(grid, sh):
 def test_a_path_keeps_the_blanks_that_are_not_known_yet(grid, sh):
     job = grid.submit("-h -t 1-2 -e 'err.$JOB_ID.$TASK_ID.$HOSTNAME'")
     assert grid.detail(job)["stderr_path_list"] == f"NONE:NONE:err.{job}.$TASK_ID.$HOSTNAME"
+
+
+def test_qselect_names_the_instances_that_match(grid, sh):
+    assert sh.out("qselect -l 'hostname=node1|node3' -pe smp") == "all.q@node1\nall.q@node3\n"
+    assert sh.run("qselect -qs u").returncode == 1
