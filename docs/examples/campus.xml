@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
+<?xml-model href="../rota-config.rng"?>
 <!-- A campus cluster to which research groups contribute hosts, after UCLA's Hoffman2.
-     Try it with: rota sandbox, with four hosts and this file as its configuration. -->
+     scripts/demo runs it in a sandbox of four hosts. -->
 <cluster>
   <!-- A job that does not say gets two hours, and 1G for each slot. -->
   <complex name="h_rt" shortcut="time" default="2:00:00"/>
