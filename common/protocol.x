@@ -39,6 +39,12 @@ struct Range {
 };
 typedef Range RangeList<MAX_LIST>;
 
+struct Attribute {
+    Name name;
+    Text value;
+};
+typedef Attribute AttributeList<MAX_ITEMS>;
+
 /* ---- Refusals ---- */
 
 enum ErrorCode {
@@ -58,7 +64,10 @@ enum ErrorCode {
     ROTA_ERROR_NOT_ADMITTED = 13,    /* subject: a class that would admit the job, if one would */
     ROTA_ERROR_IMPOSSIBLE = 14,      /* no host could ever run it; subject: the resource at fault */
     ROTA_ERROR_BAD_DEPENDENCY = 15,
-    ROTA_ERROR_WRONG_STATE = 16
+    ROTA_ERROR_WRONG_STATE = 16,
+    ROTA_ERROR_NO_PROJECT = 17,      /* subject: its name */
+    ROTA_ERROR_NO_RESERVATION = 18,  /* subject: its id */
+    ROTA_ERROR_REJECTED = 19         /* by the site's verifier, in its own words */
 };
 
 /* The message is in the core's words; a client may rephrase it from the code and the subject. */
@@ -93,6 +102,10 @@ struct Needs {
     uint32_t tasks_per_host;
     TextList queues;         /* patterns: QUEUE, QUEUE@HOST or QUEUE@@HOSTGROUP */
     bool default_queue;      /* with no queues named, keep to the default ones if there are any */
+    TextList lead_queues;    /* patterns like those, for the host on which the script runs */
+    bool immediate;          /* it takes only interactive queues, and is cancelled rather than wait */
+    uint32_t reservation;    /* the advance reservation that it runs in */
+    bool reserve;            /* while it waits, keep later jobs from delaying it */
     TextList required_hosts; /* all of these are used */
     TextList excluded_hosts;
     Text constraint;         /* host features, joined by & | ! and brackets */
@@ -127,6 +140,7 @@ typedef Dependency DependencyList<MAX_LIST>;
 struct Stream {
     Text path;      /* a template (path_template.h), relative to the working folder */
     Text file_name; /* a template: the file to use if the path is empty or names a folder */
+    AttributeList host_paths; /* by host name: the template that replaces `path` there */
 };
 
 enum MailEvent { MAIL_BEGIN = 1, MAIL_END = 2, MAIL_FAIL = 4, MAIL_REQUEUE = 8, MAIL_SUSPEND = 16 };
@@ -136,7 +150,27 @@ enum StartMode {
     START_SCRIPT = 0,         /* the kernel, by its #! line; /bin/sh if it has none */
     START_SCRIPT_IN_SHELL = 1,/* the job's shell, else the queue's, whatever the #! line says */
     START_COMMAND = 2,        /* there is no script: `command` and its arguments are executed */
-    START_COMMAND_IN_SHELL = 3/* they are joined by spaces and given to the shell's -c */
+    START_COMMAND_IN_SHELL = 3,/* they are joined by spaces and given to the shell's -c */
+    START_SCRIPT_AS_QUEUE_SAYS = 4, /* by QueueSetup.shell_mode */
+    START_LOGIN = 5           /* the owner's login shell */
+};
+
+/* A job or step whose standard streams are a command's, which listens for it there. */
+struct Attachment {
+    Text address; /* host:port */
+    bool terminal;
+};
+
+/* How a job's processes are tied to cores. */
+enum BindingStrategy { BIND_NOTHING = 0, BIND_LINEAR = 1, BIND_STRIDING = 2, BIND_EXPLICIT = 3 };
+enum BindingUse { BINDING_SET = 0, BINDING_IN_VARIABLE = 1, BINDING_IN_HOST_FILE = 2 };
+
+struct Binding {
+    BindingStrategy strategy;
+    BindingUse use;
+    uint32_t count; /* of cores; 0 for as many as it has slots on the host */
+    uint32_t step;
+    IdList cores;   /* socket, core, socket, core...: the first one, or with BIND_EXPLICIT all */
 };
 
 struct JobSpec {
@@ -148,6 +182,8 @@ struct JobSpec {
     Text comment;
     TextList context;        /* NAME=VALUE notes */
     Needs needs;
+    int64_t deadline_ms;     /* by when it should start; for the userset deadlineusers */
+    uint32_t job_share;      /* its weight among its owner's jobs */
     int32_t priority;        /* -1023 to 1024; above 0 takes a manager */
 
     RangeList tasks;         /* empty unless it is an array */
@@ -164,6 +200,9 @@ struct JobSpec {
     Text command;            /* the command, or the script's name for display */
     TextList arguments;
     Text shell;
+    AttributeList host_shells; /* by host name: what replaces `shell` there */
+    Attachment *attachment;
+    Binding binding;
     bool login_shell;        /* a shell that starts the job reads its login files */
     Text submit_dir;
     Text workdir;            /* a template; empty for the owner's home */
@@ -176,6 +215,8 @@ struct JobSpec {
     uint32_t *umask;         /* with none, 022 */
 
     bool rerun;              /* may start again after its host is lost */
+    bool rerun_as_queue_says;/* instead */
+    bool notify;             /* warn with SIGUSR2 before a kill and SIGUSR1 before a suspension */
     bool hold_on_error;      /* if it can't be set up, wait in the error state instead of failing */
     bool exit_steers;        /* exit status 99 requeues it, and 100 puts it in the error state */
     int32_t stop_signal;     /* sent stop_grace_s before SIGKILL, on cancel or at the time limit */
@@ -213,6 +254,7 @@ struct Terms {
     int64_t memory_per_slot;
     int64_t memory_per_host;
     bool exclusive;
+    bool rerun;              /* of a run */
 };
 
 /* ---- How a job runs and ends ---- */
@@ -221,13 +263,14 @@ struct Terms {
 struct RunId {
     uint32_t job;
     uint32_t task;
-    uint32_t attempt; /* counts the starts of all of the job's tasks */
+    uint32_t attempt; /* counts the starts of all of the job's tasks and steps */
 };
 
 struct Share {
     Name host;
     uint32_t slots;
     int64_t memory;
+    AttributeList grants; /* for each rsmap complex, the ids that it got, between spaces */
 };
 typedef Share ShareList<MAX_LIST>;
 
@@ -244,7 +287,9 @@ enum EndCause {
     END_SETUP_FAILED = 3, /* the job's own fault, such as a missing folder */
     END_HOST_FAULT = 4,   /* it never started, through the host's fault */
     END_LOST = 5,         /* it may have started, and its host or shepherd died */
-    END_REQUEUED = 6      /* stopped on request, to run again */
+    END_REQUEUED = 6,     /* stopped on request, or by a hook, to run again */
+    END_QUEUE_FAULT = 7   /* a hook failed: the queue goes into its error state on that host, and
+                             the job waits again unless it had started */
 };
 
 enum SetupStep {
@@ -253,7 +298,11 @@ enum SetupStep {
     SETUP_WORKDIR = 2,
     SETUP_INPUT = 3,
     SETUP_OUTPUT = 4,
-    SETUP_EXEC = 5
+    SETUP_EXEC = 5,
+    SETUP_PROLOG = 6,
+    SETUP_PE_START = 7,
+    SETUP_PE_STOP = 8, /* from here on the job has run */
+    SETUP_EPILOG = 9
 };
 
 struct Usage {
@@ -303,7 +352,10 @@ enum WaitCause {
     WAIT_OWNER = 9,       /* it would delay a waiting owner of the host */
     WAIT_HOSTS_DOWN = 10,
     WAIT_IMPOSSIBLE = 11,
-    WAIT_NOT_ADMITTED = 12
+    WAIT_NOT_ADMITTED = 12,
+    WAIT_QUOTA = 13,
+    WAIT_RESERVATION = 14, /* for its own to begin, or it would run into another's */
+    WAIT_PRIORITY = 15     /* it would delay a job that is ahead of it and reserves */
 };
 
 /* A dependency that is not met yet. */
@@ -322,8 +374,17 @@ struct Waiting {
     Awaited awaited<MAX_LIST>;
 };
 
+/* Who has suspended a run. */
+enum Suspender {
+    SUSPENDED_BY_USER = 1,
+    SUSPENDED_BY_QUEUE = 2, /* by hand, by its calendar or as a subordinate */
+    SUSPENDED_BY_LOAD = 4
+};
+
 struct Running {
     uint32_t attempt;
+    uint32_t step;       /* 0 for the job's own script. Steps are rows only of the history */
+    uint32_t suspenders; /* Suspender bits */
     uint32_t alias; /* the task's own job id, with JobSpec.task_aliases */
     int64_t start_ms;
     Placement placement;
@@ -349,6 +410,8 @@ struct JobView {
     TaskState state;
     uint32_t holds;    /* Hold bits */
     uint32_t restarts;
+    double urgency;    /* the sum for the complexes that it asks for */
+    double score;      /* within a class the higher starts first */
     Waiting *waiting;  /* in TASK_WAITING */
     Running *running;  /* if it has started */
     Ending *ending;    /* in TASK_ENDED */
@@ -360,6 +423,8 @@ struct JobQuery {
     TextList users;   /* patterns; empty for all */
     int64_t since_ms; /* of the history: only what ended at or after this */
     uint64_t cursor;  /* from the page before */
+    bool steps;       /* of the history: with a row for each step, unless its PE sums them up */
+    bool follow;      /* of the whole history: wait for a record, and always give the next cursor */
 };
 
 /* Unfinished jobs come by id, a job's runs before its waiting tasks. History comes as it ended. */
@@ -383,6 +448,9 @@ struct Submission {
 struct Receipt {
     uint32_t job;
     Text warning;    /* why it can't run as the cluster stands */
+    Text remarks;    /* lines from the site's verifier */
+    WaitCause cause; /* of a dry run: why it would not start at once, */
+    Text reason;     /* and in plain words */
 };
 
 struct Alteration {
@@ -391,10 +459,39 @@ struct Alteration {
     JobSpec spec;
     Environment *environment;
     bool strict;
+    bool dry_run;
+};
+
+/* Runs a command on one of the hosts of a running task, within its slots, limits and life. */
+struct StepRequest {
+    uint32_t job;
+    uint32_t task;
+    Name host;
+    JobSpec spec;     /* what counts is the command, folder, streams, shell and attachment */
+    Environment environment;
+};
+
+/* What the qmaster writes to rota-verifier's standard input, and what that answers on its standard
+ * output, one at a time and each after its size as a uint32_t. */
+struct Verification {
+    Text script;  /* the site's verifier */
+    uint32_t job; /* that is being changed; 0 for a new one */
+    Owner owner;
+    Name submit_host;
+    JobSpec spec;
+    Environment environment;
+};
+
+struct Ruling {
+    bool rejected;
+    Text message;
+    JobSpec spec;
+    Environment environment;
 };
 
 struct JobEnd {
     bool in_error; /* it has not ended: all that is left of it waits in the error state */
+    bool started;  /* some task of it has */
     Text reason;
 };
 
@@ -419,6 +516,7 @@ struct Control {
     Action action;
     Target targets<MAX_LIST>;
     TextList users;   /* patterns: whose jobs a name may match; empty for anyone's */
+    TextList queues;  /* patterns as in Needs: if there are any, only the runs in those */
     uint32_t holds;   /* to set or release, or to set on requeueing */
     int32_t signal;
     bool script_only; /* signal the script's own process, not its children */
@@ -462,6 +560,9 @@ struct Load {
     double averages[3];
     int64_t memory_free;
     int64_t swap_free;
+    double cpu_percent;
+    AttributeList values;        /* from its load sensors, by complex */
+    AttributeList global_values; /* that they report for the whole cluster */
 };
 
 struct ResourceView {
@@ -492,10 +593,34 @@ struct HostView {
     TextList features;
     TextList groups;
     ResourceViewList resources; /* the configured ones */
+    ResourceViewList loads;     /* all that are measured, by sensors too */
+};
+
+/* Why a queue takes no jobs on a host. */
+enum QueueState {
+    QUEUE_DISABLED = 1,
+    QUEUE_SUSPENDED = 2,
+    QUEUE_ERROR = 4,
+    QUEUE_CALENDAR_OFF = 8,
+    QUEUE_CALENDAR_SUSPENDED = 16,
+    QUEUE_SUBORDINATED = 32,
+    QUEUE_LOAD_ALARM = 64,
+    QUEUE_SUSPEND_ALARM = 128
 };
 
 struct QueueHostView {
     uint32_t host; /* an index into ClusterView.hosts */
+    uint32_t state;        /* QueueState bits */
+    Text error_reason;
+    Text load_reason;      /* the threshold that is passed */
+    Text suspend_reason;
+    bool batch;
+    bool interactive;
+    uint32_t sequence;     /* these four are the queue's, as they hold on this host */
+    TextList pes;
+    AttributeList limits;  /* h_rt, s_rt, h_vmem and the like, where they are not INFINITY */
+    TextList projects;
+    uint32_t slots_reserved; /* by advance reservations that have begun */
     uint32_t slots;
     uint32_t slots_used;
     ResourceViewList resources;
@@ -516,6 +641,65 @@ struct ClusterView {
     HostView hosts<MAX_LIST>; /* in natural order: node2 before node10 */
     QueueView queues<MAX_LIST>;
     ResourceViewList resources;
+    ResourceViewList loads;
+};
+
+struct QueueControl {
+    TextList queues;  /* patterns as in Needs */
+    QueueState state; /* QUEUE_DISABLED, QUEUE_SUSPENDED, or QUEUE_ERROR to clear it */
+    bool set;
+};
+
+/* With VERDICT_NO_JOB the pattern matched no queue. */
+struct QueueEffect {
+    uint32_t pattern; /* an index into QueueControl.queues */
+    Verdict verdict;
+    Name queue;
+    Name host;
+};
+typedef QueueEffect QueueEffectList<MAX_RUNS>;
+
+/* One limit of a quota that is in use. Of whom it counts, a field is set where the rule counts each
+ * apart. */
+struct QuotaView {
+    Name quota;
+    uint32_t rule; /* an index into the quota's children */
+    Name user;
+    Name project;
+    Name pe;
+    Name queue;
+    Name host;
+    Name resource;
+    Text limit;
+    Text used;
+};
+typedef QuotaView QuotaViewList<MAX_RUNS>;
+
+/* ---- Advance reservations ---- */
+
+struct ReservationSpec {
+    Text name;
+    Name account;
+    int64_t start_ms; /* 0 for now */
+    int64_t end_ms;   /* one of these two is needed */
+    int64_t duration_s;
+    Needs needs;
+    TextList users;   /* users and @usersets who may submit into it, or with ! not; empty: the owner */
+};
+
+struct Reservation {
+    uint32_t id;
+    Owner owner;
+    int64_t submit_ms;
+    ReservationSpec spec; /* with all three of its times */
+    Placement placement;
+};
+typedef Reservation ReservationList<MAX_LIST>;
+
+struct Reserving {
+    Token token; /* as in a Submission */
+    ReservationSpec spec;
+    bool dry_run;
 };
 
 struct HostControl {
@@ -525,12 +709,6 @@ struct HostControl {
 };
 
 /* ---- Configuration: the XML's elements, without the XML ---- */
-
-struct Attribute {
-    Name name;
-    Text value;
-};
-typedef Attribute AttributeList<MAX_ITEMS>;
 
 struct ConfigChild {
     Name kind;
@@ -584,8 +762,52 @@ struct Report {
     Outcome outcome;
 };
 
+enum ShellMode { SHELL_BY_SCRIPT = 0, SHELL_BY_QUEUE = 1, SHELL_FROM_STDIN = 2 };
+
+/* A limit of setrlimit(), for the job's slots on this host. */
+enum ProcessLimitKind {
+    LIMIT_CPU = 0,
+    LIMIT_FILE_SIZE = 1,
+    LIMIT_STACK = 2,
+    LIMIT_CORE = 3
+};
+
+struct ProcessLimit {
+    ProcessLimitKind kind;
+    int64_t soft; /* seconds or bytes, or UNLIMITED */
+    int64_t hard;
+};
+
+/* What the configuration says about running a job in its queue on its host. A hook is written
+ * [USER@]PATH [ARGUMENT...], with blanks such as $job_id; the three methods may name a signal. */
+struct QueueSetup {
+    Text prolog;
+    Text epilog;
+    Text pe_start;
+    Text pe_stop;
+    Text starter;
+    Text suspend_method;
+    Text resume_method;
+    Text terminate_method;
+    ShellMode shell_mode;
+    TextList login_shells; /* by base name */
+    uint32_t notify_s;
+    int32_t nice;
+    ProcessLimit limits<MAX_ITEMS>;
+};
+
+/* Sent when an execd has registered, and whenever it changes. */
+struct HostSettings {
+    TextList load_sensors;
+    uint32_t load_interval_s;
+};
+
+/* A step is a run of its own, which gets the job's spec with StepRequest's fields put in. */
 struct Launch {
     RunId run;
+    uint32_t step;        /* counts from 1 within the task's run; 0 for the run itself */
+    uint32_t job_attempt; /* of a step: the run that it belongs to */
+    QueueSetup setup;
     uint32_t alias;
     uint32_t restarts;
     Owner owner;
@@ -635,11 +857,22 @@ program ROTA_PROGRAM {
         /* From an execd to the qmaster. */
         void PROC_REGISTER(Registration) = 13;
         void PROC_REPORT(Report) = 14; /* answered once it is on disk; the run may then be forgotten */
-        void PROC_LOAD(Load) = 15;     /* every 10 seconds; a host that is silent for 60 is down */
+        void PROC_LOAD(Load) = 15;     /* a host that is silent for 60 seconds is down */
 
         /* From the qmaster to an execd, on the connection that the execd opened. */
         void PROC_START(Launch) = 16;  /* whatever goes wrong comes back as a Report */
         void PROC_SET_GOAL(RunGoal) = 17;
         void PROC_SIGNAL(RunSignal) = 18;
+        void PROC_CONFIGURE(HostSettings) = 19;
+
+        /* More from a user to the qmaster. */
+        JobEnd PROC_WAIT_START(uint32_t) = 20; /* like PROC_WAIT, but also once it has started */
+        RunId PROC_START_STEP(StepRequest) = 21;
+        Outcome PROC_WAIT_RUN(RunId) = 22; /* END_LOST, with no end time, if it had ended before */
+        QueueEffectList PROC_CONTROL_QUEUES(QueueControl) = 23;
+        QuotaViewList PROC_GET_QUOTAS(void) = 24;
+        Reservation PROC_RESERVE(Reserving) = 25;
+        ReservationList PROC_GET_RESERVATIONS(void) = 26;
+        void PROC_DELETE_RESERVATION(uint32_t) = 27; /* cancels its jobs */
     } = 1;
 } = 0x20726f74;

@@ -61,6 +61,7 @@ void *wire_grow(void *items, size_t count, size_t item_size);
     G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Type, wire_clear_##Type)
 
 WIRE_DEFINE_AUTO(Alteration)
+WIRE_DEFINE_AUTO(AttributeList)
 WIRE_DEFINE_AUTO(ClusterView)
 WIRE_DEFINE_AUTO(Config)
 WIRE_DEFINE_AUTO(ConfigChangeList)

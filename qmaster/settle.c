@@ -113,7 +113,7 @@ static void settle(Qmaster *qmaster, Job *job, int64_t now_ms)
     update_ticket(qmaster, job, now_ms);
     if (waits_exist(qmaster->waits, job_id(job)) && job_is_stuck_in_error(job)) {
         waits_answer(qmaster->waits, qmaster->journal, job_id(job),
-                     &(JobEnd){true, job->error_reason});
+                     &(JobEnd){true, job->attempts > 0, job->error_reason});
     }
 }
 

@@ -16,7 +16,8 @@ JobView view_of_run(const Run *run, RunDetails *details)
 {
     const RunRecord *record = &run->record;
     *details = (RunDetails){
-        .running = {record->id.attempt, record->alias, record->start_ms, record->placement},
+        .running = {record->id.attempt, .alias = record->alias, record->start_ms,
+                    record->placement},
         .task = {record->id.task, record->id.task, 1},
     };
     TaskBits bits = task_map_get(&run->job->tasks, record->id.task);

@@ -18,7 +18,8 @@ enum {
 
 struct Client {
     Site *site;
-    int patience_s; /* below 0: as the procedure says */
+    bool has_own_patience;
+    int patience_s;
     int socket;
     const char *address;
     Session *session;
@@ -35,7 +36,7 @@ static int64_t now_ms(void)
 Client *client_new(void)
 {
     Client *client = g_new0(Client, 1);
-    *client = (Client){.site = site_load(), .patience_s = -1, .socket = -1};
+    *client = (Client){.site = site_load(), .socket = -1};
     return client;
 }
 
@@ -60,6 +61,7 @@ void client_free(Client *client)
 
 void client_set_patience(Client *client, int seconds)
 {
+    client->has_own_patience = true;
     client->patience_s = seconds;
 }
 
@@ -238,7 +240,7 @@ static bool is_connected(Client *client)
 static GBytes *insist(Client *client, uint32_t number, GBytes *request, GError **error)
 {
     const Procedure *procedure = procedure_find(number);
-    int patience_s = client->patience_s >= 0 ? client->patience_s : procedure->patience_s;
+    int patience_s = client->has_own_patience ? client->patience_s : procedure->patience_s;
     int64_t end_ms =
         patience_s == PATIENCE_FOREVER ? INT64_MAX : now_ms() + (int64_t)patience_s * 1000;
     bool sent = false;

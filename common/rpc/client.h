@@ -20,7 +20,7 @@ bool client_call(Client *client, uint32_t procedure, const void *arguments, void
                  GError **error);
 
 /* Makes later calls give up after this long without an answer, whatever the procedure. With 0 each
- * address is tried once. */
+ * address is tried once, and with -1 they never give up. */
 void client_set_patience(Client *client, int seconds);
 
 /* Fills a Submission's token with random bytes. */

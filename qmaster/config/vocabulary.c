@@ -81,8 +81,6 @@ static const struct {
     [KIND_CLASS] = {"class", class_rules},
 };
 
-WIRE_DEFINE_AUTO(AttributeList)
-
 Kind vocabulary_kind(const char *name)
 {
     Kind kind = 0;

@@ -68,7 +68,8 @@ static void view_queue(const Cluster *cluster, const Queue *queue, QueueView *vi
     BITMAP_EACH (host, queue->hosts, queue->hosts) {
         const Resource *slots = find_role(cluster, &queue->pools[host], ROLE_SLOTS);
         QueueHostView *instance = WIRE_PUSH(&view->hosts);
-        *instance = (QueueHostView){host, MIN(slots->offer.number, MAX_TASK), slots->used};
+        *instance = (QueueHostView){host, .slots = MIN(slots->offer.number, MAX_TASK),
+                                    .slots_used = slots->used};
         view_resources(&queue->pools[host], &instance->resources);
     }
 }

@@ -40,7 +40,8 @@ bool handle_wait(const Incoming *request, G_GNUC_UNUSED GError **error)
     Qmaster *qmaster = request->qmaster;
     const Job *job = job_table_find(qmaster->jobs, *(const uint32_t *)request->call->arguments);
     if (!job || job_is_stuck_in_error(job)) {
-        return request_answer(request, &(JobEnd){job != NULL, job ? job->error_reason : NULL});
+        return request_answer(request,
+                              &(JobEnd){job != NULL, true, job ? job->error_reason : NULL});
     }
     waits_add(qmaster->waits, request->call);
     return true;
