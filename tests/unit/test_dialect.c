@@ -3,7 +3,7 @@
 
 #include "clients/dialect/gridengine/options.h"
 #include "clients/dialect/slurm/options.h"
-#include "clients/dialect/slurm_update.h"
+#include "clients/dialect/slurm/update.h"
 #include "clients/dialect/submission.h"
 #include "common/ranges.h"
 #include "common/text.h"

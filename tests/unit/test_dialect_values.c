@@ -2,7 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "clients/dialect/gridengine/values.h"
-#include "clients/dialect/slurm_values.h"
+#include "clients/dialect/slurm/values.h"
 #include "clients/dialect/values.h"
 #include "clients/dialect/words.h"
 #include "common/ranges.h"

@@ -1,7 +1,7 @@
 #include "clients/dialect/slurm/setters.h"
 
 #include "clients/dialect/script.h"
-#include "clients/dialect/slurm_values.h"
+#include "clients/dialect/slurm/values.h"
 #include "clients/dialect/values.h"
 #include "common/hostlist.h"
 #include "common/job_spec.h"

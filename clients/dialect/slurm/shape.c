@@ -1,6 +1,6 @@
 #include "clients/dialect/slurm/shape.h"
 
-#include "clients/dialect/slurm_values.h"
+#include "clients/dialect/slurm/values.h"
 #include "clients/dialect/values.h"
 #include "common/job_spec.h"
 #include "common/ranges.h"

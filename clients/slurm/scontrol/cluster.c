@@ -1,5 +1,5 @@
 /* cluster.c - scontrol's keywords that change nodes and partitions. */
-#include "clients/dialect/slurm_values.h"
+#include "clients/dialect/slurm/values.h"
 #include "clients/dialect/values.h"
 #include "clients/report/config_change.h"
 #include "clients/slurm/scontrol/keywords.h"

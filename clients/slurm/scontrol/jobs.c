@@ -1,6 +1,6 @@
 /* jobs.c - scontrol's keywords that act on jobs. */
 #include "clients/alter.h"
-#include "clients/dialect/slurm_update.h"
+#include "clients/dialect/slurm/update.h"
 #include "clients/slurm/scontrol/keywords.h"
 #include "clients/slurm/status/job_search.h"
 #include "common/job_spec.h"

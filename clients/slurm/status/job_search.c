@@ -1,6 +1,6 @@
 #include "clients/slurm/status/job_search.h"
 
-#include "clients/dialect/slurm_values.h"
+#include "clients/dialect/slurm/values.h"
 #include "clients/slurm/status/job_state.h"
 #include "common/hostlist.h"
 #include "common/job_spec.h"

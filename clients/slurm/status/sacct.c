@@ -1,5 +1,5 @@
 /* sacct.c - prints the accounts of jobs as Slurm does. */
-#include "clients/dialect/slurm_values.h"
+#include "clients/dialect/slurm/values.h"
 #include "clients/slurm/status/job_search.h"
 #include "clients/slurm/status/sacct_fields.h"
 #include "common/text.h"

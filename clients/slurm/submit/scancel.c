@@ -1,7 +1,7 @@
 /* scancel - cancel or signal jobs, in Slurm's dialect. */
 #include "clients/alter.h"
 #include "clients/console.h"
-#include "clients/dialect/slurm_values.h"
+#include "clients/dialect/slurm/values.h"
 #include "clients/slurm/submit/selection.h"
 #include "common/ranges.h"
 #include "common/text.h"

@@ -1,4 +1,4 @@
-/* slurm_update.h - the keys of `scontrol update JobId=...`, which are rows of sbatch's table. */
+/* update.h - the keys of `scontrol update JobId=...`, which are rows of sbatch's table. */
 #pragma once
 
 #include "common/error.h"

@@ -1,4 +1,4 @@
-#include "clients/dialect/slurm_values.h"
+#include "clients/dialect/slurm/values.h"
 
 #include "clients/dialect/values.h"
 #include "common/units.h"

@@ -1,8 +1,8 @@
-#include "clients/dialect/slurm_update.h"
+#include "clients/dialect/slurm/update.h"
 
 #include "clients/dialect/draft.h"
 #include "clients/dialect/slurm/options.h"
-#include "clients/dialect/slurm_values.h"
+#include "clients/dialect/slurm/values.h"
 #include "common/text.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-/* slurm_values.h - times, sizes, job ids and signals as Slurm's commands take them. */
+/* values.h - times, sizes, job ids and signals as Slurm's commands take them. */
 #pragma once
 
 #include "common/error.h"
