@@ -6,8 +6,8 @@
 #include "common/text.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { SLURM_GRACE_S = 30 };
 
@@ -17,6 +17,16 @@ void draft_clear(Draft *draft)
     wire_clear(WIRE(JobSpec), &draft->spec);
     wire_clear(WIRE(TextList), &draft->variables);
     wire_clear(WIRE(TextList), &draft->warnings);
+}
+
+/* umask() reads it only by changing it, which other threads would see. */
+static uint32_t *read_umask(void)
+{
+    g_autofree char *status = NULL;
+    g_file_get_contents("/proc/self/status", &status, NULL, NULL);
+    const char *line = status ? strstr(status, "\nUmask:") : NULL;
+    uint32_t mask = line ? strtoul(strchr(line, ':') + 1, NULL, 8) : 077;
+    return g_memdup2(&mask, sizeof mask);
 }
 
 void draft_start(Draft *draft, Dialect dialect, Dialect command_dialect)
@@ -29,6 +39,7 @@ void draft_start(Draft *draft, Dialect dialect, Dialect command_dialect)
     if (dialect == DIALECT_GRIDENGINE) {
         spec->hold_on_error = true;
         spec->exit_steers = true;
+        spec->rerun_as_queue_says = true;
         return;
     }
 
@@ -38,9 +49,7 @@ void draft_start(Draft *draft, Dialect dialect, Dialect command_dialect)
     spec->workdir_optional = true;
     spec->join_output = true;
     spec->truncate_output = true;
-    mode_t mask = umask(077); /* the only way to read it */
-    umask(mask);
-    spec->umask = g_memdup2(&(uint32_t){mask}, sizeof *spec->umask);
+    spec->umask = read_umask();
     spec->rerun = true;
     spec->stop_signal = SIGTERM;
     spec->stop_grace_s = SLURM_GRACE_S;

@@ -24,15 +24,28 @@ static bool is_optional(const Option *option)
     return option->value && option->value[0] == '[';
 }
 
+static const char *misuse(const OptionPlace *place, const Option *option)
+{
+    if (place->use == ON_ALTER && option->uses & ON_SUBMIT) {
+        return "cannot be changed once a job is submitted";
+    }
+    if (place->use == ON_SCRIPT && option->uses & ON_LINE) {
+        return "works only on the command line";
+    }
+    return option->uses & ON_LINE      ? "works only for a batch job"
+           : option->uses & ON_SESSION ? "works only for an interactive job"
+           : option->uses & ON_ALTER   ? "works only on a job that is submitted"
+                                       : "works only for an advance reservation";
+}
+
 static bool add(const OptionPlace *place, const Option *option, const char *value,
                 Settings *settings, GError **error)
 {
     Dialect dialect = place->table->dialect;
     if (!(option->uses & place->use)) {
-        return error_set(error, ROTA_ERROR_INVALID, "%s %s", option_name(dialect, option).text,
-                         place->use == ON_ALTER   ? "cannot be changed once a job is submitted"
-                         : option->uses & ON_LINE ? "works only on the command line"
-                                                  : "works only on a job that is submitted");
+        return option->uses & place->skipped ||
+               error_set(error, ROTA_ERROR_INVALID, "%s %s", option_name(dialect, option).text,
+                         misuse(place, option));
     }
     if (settings->len >= MAX_SETTINGS) {
         return error_set(error, ROTA_ERROR_LIMIT, "there are more options than the limit of %d",
@@ -258,7 +271,7 @@ bool options_read_file(const OptionPlace *place, const char *path, Settings *set
     char *rest = text;
     for (guint number = 1; rest; number++) {
         g_autofree char *origin = g_strdup_printf("%s:%u", path, number);
-        OptionPlace here = {place->table, place->use, origin, place->depth};
+        OptionPlace here = {place->table, place->use, origin, place->depth, place->skipped};
         if (!options_read_line(&here, strsep(&rest, "\n"), settings, error)) {
             return false;
         }

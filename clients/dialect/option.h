@@ -18,9 +18,11 @@ typedef enum {
     ON_ALTER = 1 << 2,
     ON_SUBMIT = ON_LINE | ON_SCRIPT,
     ON_ALL = ON_SUBMIT | ON_ALTER,
+    ON_SESSION = 1 << 3,     /* the command line of an interactive job */
+    ON_RESERVATION = 1 << 4, /* and of an advance reservation */
 
-    REFUSED = 1 << 3, /* fails, with the row's text as the reason */
-    DECLINED = 1 << 4 /* a hint on which no job's result depends: the text is only a warning */
+    REFUSED = 1 << 5, /* fails, with the row's text as the reason */
+    DECLINED = 1 << 6 /* a hint on which no job's result depends: the text is only a warning */
 } OptionUse;
 
 struct Option {
@@ -52,6 +54,7 @@ typedef struct {
     OptionUse use;
     const char *origin; /* starts each message; NULL for the command line */
     guint depth;        /* of -@ files */
+    unsigned skipped;   /* the uses of other commands that read the same file */
 } OptionPlace;
 
 /* Appends the options at the start of `*words`, and leaves that at the first operand or the end. */

@@ -1,44 +1,18 @@
 #include "clients/dialect/submission.h"
 
 #include "clients/dialect/directives.h"
-#include "clients/dialect/gridengine/options.h"
 #include "common/job_spec.h"
 #include "common/rpc/client.h"
 #include "common/text.h"
 
 #include <string.h>
-#include <sys/stat.h>
-
-bool submission_read_request_files(char **environment, Settings *settings, GError **error)
-{
-    const char *root = g_environ_getenv(environment, "SGE_ROOT");
-    const char *cell = text_or(g_environ_getenv(environment, "SGE_CELL"), "default");
-    const char *home = g_environ_getenv(environment, "HOME");
-    g_autofree char *site = root ? g_build_filename(root, cell, "common/sge_request", NULL) : NULL;
-    g_autofree char *own = home ? g_build_filename(home, ".sge_request", NULL) : NULL;
-    const char *paths[] = {site, own, ".sge_request"};
-
-    const OptionPlace place = {&gridengine_options, ON_LINE};
-    struct stat last = {0};
-    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
-        struct stat file;
-        if (!paths[i] || stat(paths[i], &file) != 0 ||
-            (file.st_ino == last.st_ino && file.st_dev == last.st_dev)) {
-            continue;
-        }
-        last = file;
-        settings_begin_source(settings);
-        if (!options_read_file(&place, paths[i], settings, error)) {
-            return false;
-        }
-    }
-    return true;
-}
 
 static StartMode start_mode(const Submitter *submitter)
 {
     if (!submitter->script) {
-        return submitter->without_shell ? START_COMMAND : START_COMMAND_IN_SHELL;
+        return !submitter->command        ? START_LOGIN
+               : submitter->without_shell ? START_COMMAND
+                                          : START_COMMAND_IN_SHELL;
     }
     return g_str_has_prefix(submitter->script, "#!") ? START_SCRIPT : START_SCRIPT_IN_SHELL;
 }

@@ -7,7 +7,7 @@
 typedef struct {
     Dialect dialect;     /* the command's */
     const char *name;    /* the job's, unless an option gives one */
-    const char *command; /* the script's path, or the command to run */
+    const char *command; /* the script's path, or the command to run; NULL for a login */
     char **arguments;    /* ended by NULL */
     const char *script;  /* from script_read(); NULL for a command */
     const char *prefix;  /* of directives, if it is not the usual one */
@@ -23,9 +23,6 @@ bool submission_start(Draft *draft, const Submitter *submitter, Settings *overri
 /* Finishes the draft and moves its spec into `submission`, which must hold nothing. */
 bool submission_finish(Draft *draft, const Submitter *submitter, Submission *submission,
                        GError **error);
-
-/* Appends the options of the site's, the user's and the current folder's sge_request. */
-bool submission_read_request_files(char **environment, Settings *settings, GError **error);
 
 /* Adds what the draft exports from `environment` to `job`, in place of entries of the same name. */
 void submission_export(const Draft *draft, char **environment, Environment *job);

@@ -77,6 +77,9 @@ static const Case readings[] = {
      " wd=/work/{{x}/sub out={alias:4}.{name}.%.%z "},
     {SBATCH, "-o \\%j", "#!/bin/sh", " out=%j "},
     {SBATCH, "-e err", "#!/bin/sh", " join=0 "},
+    {QSUB, "-o node1:a,b", "true", " out=b "},
+    {QSUB, "-o a,b", "true", " out=a,b "},
+    {QSUB, "-o ~root/log", "true", " out=/root/log "},
     {QSUB, "-e err", "#SBATCH -n 1", " join=0 "},
     {SBATCH, "", "#SBATCH -A script", " account=variable "},
     {QSUB, "-clear", "#$ -N script", " name=job "},
@@ -112,10 +115,14 @@ START_TEST(test_reading)
 }
 
 static const Case refusals[] = {
-    {QSUB, "-ar 1", "true", "-ar: refused: Rota has no advance"},
-    {QSUB, "", "\n#$ -now y", "job:2: -now: refused"},
-    {QSUB, "", "#$ -C x", "job:1: -C works only on the command line"},
-    {QSUB, "-o node1:log", "true", "a path for one host"},
+    {QSUB, "", "\n#$ -ckpt any", "job:2: -ckpt: refused"},
+    {QSUB, "", "#$ -help", "job:1: -help works only on the command line"},
+    {QSUB, "-inherit", "true", "only for an interactive job"},
+    {QSUB, "-o node1:log,node1:other", "true", "two paths are given for node1"},
+    {QSUB, "-o ~nonesuch/log", "true", "unknown user \"nonesuch\""},
+    {QSUB, "-binding striding:2", "true", "striding:N:STEP"},
+    {QSUB, "-binding linear:2:0,0:0,1", "true", "linear[:N"},
+    {QSUB, "-binding explicit:0", "true", "explicit:SOCKET,CORE"},
     {QSUB, "-pe smp", "true", "-pe option must have argument"},
     {QSUB, "-pe smp 0", "true", "\"0\""},
     {QSUB, "-t 1-3,5", "true", "one range"},

@@ -1,4 +1,4 @@
-/* options.h - the options of qsub and qalter. */
+/* options.h - the options of qsub, qalter, qrsh, qlogin and qrsub. */
 #pragma once
 
 #include "clients/dialect/option.h"

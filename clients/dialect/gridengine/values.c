@@ -1,10 +1,13 @@
 #include "clients/dialect/gridengine/values.h"
 
-#include "clients/dialect/draft.h"
 #include "clients/dialect/values.h"
+#include "common/config_object.h"
 #include "common/path_template.h"
 #include "common/ranges.h"
 #include "common/text.h"
+
+#include <glib-unix.h>
+#include <pwd.h>
 
 static const struct {
     const char *word;
@@ -29,25 +32,147 @@ static size_t append_piece(GString *template, const char *text)
 
 char *gridengine_parse_path(const char *text, GError **error)
 {
-    const char *path = text + (text[0] == ':');
-    if (path == text && text[strcspn(text, ":/")] == ':') {
-        (void)draft_refuse(error,
-                           "\"%s\" is a path for one host; give one path for all, with $HOSTNAME "
-                           "in it, or with ./ before it if the colon is part of the name",
-                           text);
-        return NULL;
+    size_t length = text[0] == '~' ? strcspn(text, "/") : 0;
+    g_autoptr(GString) template = g_string_new(length == 1 ? "{home}" : "");
+    if (length > 1) {
+        g_autofree char *user = g_strndup(text + 1, length - 1);
+        g_autofree struct passwd *entry = g_unix_get_passwd_entry(user, NULL);
+        if (!entry) {
+            error_fill(error, ROTA_ERROR_INVALID, NULL, "\"%s\" names the unknown user \"%s\"",
+                       text, user);
+            return NULL;
+        }
+        path_template_append_literal(template, entry->pw_dir, -1);
     }
-    if (path[0] == '~' && !strchr("/", path[1])) {
-        (void)draft_refuse(error, "\"%s\" names a user's home; write the folder out", text);
-        return NULL;
-    }
-
-    GString *template = g_string_new(path[0] == '~' ? "{home}" : "");
-    for (const char *at = path + (path[0] == '~'); *at;) {
+    for (const char *at = text + length; *at;) {
         at += append_piece(template, at);
     }
-    return g_string_free(template, FALSE);
+    return g_strdup(template->str);
 }
+
+char *gridengine_format_path(const char *template)
+{
+    GString *text = g_string_new(NULL);
+    for (const char *at = template; at && *at;) {
+        size_t i = 0;
+        while (i < G_N_ELEMENTS(path_words) && !g_str_has_prefix(at, path_words[i].blank)) {
+            i++;
+        }
+        if (i < G_N_ELEMENTS(path_words)) {
+            g_string_append(text, path_words[i].word);
+            at += strlen(path_words[i].blank);
+        } else {
+            g_string_append_c(text, *at);
+            at += g_str_has_prefix(at, "{{") ? 2 : 1;
+        }
+    }
+    return g_string_free(text, FALSE);
+}
+
+/* Where the colon of [HOST]:PATH is, or NULL. */
+static const char *host_end(const char *item)
+{
+    const char *end = item + strcspn(item, ":/");
+    return *end == ':' ? end : NULL;
+}
+
+static bool add_by_host(const char *item, PathParser *parse, char **general, AttributeList *by_host,
+                        GError **error)
+{
+    const char *colon = host_end(item);
+    g_autofree char *host = g_strndup(item, colon ? colon - item : 0);
+    if (*host ? attributes_get(by_host, host) != NULL : *general != NULL) {
+        return error_set(error, ROTA_ERROR_INVALID, "two paths are given for %s",
+                         text_or(host, "all hosts"));
+    }
+    if (by_host->len == MAX_ITEMS || strlen(host) > MAX_NAME) {
+        return error_set(error, ROTA_ERROR_LIMIT,
+                         "the limits are %d hosts, and %d bytes for a name", MAX_ITEMS, MAX_NAME);
+    }
+    g_autofree char *path = parse(colon ? colon + 1 : item, error);
+    if (path && *host) {
+        attributes_set(by_host, host, path);
+    } else {
+        text_set(general, path);
+    }
+    return path != NULL;
+}
+
+bool gridengine_parse_by_host(const char *text, PathParser *parse, char **general,
+                              AttributeList *by_host, GError **error)
+{
+    g_clear_pointer(general, g_free);
+    wire_clear(WIRE(AttributeList), by_host);
+    g_auto(TextList) items = {0};
+    text_list_add_split(&items, text, ",");
+    bool names_host = false;
+    WIRE_EACH (item, &items) {
+        names_host |= host_end(*item) && **item != ':';
+    }
+    if (!names_host) {
+        return add_by_host(text, parse, general, by_host, error);
+    }
+    WIRE_EACH (item, &items) {
+        if (!add_by_host(*item, parse, general, by_host, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* ---- Bindings ---- */
+
+static bool add_core(const char *text, IdList *cores)
+{
+    g_auto(GStrv) parts = g_strsplit(text, ",", 3);
+    return g_strv_length(parts) == 2 && cores->len < MAX_LIST &&
+           value_parse_count(parts[0], 0, WIRE_PUSH(cores), NULL) &&
+           value_parse_count(parts[1], 0, WIRE_PUSH(cores), NULL);
+}
+
+static bool parse_strategy(char **parts, Binding *binding)
+{
+    char **rest = parts + 1;
+    if (g_str_equal(parts[0], "linear")) {
+        binding->strategy = BIND_LINEAR;
+        if (*rest && **rest && !g_str_equal(*rest, "slots") &&
+            !value_parse_count(*rest, 1, &binding->count, NULL)) {
+            return false;
+        }
+        rest += *rest != NULL;
+    } else if (g_str_equal(parts[0], "striding")) {
+        binding->strategy = BIND_STRIDING;
+        if (g_strv_length(rest) < 2 || !value_parse_count(rest[0], 1, &binding->count, NULL) ||
+            !value_parse_count(rest[1], 1, &binding->step, NULL)) {
+            return false;
+        }
+        rest += 2;
+    } else if (g_str_equal(parts[0], "explicit") && *rest) {
+        binding->strategy = BIND_EXPLICIT;
+    } else {
+        return g_str_equal(parts[0], "no_job_binding") && !*rest;
+    }
+    while (*rest && add_core(*rest, &binding->cores)) {
+        rest++;
+    }
+    return !*rest && (binding->strategy == BIND_EXPLICIT || binding->cores.len <= 2);
+}
+
+bool gridengine_parse_binding(const char *text, Binding *binding, GError **error)
+{
+    const char *space = strchr(text, ' ');
+    binding->use = g_str_has_prefix(text, "env ")  ? BINDING_IN_VARIABLE
+                   : g_str_has_prefix(text, "pe ") ? BINDING_IN_HOST_FILE
+                                                   : BINDING_SET;
+    g_auto(GStrv) parts = g_strsplit(space ? space + 1 : text, ":", -1);
+    return (parts[0] && parse_strategy(parts, binding)) ||
+           error_set(error, ROTA_ERROR_INVALID,
+                     "\"%s\" is not linear[:N[:SOCKET,CORE]], striding:N:STEP[:SOCKET,CORE] or "
+                     "explicit:SOCKET,CORE[:...]",
+                     text);
+}
+
+/* ---- Dates and ranges ---- */
 
 static int two_digits(const char *text)
 {

@@ -4,9 +4,22 @@
 #include "common/error.h"
 #include "common/wire.h"
 
-/* Turns ~ and $JOB_ID and its like into a path template, which the caller frees. Returns NULL for a
- * list of HOST:PATH. */
-char *gridengine_parse_path(const char *text, GError **error);
+/* Returns NULL on failure. The caller frees the result. */
+typedef char *PathParser(const char *text, GError **error);
+
+/* Turns ~, ~USER, and $JOB_ID and its like into a path template. */
+PathParser gridengine_parse_path;
+
+/* The way back from a template. The caller frees the result. */
+char *gridengine_format_path(const char *template);
+
+/* Replaces a path and those of single hosts by [[HOST]:]PATH,... Where no host is named, a comma is
+ * part of the one path. */
+bool gridengine_parse_by_host(const char *text, PathParser *parse, char **general,
+                              AttributeList *by_host, GError **error);
+
+/* [env|pe|set] STRATEGY, into a zeroed binding. */
+bool gridengine_parse_binding(const char *text, Binding *binding, GError **error);
 
 /* [[CC]YY]MMDDhhmm[.SS], in local time. */
 bool gridengine_parse_moment(const char *text, int64_t *time_ms, GError **error);

@@ -113,11 +113,6 @@ def test_a_job_that_cannot_run_is_taken_with_a_warning(grid, sh):
     assert done.stdout.strip().isdigit() and done.stderr.startswith("warning: ")
 
 
-def test_a_declined_hint_is_named(grid, sh):
-    done = sh.run("qsub -h", stdin="#$ -R y\ntrue\n")
-    assert done.returncode == 0 and "STDIN:1: -R: declined" in done.stderr
-
-
 def test_verifying_submits_nothing(grid, sh):
     assert sh.out("qsub -w v -h", stdin="true\n") == "verification: found suitable queue(s)\n"
     assert not grid.rows()

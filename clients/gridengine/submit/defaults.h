@@ -1,0 +1,10 @@
+/* defaults.h - the files in which a site and its users keep defaults for a command. */
+#pragma once
+
+#include "clients/dialect/option.h"
+
+/* Appends the options of $SGE_ROOT/$SGE_CELL/common/NAME, ~/.NAME and ./.NAME, in that order. */
+bool defaults_read(const OptionPlace *place, const char *name, Settings *settings, GError **error);
+
+/* Replaces the start of a folder as the site's and the user's sge_aliases say. */
+bool defaults_alias(char **folder, TextList *warnings, GError **error);
