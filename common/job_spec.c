@@ -89,7 +89,7 @@ static bool check_numbers(const JobSpec *spec, GError **error)
     } numbers[] = {
         {"the dialect", spec->dialect, 0, DIALECT_SLURM},
         {"the command's dialect", spec->command_dialect, 0, DIALECT_SLURM},
-        {"the start mode", spec->start_mode, 0, START_COMMAND_IN_SHELL},
+        {"the start mode", spec->start_mode, 0, START_LOGIN},
         {"the priority", spec->priority, JOB_MIN_PRIORITY, JOB_MAX_PRIORITY},
         {"the begin time", spec->begin_ms, 0, max_time_ms},
         {"the stop signal", spec->stop_signal, 0, NSIG - 1},

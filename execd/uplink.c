@@ -131,6 +131,7 @@ static bool permits(G_GNUC_UNUSED Connection *connection, uint32_t procedure,
                     G_GNUC_UNUSED void *data, GError **error)
 {
     return procedure == PROC_START || procedure == PROC_SET_GOAL || procedure == PROC_SIGNAL ||
+           procedure == PROC_CONFIGURE ||
            error_set(error, ROTA_ERROR_DENIED, "an execd does not serve procedure %u", procedure);
 }
 
@@ -142,7 +143,7 @@ static void on_called(Call *call, void *data)
         runs_start(runs, call->arguments);
     } else if (call->procedure == PROC_SET_GOAL) {
         runs_set_goal(runs, call->arguments, &error);
-    } else {
+    } else if (call->procedure == PROC_SIGNAL) {
         runs_signal(runs, call->arguments, &error);
     }
 

@@ -34,10 +34,29 @@ static inline bool job_speaks(const Job *job, Dialect dialect)
 static inline bool job_has_script(const Job *job)
 {
     StartMode mode = job->launch->spec.start_mode;
-    return mode == START_SCRIPT || mode == START_SCRIPT_IN_SHELL;
+    return mode == START_SCRIPT || mode == START_SCRIPT_IN_SHELL ||
+           mode == START_SCRIPT_AS_QUEUE_SAYS;
+}
+
+/* The value that `by_host` has for this host, else `usual`. */
+static inline const char *job_choose(const Job *job, const AttributeList *by_host,
+                                     const char *usual)
+{
+    WIRE_EACH (entry, by_host) {
+        if (g_ascii_strcasecmp(entry->name, job->host) == 0) {
+            return entry->value;
+        }
+    }
+    return usual;
+}
+
+/* The shell that the job itself asks for, or "". */
+static inline const char *job_own_shell(const Job *job)
+{
+    return job_choose(job, &job->launch->spec.host_shells, job->launch->spec.shell);
 }
 
 static inline const char *job_shell(const Job *job)
 {
-    return text_or(job->launch->spec.shell, text_or(job->launch->queue_shell, "/bin/sh"));
+    return text_or(job_own_shell(job), text_or(job->launch->queue_shell, "/bin/sh"));
 }

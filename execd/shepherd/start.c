@@ -2,6 +2,7 @@
 
 #include "common/job_spec.h"
 #include "common/path_template.h"
+#include "execd/shepherd/command.h"
 #include "execd/shepherd/mark.h"
 #include "execd/shepherd/variables.h"
 
@@ -75,11 +76,12 @@ static bool enter_workdir(Setup *setup, GError **error)
 
 static char *stream_path(const Setup *setup, const Stream *stream)
 {
-    if (!text_is_set(stream->path) && !text_is_set(stream->file_name)) {
+    const char *template = job_choose(setup->job, &stream->host_paths, stream->path);
+    if (!text_is_set(template) && !text_is_set(stream->file_name)) {
         return g_strdup("/dev/null");
     }
-    g_autofree char *path = fill_path(setup->job, setup->paths.workdir, stream->path);
-    bool is_folder = !text_is_set(stream->path) || g_file_test(path, G_FILE_TEST_IS_DIR);
+    g_autofree char *path = fill_path(setup->job, setup->paths.workdir, template);
+    bool is_folder = !text_is_set(template) || g_file_test(path, G_FILE_TEST_IS_DIR);
     return is_folder && text_is_set(stream->file_name)
                ? fill_path(setup->job, path, stream->file_name)
                : g_steal_pointer(&path);
@@ -121,36 +123,6 @@ static void tell_user(const char *message, const char *more)
     fprintf(stderr, "rota: %s%s\n", shown, more);
 }
 
-/* Returns the program, and fills in its argument vector. */
-static const char *make_command(const Job *job, TextList *words)
-{
-    const JobSpec *spec = &job->launch->spec;
-    text_list_add(words, job_has_script(job) ? g_build_filename(job->folder, RUN_FILE_SCRIPT, NULL)
-                                             : spec->command);
-    WIRE_EACH (argument, &spec->arguments) {
-        text_list_add(words, *argument);
-    }
-    if (spec->start_mode == START_SCRIPT || spec->start_mode == START_COMMAND) {
-        return words->val[0];
-    }
-
-    const char *shell = job_shell(job);
-    TextList line = {0};
-    /* Every shell takes a dash before its name as the sign of a login. */
-    text_list_add(&line,
-                  spec->login_shell ? g_strconcat("-", g_path_get_basename(shell), NULL) : shell);
-    if (spec->start_mode == START_COMMAND_IN_SHELL) {
-        text_list_add(&line, "-c");
-        text_list_add(&line, text_list_join(words, " "));
-    } else {
-        WIRE_EACH (word, words) {
-            text_list_add(&line, *word);
-        }
-    }
-    *words = line;
-    return shell;
-}
-
 static bool execute(Setup *setup, GError **error)
 {
     const Job *job = setup->job;
@@ -165,16 +137,17 @@ static bool execute(Setup *setup, GError **error)
             return error_set_errno(error, "can't write the job's environment in %s", job->folder);
         }
     }
-    TextList words = {0};
-    const char *program = make_command(job, &words);
-    WIRE_PUSH(&words);
+    Command command = command_make(job);
+    if (command.input && !redirect(STDIN_FILENO, command.input, O_RDONLY, error)) {
+        return false;
+    }
 
     /* execvp() searches the job's PATH, and gives a script with no #! line to /bin/sh. */
     environ = variables;
-    execvp(program, words.val);
-    return job->launch->spec.start_mode == START_SCRIPT
+    execvp(command.program, command.words.val);
+    return command.by_first_line
                ? error_set_errno(error, "can't run the interpreter that the script's #! line names")
-               : error_set_errno(error, "can't run %s", program);
+               : error_set_errno(error, "can't run %s", command.program);
 }
 
 static const struct {
