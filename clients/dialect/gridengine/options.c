@@ -75,7 +75,7 @@ static const Option rows[] = {
     {"v",       0, "NAME[=VALUE],...",  ANY_JOB,    gridengine_set_variables,    "give the job these variables"},
     {"V",       0, NULL,                ANY_JOB,    gridengine_set_export_all,   "give the job the whole environment"},
     {"verbose", 0, NULL,                ON_SESSION, NULL,                        "say how the session is coming along"},
-    {"verify",  0, NULL,                ANY_JOB,    NULL,                        "only describe the job, as qstat -j would"},
+    {"verify",  0, NULL,                ANY_JOB & ~ON_SCRIPT, NULL,                        "only describe the job, as qstat -j would"},
     {"w",       0, "e|w|n|v|p",         ANYWHERE,   gridengine_set_checking,     "e: refuse what can't run; v: only check; p: check for now"},
     {"wd",      0, "FOLDER",            ANY_JOB,    gridengine_set_workdir,      "run in this folder"},
 

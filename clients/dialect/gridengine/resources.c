@@ -2,6 +2,7 @@
 
 #include "clients/dialect/values.h"
 #include "common/config_object.h"
+#include "common/job_spec.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -113,9 +114,44 @@ static void override_neutral_field(Draft *draft, const char *name)
         needs->memory_per_slot = needs->memory_per_host = draft->gpus.memory_each = 0;
     } else if (kind == KIND_EXCLUSIVE) {
         needs->exclusive = false;
-    } else if (gridengine_is_class(draft, name)) {
+    } else if (gridengine_is_class(draft, name) || g_strcmp0(needs->class_name, name) == 0) {
         text_set(&needs->class_name, NULL);
     }
+}
+
+void gridengine_neutral_requests(const Needs *needs, TextList *requests)
+{
+    uint64_t slots = needs_least_slots(needs) / MAX(needs->min_hosts, 1);
+    int64_t memory = needs->memory_per_host > 0 ? needs->memory_per_host / (int64_t)MAX(slots, 1)
+                     : needs->memory_per_host   ? UNLIMITED
+                                                : needs->memory_per_slot;
+    if (needs->runtime_s) {
+        *WIRE_PUSH(requests) = g_strconcat("h_rt=", units_time(needs->runtime_s).text, NULL);
+    }
+    if (memory) {
+        *WIRE_PUSH(requests) = g_strconcat("h_data=", units_memory(memory).text, NULL);
+        *WIRE_PUSH(requests) = g_strconcat("h_vmem=", units_memory(memory).text, NULL);
+    }
+    if (needs->exclusive) {
+        text_list_add(requests, "exclusive=true");
+    }
+    if (text_is_set(needs->class_name)) {
+        *WIRE_PUSH(requests) = g_strconcat(needs->class_name, "=true", NULL);
+    }
+}
+
+void gridengine_forget_request(Draft *draft, const char *name, bool soft)
+{
+    RequestList *requests = &draft->spec.needs.requests;
+    WIRE_EACH (request, requests) {
+        if (request->soft == soft && g_str_equal(request->name, name)) {
+            wire_clear(WIRE(Request), request);
+            memmove(request, request + 1,
+                    (requests->val + --requests->len - request) * sizeof *request);
+            return;
+        }
+    }
+    override_neutral_field(draft, soft ? "" : name);
 }
 
 /* A soft -q is a request too, but of another list. */
@@ -173,7 +209,7 @@ bool gridengine_set_resources(Draft *draft, const char *value, GError **error)
     return true;
 }
 
-bool gridengine_set_queues(Draft *draft, const char *value, GError **error)
+bool gridengine_set_queues(Draft *draft, G_GNUC_UNUSED const char *value, GError **error)
 {
     g_auto(TextList) queues = {0};
     for (const Setting *other = draft->settings.val; other <= draft->current; other++) {
@@ -191,12 +227,6 @@ bool gridengine_set_queues(Draft *draft, const char *value, GError **error)
         needs->queues = queues;
         queues = (TextList){0};
         return true;
-    }
-    if (strchr(value, '@')) {
-        return draft_refuse(error,
-                            "a soft -q takes only queues; for the host in \"%s\" use "
-                            "-soft -l hostname=HOST",
-                            value);
     }
     g_autofree char *any = text_list_join(&queues, "|");
     draft_request(draft, "qname", text_or(any, "*"), SCOPE_NONE, true);

@@ -6,6 +6,13 @@
 bool gridengine_set_resources(Draft *draft, const char *value, GError **error);
 bool gridengine_set_queues(Draft *draft, const char *value, GError **error);
 
+/* Appends, as NAME=VALUE, the requests that say what the neutral fields do. Memory is for a slot,
+ * and under both of its usual names. */
+void gridengine_neutral_requests(const Needs *needs, TextList *requests);
+
+/* Removes the request of that name, or else the neutral field that it stands for. */
+void gridengine_forget_request(Draft *draft, const char *name, bool soft);
+
 /* Of the names for memory a slot, the hard request that is charged; or NULL. */
 const Request *gridengine_memory_request(const Draft *draft);
 

@@ -180,6 +180,14 @@ static void print_job(const JobDetail *job)
     print_reasons(job);
 }
 
+void job_detail_print_draft(const JobDetail *job)
+{
+    uint32_t id = job->val->view->job;
+    print_line("job_number:", id ? brief("%u", id).text : "unassigned");
+    print_spec(job);
+    print_relations(job);
+}
+
 /* Prints each reason for waiting once, with the jobs that have it. */
 static void print_all_reasons(const Listing *listing)
 {

@@ -15,5 +15,8 @@ typedef struct {
     TextList environment; /* empty unless the caller may see it */
 } JobDetail;
 
+/* Describes what a job asks for, before the qmaster has it (-verify). */
+void job_detail_print_draft(const JobDetail *job);
+
 /* Writes the document of qstat -xml -j. */
 void job_detail_write(Xml *xml, const JobDetail *jobs, size_t count);

@@ -40,6 +40,18 @@ bool defaults_read(const OptionPlace *place, const char *name, Settings *setting
     return true;
 }
 
+bool defaults_read_with_line(const OptionPlace *place, const char *name, char **words,
+                             Settings *settings, GError **error)
+{
+    if (!defaults_read(place, name, settings, error)) {
+        return false;
+    }
+    settings_begin_source(settings);
+    return options_read(place, &words, settings, error) &&
+           (!*words ||
+            error_set(error, ROTA_ERROR_INVALID, "invalid option argument \"%s\"", *words));
+}
+
 static bool apply_aliases(const char *file, char *text, char **folder, TextList *warnings,
                           GError **error)
 {

@@ -21,7 +21,7 @@ static const Option rows[] = {
 };
 static const OptionTable options = {DIALECT_GRIDENGINE, rows};
 
-bool holds_parse(const char *letters, uint32_t *set, uint32_t *release, GError **error)
+static bool parse_letters(const char *letters, uint32_t *set, uint32_t *release, GError **error)
 {
     static const char known[] = "uosUOSn";
     static const uint32_t holds[] = {HOLD_USER, HOLD_OPERATOR, HOLD_SYSTEM};
@@ -38,14 +38,33 @@ bool holds_parse(const char *letters, uint32_t *set, uint32_t *release, GError *
     return true;
 }
 
+bool holds_read(const Settings *settings, uint32_t *set, uint32_t *release, GError **error)
+{
+    WIRE_EACH (setting, settings) {
+        if (g_str_equal(setting->option->name, "h") &&
+            !parse_letters(setting->value, set, release, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static int refuse_hold(const Control *control)
+{
+    bool system = control->holds & HOLD_SYSTEM;
+    const char *role = system ? "manager" : "operator";
+    console_say(stdout, "denied: \"%s\" must be %s to %s %s hold", g_get_user_name(), role,
+                control->action == ACTION_HOLD ? "set" : "remove", role);
+    return EXIT_NOT_OPERATOR;
+}
+
 static void report_change(const Effect *effect)
 {
     if (!effect->is_array || effect->tasks.len == 0) {
         printf("modified hold of job %u\n", effect->job);
         return;
     }
-    EACH_TASK(task, &effect->tasks)
-    {
+    EACH_TASK (task, &effect->tasks) {
         printf("modified hold of job-array task %u.%u\n", effect->job, task);
     }
 }
@@ -64,9 +83,7 @@ static int report(const Control *control, const Effect *effect)
         return EXIT_FAILURE;
     case VERDICT_DENIED:
         if (control->holds != HOLD_USER) {
-            console_say(stdout, "denied: \"%s\" must be operator to %s operator hold",
-                        g_get_user_name(), control->action == ACTION_HOLD ? "set" : "remove");
-            return EXIT_NOT_OPERATOR;
+            return refuse_hold(control);
         }
         console_say(stdout,
                     "denied: \"%s\" must be at least owner of job %u to change job attributes",
@@ -91,7 +108,8 @@ int holds_change(Client *client, Control *control, Action action, uint32_t holds
     g_autoptr(GError) error = NULL;
     g_auto(EffectList) effects = {0};
     if (!jobs_control(client, control, &effects, &error)) {
-        return fail(error->code == ROTA_ERROR_DENIED ? EXIT_NOT_OPERATOR : EXIT_FAILURE, error);
+        return error->code == ROTA_ERROR_DENIED && holds != HOLD_USER ? refuse_hold(control)
+                                                                      : fail(EXIT_FAILURE, error);
     }
     int status = EXIT_SUCCESS;
     WIRE_EACH (effect, &effects) {
@@ -116,11 +134,8 @@ int holds_main(Action action, char **words)
     }
 
     uint32_t holds = 0;
-    WIRE_EACH (setting, &settings) {
-        if (g_str_equal(setting->option->name, "h") &&
-            !holds_parse(setting->value, &holds, NULL, &error)) {
-            return fail(EXIT_BAD_VALUE, error);
-        }
+    if (!holds_read(&settings, &holds, NULL, &error)) {
+        return fail(EXIT_BAD_VALUE, error);
     }
     g_autoptr(Client) client = client_new();
     return holds_change(client, &control, action, holds ? holds : HOLD_USER);

@@ -1,10 +1,11 @@
 /* holds.h - setting and releasing holds: all of qhold and qrls, and qalter's -h. */
 #pragma once
 
+#include "clients/dialect/settings.h"
 #include "common/rpc/client.h"
 
-/* Reads u, o and s into `set`. With `release`, also U, O, S and n into that. */
-bool holds_parse(const char *letters, uint32_t *set, uint32_t *release, GError **error);
+/* Reads the u, o and s of each -h into `set`. With `release`, also U, O, S and n into that. */
+bool holds_read(const Settings *settings, uint32_t *set, uint32_t *release, GError **error);
 
 /* Sends ACTION_HOLD or ACTION_RELEASE for the control's targets, says what came of it, and returns
  * an exit status. */

@@ -5,7 +5,9 @@
 #include "clients/dialect/script.h"
 #include "clients/dialect/submission.h"
 #include "clients/dialect/values.h"
+#include "clients/gridengine/jsv/jsv.h"
 #include "clients/gridengine/submit/defaults.h"
+#include "clients/gridengine/submit/receipt.h"
 #include "clients/gridengine/submit/refusal.h"
 #include "common/text.h"
 
@@ -129,11 +131,16 @@ static bool prepare(Order *order, Client *client, Submitter *submitter)
     if (!apply_options(order, client)) {
         return false;
     }
-    if (!submission_finish(draft, submitter, &order->submission, &error)) {
+    if (!submission_finish(draft, submitter, &order->submission, &error) ||
+        !jsv_verify_submission(&draft->settings, &order->submission, &draft->warnings, &error)) {
         return refuse(order, error);
     }
     g_autofree char *prefix = g_strconcat(program_invocation_short_name, ": warning: ", NULL);
     console_warn(prefix, &draft->warnings);
+    if (order_value(order, "verify")) {
+        receipt_preview(0, &order->submission.spec, &order->submission.payload.environment);
+        return stop(order, EXIT_SUCCESS);
+    }
     return true;
 }
 
@@ -189,17 +196,32 @@ bool order_prepare(Order *order, Client *client)
                                                : prepare_script(order, client);
 }
 
+static bool refuse_check(Order *order, const char *reason)
+{
+    console_say(stderr, "Unable to run job: %s", reason);
+    fputs("verification: no suitable queues\nExiting.\n", stderr);
+    return stop(order, EXIT_FAILURE);
+}
+
 bool order_send(Order *order, Client *client)
 {
     g_autoptr(GError) error = NULL;
     g_auto(Receipt) receipt = {0};
+    bool dry_run = order->submission.dry_run;
     if (!client_call(client, PROC_SUBMIT, &order->submission, &receipt, &error)) {
-        return refuse(order, error);
+        return dry_run && error->code == ROTA_ERROR_IMPOSSIBLE ? refuse_check(order, error->message)
+                                                               : refuse(order, error);
     }
-    if (text_is_set(receipt.warning) && g_strcmp0(order_value(order, "w"), "n") != 0) {
-        console_say(stderr, "warning: %s", receipt.warning);
+    const char *checking = text_or(order_value(order, "w"), "");
+    if (g_str_equal(checking, "n")) {
+        text_set(&receipt.warning, NULL);
+    } else if (g_str_equal(checking, "w") && text_is_set(receipt.warning)) {
+        puts("warning: no suitable queues");
+    } else if (g_str_equal(checking, "p") && receipt_finds_no_room(&receipt)) {
+        return refuse_check(order, receipt.reason);
     }
-    if (order->submission.dry_run) {
+    receipt_warn(&receipt);
+    if (dry_run) {
         puts("verification: found suitable queue(s)");
         return stop(order, EXIT_SUCCESS);
     }

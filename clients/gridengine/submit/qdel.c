@@ -84,7 +84,14 @@ static int run(char **words)
     control.force = settings_find(&settings, "f") != NULL;
     g_autoptr(Client) client = client_new();
     g_auto(EffectList) effects = {0};
-    if (!jobs_control(client, &control, &effects, &error)) {
+    bool answered = jobs_control(client, &control, &effects, &error);
+    if (!answered && control.force && error->code == ROTA_ERROR_DENIED) {
+        console_say(stderr, "qdel: warning: -f takes a manager, so this is an ordinary deletion");
+        g_clear_error(&error);
+        control.force = false;
+        answered = jobs_control(client, &control, &effects, &error);
+    }
+    if (!answered) {
         console_say(stderr, "qdel: %s", error->message);
         return EXIT_FAILURE;
     }

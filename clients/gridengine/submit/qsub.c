@@ -1,26 +1,27 @@
 /* qsub - submit a job in Grid Engine's dialect. */
 #include "clients/console.h"
 #include "clients/gridengine/submit/order.h"
+#include "clients/gridengine/submit/receipt.h"
 #include "clients/gridengine/submit/sync.h"
-#include "common/job_spec.h"
+#include "common/text.h"
 
 #include <stdlib.h>
 
-static void announce(uint32_t job, const JobSpec *spec, bool terse)
+static bool await_start(Client *client, uint32_t job, const char *id)
 {
-    const Range *tasks = job_spec_is_array(spec) ? spec->tasks.val : NULL;
-    g_autoptr(GString) id = g_string_new(NULL);
-    g_string_printf(id, "%u", job);
-    for (guint i = 0; i < spec->tasks.len; i++) {
-        g_string_append_printf(id, "%c%u-%u:%u", i ? ',' : '.', tasks[i].first, tasks[i].last,
-                               tasks[i].step);
-    }
-    if (terse) {
-        puts(id->str);
+    console_say(stderr, "Waiting for immediate job to be scheduled.");
+    g_autoptr(GError) error = NULL;
+    JobEnd end = {0};
+    if (!client_call(client, PROC_WAIT_START, &job, &end, &error)) {
+        console_say(stderr, "qsub: %s", error->message);
+    } else if (end.started) {
+        fprintf(stderr, "\nYour immediate job %s has been successfully scheduled.\n", id);
     } else {
-        console_say(stdout, "Your job%s %s (\"%s\") has been submitted", tasks ? "-array" : "",
-                    id->str, spec->name);
+        fputs("\nYour qsub request could not be scheduled; try again later.\n", stderr);
+        console_say(stderr, "qsub: %s", text_or(end.reason, "the job was deleted"));
     }
+    g_free(end.reason);
+    return end.started;
 }
 
 static int run(char **words)
@@ -31,7 +32,19 @@ static int run(char **words)
         !order_send(&order, client)) {
         return order.status;
     }
-    announce(order.job, &order.submission.spec, order_value(&order, "terse"));
+    const JobSpec *spec = &order.submission.spec;
+    g_autofree char *id = receipt_id(order.job, spec);
+    if (order_value(&order, "terse")) {
+        puts(id);
+    } else {
+        receipt_announce(order.job, spec);
+    }
+    if (order.draft.wait || spec->needs.immediate) {
+        gridengine_delete_on_interrupt(order.job);
+    }
+    if (spec->needs.immediate && !await_start(client, order.job, id)) {
+        return EXIT_FAILURE;
+    }
     return order.draft.wait ? gridengine_sync(client, order.job) : EXIT_SUCCESS;
 }
 

@@ -2,6 +2,8 @@
 
 #include "common/text.h"
 
+#include <string.h>
+
 char *gridengine_refusal(const GError *error, const JobSpec *spec)
 {
     static const struct {
@@ -13,6 +15,7 @@ char *gridengine_refusal(const GError *error, const JobSpec *spec)
         {ROTA_ERROR_NO_RESOURCE, "unknown resource", ""},
         {ROTA_ERROR_NO_QUEUE, "Job was rejected because job requests unknown queue", ""},
         {ROTA_ERROR_NO_PE, "job rejected: the requested parallel environment", " does not exist"},
+        {ROTA_ERROR_NO_PROJECT, "job rejected: the requested project", " does not exist"},
         {ROTA_ERROR_NO_HOST, "can't resolve hostname", ""},
     };
     const char *subject = error_subject(error);
@@ -22,6 +25,9 @@ char *gridengine_refusal(const GError *error, const JobSpec *spec)
         }
     }
 
+    if (error->code == ROTA_ERROR_NO_RESERVATION && text_is_set(subject)) {
+        return g_strdup_printf("the advance reservation id %s is invalid", subject);
+    }
     if (error->code == ROTA_ERROR_NOT_ADMITTED && text_is_set(subject)) {
         return g_strdup_printf("%s (with -l %s it would be admitted)", error->message, subject);
     }
@@ -32,6 +38,10 @@ char *gridengine_refusal(const GError *error, const JobSpec *spec)
         return g_strconcat("job rejected: positive submission priority requires operator "
                            "privileges: ",
                            error->message, NULL);
+    }
+    if (error->code == ROTA_ERROR_DENIED && strstr(error->message, "deadline")) {
+        return g_strdup_printf("job rejected: the user \"%s\" is not a deadline initiation user",
+                               g_get_user_name());
     }
     return g_strdup(error->message);
 }

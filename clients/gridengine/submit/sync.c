@@ -65,8 +65,7 @@ static void report_end(const char *id, const JobView *view)
 
 static void report_tasks(const JobRow *row)
 {
-    EACH_TASK(task, &row->view->tasks)
-    {
+    EACH_TASK (task, &row->view->tasks) {
         g_autofree char *id = job_spec_is_array(row->spec)
                                   ? g_strdup_printf("%u.%u", row->view->job, task)
                                   : g_strdup_printf("%u", row->view->job);
@@ -74,7 +73,7 @@ static void report_tasks(const JobRow *row)
     }
 }
 
-int gridengine_sync(Client *client, uint32_t job)
+void gridengine_delete_on_interrupt(uint32_t job)
 {
     sigset_t set = interrupts();
     pthread_sigmask(SIG_BLOCK, &set, NULL);
@@ -86,7 +85,10 @@ int gridengine_sync(Client *client, uint32_t job)
         pthread_sigmask(SIG_UNBLOCK, &set, NULL);
     }
     fflush(stdout);
+}
 
+int gridengine_sync(Client *client, uint32_t job)
+{
     g_autoptr(GError) error = NULL;
     g_auto(Listing) ends = {0};
     if (!job_await(client, job, &ends, &error)) {

@@ -2,9 +2,10 @@
 
 #include "clients/console.h"
 #include "clients/dialect/values.h"
+#include "common/pattern.h"
 #include "common/text.h"
 
-static bool add_target(Control *control, const char *text, GError **error)
+bool targets_add(Control *control, const char *text, GError **error)
 {
     if (control->targets.len == MAX_LIST || strlen(text) > MAX_NAME) {
         return error_set(error, ROTA_ERROR_LIMIT, "the limits are %d jobs, and %d bytes for each",
@@ -26,7 +27,7 @@ static bool add_targets(Control *control, const char *list, GError **error)
     g_auto(TextList) items = {0};
     text_list_add_split(&items, list, ",");
     WIRE_EACH (item, &items) {
-        if (!add_target(control, *item, error)) {
+        if (!targets_add(control, *item, error)) {
             return false;
         }
     }
@@ -77,20 +78,44 @@ bool targets_read(const OptionPlace *place, char **words, Settings *settings, Co
            error_set(error, ROTA_ERROR_INVALID, "no job is named; give ids, names or -u USER");
 }
 
+char *targets_name(const Target *target)
+{
+    return target->job ? g_strdup_printf("%u", target->job) : g_strdup(target->name);
+}
+
+bool targets_list(Client *client, const Control *control, const Target *target, Listing *jobs,
+                  GError **error)
+{
+    uint32_t id = target->job;
+    const JobQuery query = {{id != 0, &id}, id ? (TextList){0} : control->users};
+    if (!listing_fetch(jobs, client, PROC_LIST, &query, error)) {
+        return false;
+    }
+    guint kept = 0;
+    WIRE_EACH (row, jobs) {
+        if ((kept == 0 || jobs->val[kept - 1].view->job != row->view->job) &&
+            (id || pattern_match(target->name, row->spec->name))) {
+            jobs->val[kept++] = *row;
+        }
+    }
+    jobs->len = kept;
+    return true;
+}
+
 void targets_report_missing(const Control *control, const Target *target, Verdict verdict)
 {
     g_autofree char *users = text_list_join(&control->users, ",");
-    g_autofree char *job =
-        target->job ? g_strdup_printf("%u", target->job) : g_strdup(target->name);
+    g_autofree char *job = targets_name(target);
     const Range *tasks = verdict == VERDICT_NO_TASK ? target->tasks.val : NULL;
+    bool deleting = control->action == ACTION_CANCEL;
     if (tasks && tasks->first == tasks->last) {
         console_say(stdout, "job \"%s\" task \"%u\" does not exist", job, tasks->first);
     } else if (tasks) {
         console_say(stdout, "job \"%s\" task id range \"%u-%u:%u\" comprises no tasks", job,
                     tasks->first, tasks->last, tasks->step);
-    } else if (target->job) {
+    } else if (target->job || (!deleting && !g_str_equal(job, "*"))) {
         console_say(stdout, "denied: job \"%s\" does not exist", job);
-    } else if (g_str_equal(job, "*")) {
+    } else if (deleting && g_str_equal(job, "*")) {
         console_say(stdout, "There is no job registered for the following users: %s", users);
     } else {
         console_say(stdout, "The job %s of user(s) %s does not exist", job, users);

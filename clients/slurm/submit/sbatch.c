@@ -4,6 +4,7 @@
 #include "clients/dialect/script.h"
 #include "clients/dialect/slurm/options.h"
 #include "clients/dialect/submission.h"
+#include "clients/gridengine/jsv/jsv.h"
 #include "clients/waiting.h"
 #include "common/job_spec.h"
 #include "common/text.h"
@@ -178,7 +179,8 @@ static int submit(const Submitter *submitter, Settings *overrides)
     }
 
     g_auto(Submission) submission = {0};
-    if (!submission_finish(&draft, submitter, &submission, &error)) {
+    if (!submission_finish(&draft, submitter, &submission, &error) ||
+        !jsv_verify_submission(&draft.settings, &submission, &draft.warnings, &error)) {
         return fail(error);
     }
     console_warn("sbatch: Warning: ", &draft.warnings);
