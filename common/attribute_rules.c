@@ -12,12 +12,25 @@
 typedef struct {
     int64_t number;
     char *text; /* in normal form */
+    double decimal;
 } Reading;
 
 bool attribute_is_name(const char *text)
 {
     size_t length = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.+-");
     return text[length] == '\0' && length > 0 && length <= MAX_NAME && !strchr(".+-", text[0]);
+}
+
+bool attribute_list_has(const char *list, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *at = list; at; at = strchr(at, ' ')) {
+        at += *at == ' ';
+        if (strncmp(at, word, length) == 0 && (at[length] == ' ' || at[length] == '\0')) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool read_text(const AttributeRule *rule, const char *text, Reading *reading, GError **error)
@@ -114,6 +127,18 @@ static bool read_number(const AttributeRule *rule, const char *text, Reading *re
     return true;
 }
 
+static bool read_decimal(G_GNUC_UNUSED const AttributeRule *rule, const char *text,
+                         Reading *reading, GError **error)
+{
+    char *end = NULL;
+    reading->decimal = g_ascii_strtod(text, &end);
+    if (*end != '\0' || !(reading->decimal >= 0 && reading->decimal <= INT32_MAX)) {
+        return error_set(error, ROTA_ERROR_INVALID, "write a number from 0 to %d", INT32_MAX);
+    }
+    reading->text = g_strdup_printf("%.15g", reading->decimal);
+    return true;
+}
+
 static bool read_time(G_GNUC_UNUSED const AttributeRule *rule, const char *text, Reading *reading,
                       GError **error)
 {
@@ -139,7 +164,7 @@ static bool read_memory(G_GNUC_UNUSED const AttributeRule *rule, const char *tex
 
 static const struct {
     bool (*read)(const AttributeRule *rule, const char *text, Reading *reading, GError **error);
-    enum { FIELD_TEXT, FIELD_BOOL, FIELD_ENUM, FIELD_NUMBER } field;
+    enum { FIELD_TEXT, FIELD_BOOL, FIELD_ENUM, FIELD_NUMBER, FIELD_DECIMAL } field;
 } types[] = {
     [ATTRIBUTE_NAME] = {read_text, FIELD_TEXT},
     [ATTRIBUTE_TEXT] = {read_text, FIELD_TEXT},
@@ -149,6 +174,7 @@ static const struct {
     [ATTRIBUTE_CHOICE] = {read_choice, FIELD_ENUM},
     [ATTRIBUTE_CHOICES] = {read_choices, FIELD_ENUM},
     [ATTRIBUTE_INTEGER] = {read_number, FIELD_NUMBER},
+    [ATTRIBUTE_DECIMAL] = {read_decimal, FIELD_DECIMAL},
     [ATTRIBUTE_COUNT] = {read_number, FIELD_NUMBER},
     [ATTRIBUTE_TIME] = {read_time, FIELD_NUMBER},
     [ATTRIBUTE_MEMORY] = {read_memory, FIELD_NUMBER},
@@ -244,6 +270,9 @@ void attribute_rules_read(const AttributeRule *rules, const AttributeList *attri
             break;
         case FIELD_ENUM:
             *(unsigned *)field = reading.number;
+            break;
+        case FIELD_DECIMAL:
+            *(double *)field = reading.decimal;
             break;
         case FIELD_NUMBER:
             *(int64_t *)field = reading.number;

@@ -13,6 +13,7 @@ typedef enum {
     ATTRIBUTE_CHOICE,  /* an enum: the index of one of `choices` */
     ATTRIBUTE_CHOICES, /* an enum of bits: any of `choices` */
     ATTRIBUTE_INTEGER, /* int64_t */
+    ATTRIBUTE_DECIMAL, /* double: not negative */
     ATTRIBUTE_COUNT,   /* int64_t: not negative, or UNLIMITED */
     ATTRIBUTE_TIME,    /* int64_t: seconds above 0, or UNLIMITED */
     ATTRIBUTE_MEMORY,  /* int64_t: bytes, or UNLIMITED */
@@ -42,3 +43,6 @@ void attribute_rules_read(const AttributeRule *rules, const AttributeList *attri
 
 /* True for what ATTRIBUTE_NAME accepts. */
 bool attribute_is_name(const char *text);
+
+/* True if the value of an ATTRIBUTE_LIST, which may be NULL, has the word. */
+bool attribute_list_has(const char *list, const char *word);

@@ -163,3 +163,11 @@ char *hostlist_fold(const TextList *names)
     }
     return g_string_free(text, FALSE);
 }
+
+bool hostlist_same_host(const char *one, const char *other)
+{
+    size_t length = MIN(strlen(one), strlen(other));
+    const char *rest = one[length] ? one + length : other + length;
+    return g_ascii_strncasecmp(one, other, length) == 0 &&
+           (*rest == '\0' || (*rest == '.' && !memchr(one, '.', length)));
+}

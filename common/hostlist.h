@@ -10,3 +10,6 @@ bool hostlist_expand(const char *text, TextList *names, GError **error);
 
 /* Folds neighbours that differ only in a final number, keeping the order. The caller frees it. */
 char *hostlist_fold(const TextList *names);
+
+/* True if the names are equal in any letter case, or one is the other without its domain. */
+bool hostlist_same_host(const char *one, const char *other);

@@ -53,6 +53,13 @@ void *wire_grow(void *items, size_t count, size_t item_size);
     for (__typeof__(*(list)->val) *item = (list)->val;                                             \
          (item) && (item) < (list)->val + (list)->len; (item)++)
 
+/* A list of any type, for the two macros above. Free `val`. */
+#define LIST_OF(Type)                                                                              \
+    struct {                                                                                       \
+        Type *val;                                                                                 \
+        guint len;                                                                                 \
+    }
+
 #define WIRE_DEFINE_AUTO(Type)                                                                     \
     static inline void wire_clear_##Type(Type *value)                                              \
     {                                                                                              \

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-static const char *const type_names[] = {"int",    "double",  "memory",   "time", "bool",
+static const char *const type_names[] = {"int",    "double",  "memory",   "time", "rsmap", "bool",
                                          "string", "cstring", "restring", "host", NULL};
 static const char *const relop_names[] = {"eq", "ne", "lt", "le", "gt", "ge", "excl", NULL};
 static const char *const scope_names[] = {"no", "slot", "job", "host", NULL};
@@ -31,17 +31,46 @@ const AttributeRule complex_rules[] = {
 /* Of the names for memory, the first that a job sets is the one that counts. */
 static const Complex builtins[] = {
     BUILTIN("slots", "s", VALUE_INT, RELOP_LE, SCOPE_SLOT, ROLE_SLOTS),
+    BUILTIN("jobs", "jobs", VALUE_INT, RELOP_LE, SCOPE_JOB, ROLE_JOBS),
     BUILTIN("h_data", "h_data", VALUE_MEMORY, RELOP_LE, SCOPE_SLOT, ROLE_MEMORY),
     BUILTIN("h_vmem", "h_vmem", VALUE_MEMORY, RELOP_LE, SCOPE_SLOT, ROLE_MEMORY),
     BUILTIN("m_mem_free", "mfree", VALUE_MEMORY, RELOP_LE, SCOPE_SLOT, ROLE_MEMORY),
     BUILTIN("mem_free", "mf", VALUE_MEMORY, RELOP_LE, SCOPE_SLOT, ROLE_MEMORY),
     BUILTIN("h_rss", "h_rss", VALUE_MEMORY, RELOP_LE, SCOPE_SLOT, ROLE_MEMORY),
     BUILTIN("virtual_free", "vf", VALUE_MEMORY, RELOP_LE, SCOPE_SLOT, ROLE_MEMORY),
+    BUILTIN("s_data", "s_data", VALUE_MEMORY, RELOP_LE, SCOPE_SLOT, ROLE_MEMORY),
+    BUILTIN("s_vmem", "s_vmem", VALUE_MEMORY, RELOP_LE, SCOPE_SLOT, ROLE_MEMORY),
+    BUILTIN("s_rss", "s_rss", VALUE_MEMORY, RELOP_LE, SCOPE_SLOT, ROLE_MEMORY),
     BUILTIN("exclusive", "excl", VALUE_BOOL, RELOP_EXCL, SCOPE_HOST, ROLE_EXCLUSIVE),
     BUILTIN("h_rt", "h_rt", VALUE_TIME, RELOP_LE, SCOPE_NONE, ROLE_RUNTIME),
     BUILTIN("s_rt", "s_rt", VALUE_TIME, RELOP_LE, SCOPE_NONE, ROLE_SOFT_RUNTIME),
+    BUILTIN("s_cpu", "s_cpu", VALUE_TIME, RELOP_LE, SCOPE_NONE, ROLE_PROCESS_LIMIT),
+    BUILTIN("h_cpu", "h_cpu", VALUE_TIME, RELOP_LE, SCOPE_NONE, ROLE_PROCESS_LIMIT),
+    BUILTIN("s_fsize", "s_fsize", VALUE_MEMORY, RELOP_LE, SCOPE_NONE, ROLE_PROCESS_LIMIT),
+    BUILTIN("h_fsize", "h_fsize", VALUE_MEMORY, RELOP_LE, SCOPE_NONE, ROLE_PROCESS_LIMIT),
+    BUILTIN("s_stack", "s_stack", VALUE_MEMORY, RELOP_LE, SCOPE_NONE, ROLE_PROCESS_LIMIT),
+    BUILTIN("h_stack", "h_stack", VALUE_MEMORY, RELOP_LE, SCOPE_NONE, ROLE_PROCESS_LIMIT),
+    BUILTIN("s_core", "s_core", VALUE_MEMORY, RELOP_LE, SCOPE_NONE, ROLE_PROCESS_LIMIT),
+    BUILTIN("h_core", "h_core", VALUE_MEMORY, RELOP_LE, SCOPE_NONE, ROLE_PROCESS_LIMIT),
+    BUILTIN("load_avg", "la", VALUE_DOUBLE, RELOP_GE, SCOPE_NONE, ROLE_LOAD),
+    BUILTIN("load_short", "ls", VALUE_DOUBLE, RELOP_GE, SCOPE_NONE, ROLE_LOAD),
+    BUILTIN("load_medium", "lm", VALUE_DOUBLE, RELOP_GE, SCOPE_NONE, ROLE_LOAD),
+    BUILTIN("load_long", "ll", VALUE_DOUBLE, RELOP_GE, SCOPE_NONE, ROLE_LOAD),
+    BUILTIN("np_load_avg", "nla", VALUE_DOUBLE, RELOP_GE, SCOPE_NONE, ROLE_LOAD),
+    BUILTIN("np_load_short", "nls", VALUE_DOUBLE, RELOP_GE, SCOPE_NONE, ROLE_LOAD),
+    BUILTIN("np_load_medium", "nlm", VALUE_DOUBLE, RELOP_GE, SCOPE_NONE, ROLE_LOAD),
+    BUILTIN("np_load_long", "nll", VALUE_DOUBLE, RELOP_GE, SCOPE_NONE, ROLE_LOAD),
+    BUILTIN("cpu", "cpu", VALUE_DOUBLE, RELOP_GE, SCOPE_NONE, ROLE_LOAD),
+    BUILTIN("mem_used", "mu", VALUE_MEMORY, RELOP_GE, SCOPE_NONE, ROLE_LOAD),
+    BUILTIN("swap_used", "su", VALUE_MEMORY, RELOP_GE, SCOPE_NONE, ROLE_LOAD),
+    BUILTIN("virtual_used", "vu", VALUE_MEMORY, RELOP_GE, SCOPE_NONE, ROLE_LOAD),
+    BUILTIN("swap_free", "sf", VALUE_MEMORY, RELOP_LE, SCOPE_NONE, ROLE_LOAD),
+    BUILTIN("swap_total", "st", VALUE_MEMORY, RELOP_LE, SCOPE_NONE, ROLE_LOAD),
+    BUILTIN("virtual_total", "vt", VALUE_MEMORY, RELOP_LE, SCOPE_NONE, ROLE_LOAD),
     BUILTIN("hostname", "h", VALUE_HOST, RELOP_EQ, SCOPE_NONE, ROLE_HOSTNAME),
     BUILTIN("qname", "q", VALUE_RESTRING, RELOP_EQ, SCOPE_NONE, ROLE_QUEUE),
+    BUILTIN("calendar", "c", VALUE_RESTRING, RELOP_EQ, SCOPE_NONE, ROLE_CALENDAR),
+    BUILTIN("seq_no", "seq", VALUE_INT, RELOP_EQ, SCOPE_NONE, ROLE_SEQUENCE),
     BUILTIN("arch", "a", VALUE_RESTRING, RELOP_EQ, SCOPE_NONE, ROLE_ARCH),
     BUILTIN("num_proc", "p", VALUE_INT, RELOP_EQ, SCOPE_NONE, ROLE_PROCESSORS),
     BUILTIN("mem_total", "mt", VALUE_MEMORY, RELOP_LE, SCOPE_NONE, ROLE_TOTAL_MEMORY),
@@ -123,8 +152,11 @@ void complex_set_free(ComplexSet *set)
 static bool check_builtin(const Complex *complex, const Complex *builtin, GError **error)
 {
     bool charged_alike = complex->consumable == builtin->consumable ||
-                         (builtin->role == ROLE_MEMORY && complex->consumable != SCOPE_NONE);
-    if (complex->type != builtin->type || complex->relop != builtin->relop || !charged_alike) {
+                         builtin->role == ROLE_MEMORY ||
+                         (builtin->role == ROLE_EXCLUSIVE && complex->consumable != SCOPE_NONE);
+    bool typed_alike = complex->type == builtin->type ||
+                       (value_type_is_text(complex->type) && builtin->type == VALUE_RESTRING);
+    if (!typed_alike || complex->relop != builtin->relop || !charged_alike) {
         return error_set(error, ROTA_ERROR_INVALID,
                          "it is built in, with type=\"%s\" relop=\"%s\" consumable=\"%s\"; leave "
                          "these as they are",
@@ -146,6 +178,9 @@ static bool check_definition(const Complex *complex, GError **error)
                          "a %s can't be consumable; count it with type=\"int\"",
                          type_names[complex->type]);
     }
+    if (complex->type == VALUE_RSMAP && !consumable) {
+        return error_set(error, ROTA_ERROR_INVALID, "an rsmap must be consumable");
+    }
     if (complex->relop == RELOP_EXCL && (complex->type != VALUE_BOOL || !consumable)) {
         return error_set(error, ROTA_ERROR_INVALID,
                          "relop=\"excl\" needs type=\"bool\" and consumable=\"host\"");
@@ -163,13 +198,15 @@ static bool check_definition(const Complex *complex, GError **error)
     if (consumable && value.number < 0) {
         return error_set(error, ROTA_ERROR_INVALID, "a consumable's default can't be negative");
     }
-    bool is_limit = complex->role == ROLE_RUNTIME || complex->role == ROLE_SOFT_RUNTIME;
     bool has_default = value_type_is_text(complex->type)
                            ? value.text != NULL
                            : value.number > (complex->role == ROLE_SLOTS);
-    if (has_default && ((!consumable && !is_limit) || complex->role == ROLE_SLOTS)) {
-        return error_set(error, ROTA_ERROR_INVALID,
-                         "only a run time, or a consumable other than slots, can have a default");
+    if (has_default &&
+        ((!consumable && !complex_is_limit(complex) && complex->role != ROLE_MEMORY) ||
+         complex->role == ROLE_SLOTS || complex->role == ROLE_JOBS)) {
+        return error_set(
+            error, ROTA_ERROR_INVALID,
+            "only a limit, or a consumable other than slots and jobs, can have a default");
     }
     return true;
 }
@@ -225,7 +262,7 @@ const Complex *complex_set_role(const ComplexSet *set, Role role)
 
 const Complex *complex_set_pooled(const ComplexSet *set, const Complex *complex)
 {
-    return complex->role == ROLE_NONE ? complex : set->by_role[complex->role];
+    return complex->role == ROLE_MEMORY ? set->by_role[ROLE_MEMORY] : complex;
 }
 
 const GPtrArray *complex_set_all(const ComplexSet *set)

@@ -4,16 +4,21 @@
 #include "common/attribute_rules.h"
 #include "complexes/value.h"
 
-/* What the core makes of a built-in complex. Several names share ROLE_MEMORY. */
+/* What the core makes of a built-in complex. Pools keep all of ROLE_MEMORY as one. */
 typedef enum {
     ROLE_NONE,
     ROLE_SLOTS,
+    ROLE_JOBS,
     ROLE_MEMORY,
     ROLE_EXCLUSIVE,
     ROLE_RUNTIME,
     ROLE_SOFT_RUNTIME,
+    ROLE_PROCESS_LIMIT,
+    ROLE_LOAD,
     ROLE_HOSTNAME,
     ROLE_QUEUE,
+    ROLE_CALENDAR,
+    ROLE_SEQUENCE,
     ROLE_ARCH,
     ROLE_PROCESSORS,
     ROLE_TOTAL_MEMORY,
@@ -36,6 +41,12 @@ typedef struct {
     int64_t urgency;
     Role role;
 } Complex;
+
+/* True for one that bounds a job, and that no pool offers. */
+static inline bool complex_is_limit(const Complex *complex)
+{
+    return complex->role >= ROLE_RUNTIME && complex->role <= ROLE_PROCESS_LIMIT;
+}
 
 extern const AttributeRule complex_rules[];
 
@@ -63,7 +74,7 @@ const Complex *complex_set_find(const ComplexSet *set, const char *name, GError 
 /* The first complex with the role, under which pools keep it. */
 const Complex *complex_set_role(const ComplexSet *set, Role role);
 
-/* The complex under which pools keep this one: itself, unless it shares a role. */
+/* The complex under which pools keep this one: itself, unless it is a name for memory. */
 const Complex *complex_set_pooled(const ComplexSet *set, const Complex *complex);
 
 /* Every Complex, the built-in ones first and in their own order. */

@@ -39,14 +39,21 @@ static Demand take(Demands *demands, const Complex *complex)
     return taken;
 }
 
+static bool is_counted_for_all(const Complex *complex)
+{
+    return complex->role == ROLE_SLOTS || complex->role == ROLE_JOBS;
+}
+
 static bool check_request(const Complex *complex, const Request *request, Value *value,
                           GError **error)
 {
     if (complex->requestable == REQUESTABLE_NO) {
         return error_set(error, ROTA_ERROR_INVALID, "this cluster does not let jobs ask for it");
     }
-    if (complex->role == ROLE_SLOTS) {
-        return error_set(error, ROTA_ERROR_INVALID, "ask for slots through a parallel environment");
+    if (is_counted_for_all(complex)) {
+        return error_set(
+            error, ROTA_ERROR_INVALID,
+            "every job takes that by itself; for more slots, ask for a parallel environment");
     }
     if (!value_parse(complex->type, request->value, value, error) ||
         (value_type_is_text(complex->type) && !pattern_check(request->value, error))) {
@@ -55,8 +62,8 @@ static bool check_request(const Complex *complex, const Request *request, Value 
     if (complex->consumable != SCOPE_NONE && value->number < 0) {
         return error_set(error, ROTA_ERROR_INVALID, "the amount can't be negative");
     }
-    if (request->soft && (complex->consumable != SCOPE_NONE || complex->role == ROLE_RUNTIME ||
-                          complex->role == ROLE_SOFT_RUNTIME)) {
+    if (request->soft && (complex->consumable != SCOPE_NONE || complex->role == ROLE_MEMORY ||
+                          complex_is_limit(complex))) {
         return error_set(error, ROTA_ERROR_INVALID,
                          "a consumable or a limit can't be a soft request; make it a hard one");
     }
@@ -88,13 +95,19 @@ static void add_defaults(Demands *demands, const GPtrArray *all)
     for (guint i = 0; i < all->len; i++) {
         const Complex *complex = all->pdata[i];
         Demand demand = {complex, complex->name, .scope = complex->consumable, .implicit = true};
-        const char *amount = complex->role == ROLE_SLOTS ? "1" : complex->default_request;
+        const char *amount = is_counted_for_all(complex) ? "1" : complex->default_request;
         value_parse(complex->type, text_or(amount, "0"), &demand.value, NULL);
         if ((demand.value.number > 0 || complex->relop == RELOP_EXCL) &&
             !find(demands, complex, false)) {
             *WIRE_PUSH(demands) = demand;
         }
     }
+}
+
+/* A request counts before a default, and then one that is charged before one that is not. */
+static int weight(const Demand *demand)
+{
+    return demand->complex ? 1 + 2 * !demand->implicit + (demand->scope != SCOPE_NONE) : 0;
 }
 
 /* Takes out every name for memory, and returns the one that counts. */
@@ -106,7 +119,7 @@ static Demand take_memory(Demands *demands, const ComplexSet *complexes, const N
         const Complex *complex = all->pdata[i];
         Demand named = complex->role == ROLE_MEMORY ? take(demands, complex) : (Demand){0};
         if (named.complex && named.value.number != VALUE_INFINITY &&
-            (!chosen.complex || (chosen.implicit && !named.implicit))) {
+            weight(&named) > weight(&chosen)) {
             chosen = named;
         }
     }
@@ -126,7 +139,8 @@ static Demand take_memory(Demands *demands, const ComplexSet *complexes, const N
 
 static void settle_memory(Demands *demands, Demand memory, Terms *terms)
 {
-    if (memory.scope == SCOPE_SLOT) {
+    bool asked = memory.name != NULL;
+    if (memory.scope != SCOPE_HOST) {
         terms->memory_per_slot = memory.value.number;
     } else {
         terms->memory_per_host = memory.whole ? UNLIMITED : memory.value.number;
@@ -134,11 +148,11 @@ static void settle_memory(Demands *demands, Demand memory, Terms *terms)
     /* An exclusive job gets all of a host's memory, so its request only picks the host. */
     if (terms->exclusive) {
         memory.name = text_or(memory.name, "memory");
-        memory.implicit = memory.implicit || memory.scope == SCOPE_NONE;
+        memory.implicit = memory.implicit || !asked;
         memory.scope = SCOPE_HOST;
         memory.whole = true;
     }
-    if (memory.scope != SCOPE_NONE) {
+    if (memory.name) {
         *WIRE_PUSH(demands) = memory;
     }
 }
@@ -161,12 +175,12 @@ static void settle_runtime(Demands *demands, const ComplexSet *complexes, const 
 {
     const Complex *complex = complex_set_role(complexes, ROLE_RUNTIME);
     Demand hard = take(demands, complex);
-    Demand soft = take(demands, complex_set_role(complexes, ROLE_SOFT_RUNTIME));
+    const Demand *soft = find(demands, complex_set_role(complexes, ROLE_SOFT_RUNTIME), false);
     if (needs->runtime_s != 0) {
         hard = (Demand){complex, "run time", .value.number = value_from_limit(needs->runtime_s)};
     }
     terms->runtime_s = value_to_limit(hard.value.number);
-    terms->soft_runtime_s = soft.value.number == VALUE_INFINITY ? 0 : soft.value.number;
+    terms->soft_runtime_s = soft && soft->value.number != VALUE_INFINITY ? soft->value.number : 0;
     if (hard.value.number > 0) {
         *WIRE_PUSH(demands) = hard;
     }

@@ -2,11 +2,6 @@
 
 #include <stddef.h>
 
-typedef struct {
-    const char *name;
-    const char *value;
-} Offer;
-
 Resource *pool_offer(Pool *pool, const Complex *complex, Value offer)
 {
     Resource *resource = pool_find(pool, complex);
@@ -18,20 +13,18 @@ Resource *pool_offer(Pool *pool, const Complex *complex, Value offer)
 const AttributeRule resource_rules[] = {
     {"name", ATTRIBUTE_NAME, offsetof(Offer, name)},
     {"value", ATTRIBUTE_TEXT, offsetof(Offer, value)},
+    {"hosts", ATTRIBUTE_LIST, offsetof(Offer, hosts), ""},
     {0},
 };
 
-bool pool_configure(Pool *pool, const ComplexSet *complexes, const AttributeList *attributes,
-                    GError **error)
+bool pool_configure(Pool *pool, const ComplexSet *complexes, Offer offer, GError **error)
 {
-    Offer offer = {0};
-    attribute_rules_read(resource_rules, attributes, &offer);
     const Complex *named = complex_set_find(complexes, offer.name, error);
     if (!named) {
         return false;
     }
     Value value;
-    if (!value_parse(named->type, offer.value, &value, error)) {
+    if (!value_parse_offer(named->type, offer.value, &value, error)) {
         g_prefix_error(error, "bad value for %s: ", named->name);
         return false;
     }
@@ -39,16 +32,15 @@ bool pool_configure(Pool *pool, const ComplexSet *complexes, const AttributeList
         return error_set(error, ROTA_ERROR_INVALID, "the amount of %s can't be negative",
                          named->name);
     }
-    if (named->role == ROLE_HOSTNAME || named->role == ROLE_QUEUE || named->role == ROLE_RUNTIME ||
-        named->role == ROLE_SOFT_RUNTIME) {
+    if (complex_is_limit(named) || (named->role >= ROLE_HOSTNAME && named->role <= ROLE_SEQUENCE)) {
         return error_set(error, ROTA_ERROR_INVALID, "%s can't be offered as a resource%s",
                          named->name,
-                         named->type == VALUE_TIME ? "; give a queue a max-runtime" : "");
+                         complex_is_limit(named) ? "; make it a limit of a queue" : "");
     }
 
     const Complex *complex = complex_set_pooled(complexes, named);
     const Resource *earlier = pool_find(pool, complex);
-    if (earlier && earlier->configured) {
+    if (earlier && earlier->configured && !offer.hosts) {
         if (earlier->configured == named) {
             return error_set(error, ROTA_ERROR_INVALID, "%s is offered twice", named->name);
         }
@@ -61,7 +53,13 @@ bool pool_configure(Pool *pool, const ComplexSet *complexes, const AttributeList
     return true;
 }
 
-bool pools_satisfy(const Pool *const *pools, size_t count, const Demand *demand)
+static bool demand_needs_offer(const Demand *demand)
+{
+    bool is_amount = demand->complex->type == VALUE_BOOL || demand->scope != SCOPE_NONE;
+    return !demand->implicit && !(is_amount && demand->value.number == 0);
+}
+
+Match pools_match(const Pool *const *pools, size_t count, const Demand *demand)
 {
     const Complex *complex = demand->complex;
     bool compared = demand->scope == SCOPE_NONE || complex->relop == RELOP_EXCL;
@@ -72,13 +70,11 @@ bool pools_satisfy(const Pool *const *pools, size_t count, const Demand *demand)
         const Resource *resource = pool_find(pools[level], complex);
         if (resource && compared &&
             !value_satisfies(complex->type, complex->relop, demand->value, resource->offer)) {
-            return false;
+            return MATCH_REFUSED;
         }
         offered = offered || resource;
     }
-    bool asks_nothing =
-        (complex->type == VALUE_BOOL || demand->scope != SCOPE_NONE) && demand->value.number == 0;
-    return offered || demand->implicit || asks_nothing;
+    return offered || !demand_needs_offer(demand) ? MATCH_MET : MATCH_NOT_OFFERED;
 }
 
 const Complex *pool_find_forced(const Pool *pool, const Demands *demands)

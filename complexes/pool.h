@@ -21,14 +21,20 @@ typedef struct {
     guint len;
 } Pool;
 
+/* A <resource> element. */
+typedef struct {
+    const char *name;
+    const char *value;
+    const char *hosts; /* of a queue: where it replaces the general offer */
+} Offer;
+
 extern const AttributeRule resource_rules[];
 
 /* Adds an offer, or replaces the one for the same complex. */
 Resource *pool_offer(Pool *pool, const Complex *complex, Value offer);
 
-/* The same from a <resource> element's attributes, which must outlast the pool. */
-bool pool_configure(Pool *pool, const ComplexSet *complexes, const AttributeList *attributes,
-                    GError **error);
+/* The same from an element, whose strings must outlast the pool. */
+bool pool_configure(Pool *pool, const ComplexSet *complexes, Offer offer, GError **error);
 
 static inline Resource *pool_find(const Pool *pool, const Complex *complex)
 {
@@ -46,9 +52,11 @@ static inline int64_t resource_capacity(const Resource *resource)
     return resource->complex->relop == RELOP_EXCL ? DEMAND_ALONE : resource->offer.number;
 }
 
+typedef enum { MATCH_MET, MATCH_NOT_OFFERED, MATCH_REFUSED } Match;
+
 /* Tells whether the pools, the most general first, offer what the demand needs. Amounts that are
  * charged are left to the caller. */
-bool pools_satisfy(const Pool *const *pools, size_t count, const Demand *demand);
+Match pools_match(const Pool *const *pools, size_t count, const Demand *demand);
 
 /* Returns a complex that the pool offers only to jobs that ask for it, and that these don't. */
 const Complex *pool_find_forced(const Pool *pool, const Demands *demands);

@@ -1,14 +1,15 @@
 #include "complexes/value.h"
 
 #include "common/pattern.h"
+#include "common/text.h"
 #include "common/units.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-static const double double_scale = 1e6;
 static const double max_double = 1e12;
 static const int64_t max_int = INT64_C(1) << 60;
+static const guint max_ids = 4096;
 
 static bool parse_int(const char *text, int64_t *number, GError **error)
 {
@@ -26,7 +27,7 @@ static bool parse_double(const char *text, int64_t *number, GError **error)
         return error_set(error, ROTA_ERROR_INVALID, "\"%s\" is not a number from %g to %g", text,
                          -max_double, max_double);
     }
-    *number = (int64_t)(value * double_scale + (value < 0 ? -0.5 : 0.5));
+    *number = (int64_t)(value * VALUE_DOUBLE_SCALE + (value < 0 ? -0.5 : 0.5));
     return true;
 }
 
@@ -44,6 +45,7 @@ bool value_parse(ValueType type, const char *text, Value *value, GError **error)
         [VALUE_DOUBLE] = parse_double,
         [VALUE_MEMORY] = units_parse_memory,
         [VALUE_TIME] = units_parse_time,
+        [VALUE_RSMAP] = parse_int,
         [VALUE_BOOL] = parse_bool,
     };
     *value = (Value){.text = text};
@@ -53,6 +55,55 @@ bool value_parse(ValueType type, const char *text, Value *value, GError **error)
         return true;
     }
     return value_type_is_text(type) || parsers[type](text, &value->number, error);
+}
+
+static void add_ids(const char *word, TextList *ids)
+{
+    g_auto(GStrv) ends = g_strsplit(word, "-", 2);
+    guint64 first = 0;
+    guint64 last = 0;
+    if (!ends[1] || !g_ascii_string_to_unsigned(ends[0], 10, 0, INT32_MAX, &first, NULL) ||
+        !g_ascii_string_to_unsigned(ends[1], 10, first, INT32_MAX, &last, NULL)) {
+        text_list_add(ids, word);
+        return;
+    }
+    for (guint64 id = first; id <= last && ids->len <= max_ids; id++) {
+        *WIRE_PUSH(ids) = g_strdup_printf("%" G_GUINT64_FORMAT, id);
+    }
+}
+
+void value_ids(Value offer, TextList *ids)
+{
+    const char *listed = strchr(offer.text, '(');
+    g_auto(TextList) words = {0};
+    text_list_add_split(&words, listed, "( ,)");
+    WIRE_EACH (word, &words) {
+        add_ids(*word, ids);
+    }
+    for (int64_t id = 0; !listed && id < offer.number; id++) {
+        *WIRE_PUSH(ids) = g_strdup_printf("%" PRId64, id);
+    }
+}
+
+bool value_parse_offer(ValueType type, const char *text, Value *value, GError **error)
+{
+    if (type != VALUE_RSMAP) {
+        return value_parse(type, text, value, error);
+    }
+    g_autofree char *count = g_strndup(text, strcspn(text, "("));
+    *value = (Value){.text = text};
+    g_auto(TextList) ids = {0};
+    if (strlen(text) < MAX_TEXT / 2 &&
+        g_ascii_string_to_signed(count, 10, 0, max_ids, &value->number, NULL)) {
+        value_ids(*value, &ids);
+        if (ids.len == value->number) {
+            return true;
+        }
+    }
+    return error_set(
+        error, ROTA_ERROR_INVALID,
+        "\"%.100s\" is not a count of at most %u with as many ids, like 2(gpu0 gpu1) or 4(0-3)",
+        text, max_ids);
 }
 
 char *value_format(ValueType type, Value value)
@@ -67,7 +118,7 @@ char *value_format(ValueType type, Value value)
     const char *sign = value.number < 0 ? "-" : "";
     switch (type) {
     case VALUE_DOUBLE:
-        return g_strdup_printf("%.15g", (double)value.number / double_scale);
+        return g_strdup_printf("%.15g", (double)value.number / VALUE_DOUBLE_SCALE);
     case VALUE_MEMORY:
         return g_strconcat(sign, units_memory(ABS(value.number)).text, NULL);
     case VALUE_TIME:

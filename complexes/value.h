@@ -2,12 +2,14 @@
 #pragma once
 
 #include "common/error.h"
+#include "common/wire.h"
 
 typedef enum {
     VALUE_INT,
     VALUE_DOUBLE,
     VALUE_MEMORY,
     VALUE_TIME,
+    VALUE_RSMAP, /* a count of things that have ids */
     VALUE_BOOL,
     VALUE_STRING,
     VALUE_CSTRING, /* in any letter case */
@@ -19,6 +21,7 @@ typedef enum {
 typedef enum { RELOP_EQ, RELOP_NE, RELOP_LT, RELOP_LE, RELOP_GT, RELOP_GE, RELOP_EXCL } Relop;
 
 #define VALUE_INFINITY INT64_MAX
+#define VALUE_DOUBLE_SCALE 1e6
 
 /* A double counts in millionths, so that charging and releasing it leaves no remainder. */
 typedef struct {
@@ -32,6 +35,12 @@ static inline bool value_type_is_text(ValueType type)
 }
 
 bool value_parse(ValueType type, const char *text, Value *value, GError **error);
+
+/* The same for an offer, which for an rsmap may list the ids: 3(gpu0 4-5). */
+bool value_parse_offer(ValueType type, const char *text, Value *value, GError **error);
+
+/* Appends the ids of an rsmap's offer. With none listed they count from 0. */
+void value_ids(Value offer, TextList *ids);
 
 /* The caller frees the result. */
 char *value_format(ValueType type, Value value);

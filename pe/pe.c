@@ -10,6 +10,9 @@ const AttributeRule pe_rules[] = {
     {"job-is-first-task", ATTRIBUTE_BOOL, offsetof(Pe, job_is_first_task), "true"},
     {"users", ATTRIBUTE_LIST, offsetof(Pe, users), ""},
     {"excluded-users", ATTRIBUTE_LIST, offsetof(Pe, excluded_users), ""},
+    {"start", ATTRIBUTE_TEXT, offsetof(Pe, start), ""},
+    {"stop", ATTRIBUTE_TEXT, offsetof(Pe, stop), ""},
+    {"accounting-summary", ATTRIBUTE_BOOL, offsetof(Pe, accounting_summary), "false"},
     {0},
 };
 

@@ -13,6 +13,9 @@ typedef struct {
     bool job_is_first_task;
     const char *users; /* usersets; NULL for everyone */
     const char *excluded_users;
+    const char *start; /* hooks */
+    const char *stop;
+    bool accounting_summary;
 
     AllocationRule rule;
     uint32_t slots_per_host; /* with RULE_FIXED */

@@ -1,7 +1,7 @@
 /* rota-qmaster: keeps the cluster's jobs and configuration, and decides what runs where. */
 #include "common/log.h"
 #include "qmaster/recovery.h"
-#include "qmaster/server.h"
+#include "qmaster/server/server.h"
 #include "qmaster/turns.h"
 
 #include <grp.h>
@@ -113,6 +113,7 @@ static void on_signal(uv_signal_t *handle, int number)
     g_message("stopping on SIG%s", sigabbrev_np(number));
     server_stop(daemon->server);
     turns_stop(&daemon->turns);
+    verifier_stop(daemon->qmaster->verifier);
     journal_stop(daemon->qmaster->journal);
     for (size_t i = 0; i < G_N_ELEMENTS(daemon->signals); i++) {
         uv_close((uv_handle_t *)&daemon->signals[i], NULL);

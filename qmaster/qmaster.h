@@ -1,12 +1,13 @@
 /* qmaster.h - the daemon's parts, which its request handlers share. */
 #pragma once
 
+#include "qmaster/hosts/nodes.h"
 #include "qmaster/jobs/job_table.h"
 #include "qmaster/journal.h"
-#include "qmaster/nodes.h"
 #include "qmaster/sched/scheduler.h"
-#include "qmaster/tokens.h"
-#include "qmaster/waits.h"
+#include "qmaster/server/tokens.h"
+#include "qmaster/server/verifier.h"
+#include "qmaster/server/waits.h"
 
 typedef struct {
     Journal *journal;
@@ -15,9 +16,16 @@ typedef struct {
     Nodes *nodes;
     bool hardware_changed; /* since the scheduler's cluster was built */
 
+    AttributeList global_load;   /* from the load sensors */
+    GTree *reservations;         /* id -> ReservationRecord */
+    int64_t reservations_due_ms; /* when the next begins or ends, or 0 */
+    int64_t calendars_due_ms;
+
     JobTable *jobs;
     Parts *parts;
-    GTree *deferred; /* the Jobs that wait for their begin time, by that time */
+    GTree *deferred;  /* the Jobs that wait for their begin time, by that time */
+    GQueue immediate; /* the ids of those that start at the next pass or never */
+    Verifier *verifier;
     Tokens *tokens;
     Waits *waits;
     int64_t started_ms;
@@ -26,4 +34,25 @@ typedef struct {
 static inline Cluster *qmaster_cluster(const Qmaster *qmaster)
 {
     return scheduler_ledger(qmaster->scheduler)->cluster;
+}
+
+/* Returns a reference. */
+static inline Group *qmaster_group(Qmaster *qmaster, const JobSpec *spec,
+                                   const Submitter *submitter)
+{
+    return scheduler_group(qmaster->scheduler, &spec->needs,
+                           &(Requester){submitter->owner.user, &submitter->groups, spec->project});
+}
+
+/* How many of a job's tasks may run at once. */
+static inline uint64_t qmaster_task_limit(const Qmaster *qmaster, const Job *job)
+{
+    int64_t own = job_spec(job)->task_limit ? job_spec(job)->task_limit : VALUE_INFINITY;
+    return MIN(own, value_from_limit(qmaster_cluster(qmaster)->settings.max_running_tasks));
+}
+
+/* The begin time aside. */
+static inline bool qmaster_can_start(const Qmaster *qmaster, Job *job)
+{
+    return job->runs.length < qmaster_task_limit(qmaster, job) && job_has_ready_task(job);
 }

@@ -4,8 +4,12 @@
 #include "common/units.h"
 #include "qmaster/config/compile.h"
 #include "qmaster/config/edit.h"
-#include "qmaster/runs.h"
-#include "qmaster/settle.h"
+#include "qmaster/hosts/instances.h"
+#include "qmaster/hosts/loads.h"
+#include "qmaster/jobs/settle.h"
+#include "qmaster/reservations.h"
+#include "qmaster/runs/launch.h"
+#include "qmaster/runs/runs.h"
 
 void reconfigure_scheduler(Qmaster *qmaster, Cluster *cluster)
 {
@@ -27,12 +31,27 @@ void reconfigure_scheduler(Qmaster *qmaster, Cluster *cluster)
     qmaster->scheduler = scheduler_new(cluster);
     nodes_adopt_cluster(qmaster->nodes, qmaster->journal, scheduler_ledger(qmaster->scheduler));
     int64_t now_ms = units_now_ms();
+    reservations_set_aside(qmaster, now_ms);
     EACH_JOB (job, qmaster->jobs) {
         settle_enrol(qmaster, job, now_ms);
         for (const GList *link = job->runs.head; link; link = link->next) {
             runs_book(qmaster, link->data);
         }
     }
+    WIRE_EACH (host, &cluster->hosts) {
+        Node *node = nodes_get(qmaster->nodes, host->name);
+        loads_apply(qmaster, node);
+        launch_configure(qmaster, node);
+    }
+    instances_refresh_all(qmaster);
+}
+
+void reconfigure_anew(Qmaster *qmaster)
+{
+    Cluster *cluster =
+        config_compile(&qmaster->config.objects, nodes_hardware, qmaster->nodes, NULL);
+    g_assert(cluster);
+    reconfigure_scheduler(qmaster, cluster);
 }
 
 static bool check_hosts(const Qmaster *qmaster, const Cluster *next, GError **error)
@@ -58,16 +77,34 @@ static bool check_hosts(const Qmaster *qmaster, const Cluster *next, GError **er
     return true;
 }
 
+static bool check_placement(const Placement *placement, const Cluster *next, const char *holder,
+                            uint32_t id, GError **error)
+{
+    bool has_queue = CLUSTER_FIND(&next->queues, placement->queue);
+    return (has_queue &&
+            (!text_is_set(placement->pe) || CLUSTER_FIND(&next->pes, placement->pe))) ||
+           error_set(error, ROTA_ERROR_WRONG_STATE, "%s %s can't be removed while %s %u is in it",
+                     has_queue ? "pe" : "queue", has_queue ? placement->pe : placement->queue,
+                     holder, id);
+}
+
 static bool check_runs(const Job *job, const Cluster *next, GError **error)
 {
     for (const GList *link = job->runs.head; link; link = link->next) {
-        const Placement *placement = &((const Run *)link->data)->record.placement;
-        bool has_queue = cluster_queue(next, placement->queue);
-        if (!has_queue || (text_is_set(placement->pe) && !cluster_pe(next, placement->pe))) {
-            return error_set(error, ROTA_ERROR_WRONG_STATE,
-                             "%s %s can't be removed while job %u runs in it",
-                             has_queue ? "pe" : "queue",
-                             has_queue ? placement->pe : placement->queue, job_id(job));
+        if (!check_placement(&((const Run *)link->data)->record.placement, next, "job", job_id(job),
+                             error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_reservations(const Qmaster *qmaster, const Cluster *next, GError **error)
+{
+    EACH_RESERVATION (record, qmaster) {
+        if (!check_placement(&record->reservation.placement, next, "reservation",
+                             record->reservation.id, error)) {
+            return false;
         }
     }
     return true;
@@ -75,8 +112,10 @@ static bool check_runs(const Job *job, const Cluster *next, GError **error)
 
 static bool names_something_missing(const GError *problem)
 {
-    return problem && problem->code != ROTA_ERROR_IMPOSSIBLE &&
-           problem->code != ROTA_ERROR_NOT_ADMITTED && problem->code != ROTA_ERROR_NO_HOST;
+    ErrorCode code = problem ? (ErrorCode)problem->code : ROTA_ERROR_IMPOSSIBLE;
+    return code == ROTA_ERROR_NO_RESOURCE || code == ROTA_ERROR_BAD_REQUEST ||
+           code == ROTA_ERROR_NO_QUEUE || code == ROTA_ERROR_NO_PE || code == ROTA_ERROR_NO_CLASS ||
+           (code == ROTA_ERROR_NO_PROJECT && text_is_set(error_subject(problem)));
 }
 
 /* A job may be left with nowhere to run, and then it says so. It may not be left naming something
@@ -95,7 +134,9 @@ static bool check_jobs(const Qmaster *qmaster, const Cluster *next, GError **err
         const Submitter *submitter = job_submitter(job);
         g_autofree Bitmap *membership =
             cluster_membership(next, submitter->owner.user, &submitter->groups);
-        g_autoptr(Profile) profile = profile_new(next, &job_spec(job)->needs, membership);
+        g_autoptr(Profile) profile = profile_new(
+            next, &job_spec(job)->needs,
+            &(Applicant){submitter->owner.user, job_spec(job)->project, membership}, NULL);
         if (names_something_missing(profile->problem)) {
             return error_set(error, ROTA_ERROR_WRONG_STATE,
                              "job %u needs what this would take away (%s); change or delete the "
@@ -127,8 +168,12 @@ bool reconfigure_edit(Qmaster *qmaster, const ConfigEdit *edit, ConfigChangeList
         return false;
     }
     g_autoptr(Cluster) cluster = config_compile(&objects, nodes_hardware, qmaster->nodes, error);
-    if (!cluster || !check_size(&cluster->objects, error) ||
-        !check_hosts(qmaster, cluster, error) || !check_jobs(qmaster, cluster, error)) {
+    if (!cluster && edit->objects.len == 0) {
+        g_prefix_error(error, "it is still in use; without it, ");
+    }
+    if (!cluster || !check_reservations(qmaster, cluster, error) ||
+        !check_size(&cluster->objects, error) || !check_hosts(qmaster, cluster, error) ||
+        !check_jobs(qmaster, cluster, error)) {
         return false;
     }
     config_forget_origins(&objects);

@@ -10,5 +10,8 @@ bool reconfigure_edit(Qmaster *qmaster, const ConfigEdit *edit, ConfigChangeList
 /* Takes in the hosts that have joined, and those whose hardware has changed. */
 void reconfigure_for_hardware(Qmaster *qmaster);
 
+/* Makes a new scheduler for the configuration as it is. */
+void reconfigure_anew(Qmaster *qmaster);
+
 /* Moves every job, run and node to a new scheduler for the cluster. With NULL it leaves none. */
 void reconfigure_scheduler(Qmaster *qmaster, Cluster *cluster);

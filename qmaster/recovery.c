@@ -4,9 +4,10 @@
 #include "qmaster/config/compile.h"
 #include "qmaster/config/edit.h"
 #include "qmaster/jobs/links.h"
+#include "qmaster/jobs/settle.h"
 #include "qmaster/reconfigure.h"
-#include "qmaster/runs.h"
-#include "qmaster/settle.h"
+#include "qmaster/reservations.h"
+#include "qmaster/runs/runs.h"
 
 typedef struct {
     Qmaster *qmaster;
@@ -25,6 +26,13 @@ static ScanStep load_host(G_GNUC_UNUSED SpoolKey key, void *record, void *data,
 static ScanStep load_token(SpoolKey key, void *record, void *data, G_GNUC_UNUSED GError **error)
 {
     tokens_restore(((Loader *)data)->qmaster->tokens, record, key.major);
+    return SCAN_GO_ON;
+}
+
+static ScanStep load_reservation(G_GNUC_UNUSED SpoolKey key, void *record, void *data,
+                                 G_GNUC_UNUSED GError **error)
+{
+    reservations_restore(((Loader *)data)->qmaster, record);
     return SCAN_GO_ON;
 }
 
@@ -65,7 +73,10 @@ static ScanStep load_run(SpoolKey key, void *record, void *data, GError **error)
 {
     Loader *loader = data;
     Job *job = job_table_find(loader->qmaster->jobs, key.major);
-    Run *run = job ? job_restore_run(job, record) : NULL;
+    RunRecord *stored = record;
+    Run *parent = job_table_find_run(loader->qmaster->jobs,
+                                     (RunId){stored->id.job, stored->id.task, stored->job_attempt});
+    Run *run = job ? job_restore_run(job, parent, stored) : NULL;
     if (!run) {
         error_fill(error, ROTA_ERROR_SYSTEM, NULL, "the spool has a stray run of job %u",
                    (uint32_t)key.major);
@@ -105,6 +116,7 @@ static bool load_tables(Qmaster *qmaster, Spool *spool, GError **error)
     } tables[] = {
         {TABLE_HOSTS, WIRE_INIT(HostRecord), load_host},
         {TABLE_TOKENS, WIRE_INIT(TokenRecord), load_token},
+        {TABLE_RESERVATIONS, WIRE_INIT(ReservationRecord), load_reservation},
         {TABLE_JOBS, WIRE_INIT(JobRecord), load_job},
         {TABLE_RUNS, WIRE_INIT(RunRecord), load_run},
     };
@@ -144,6 +156,7 @@ static bool load(Qmaster *qmaster, uv_loop_t *loop, const char *spool_folder, GE
         return false;
     }
     qmaster->journal = journal_new(loop, g_steal_pointer(&spool), counters);
+    qmaster->verifier = verifier_new(loop);
     reconfigure_scheduler(qmaster, cluster);
 
     if (!used) {
@@ -164,6 +177,7 @@ Qmaster *recovery_open(uv_loop_t *loop, const char *spool_folder, GError **error
         .jobs = job_table_new(),
         .parts = parts_new(),
         .deferred = settle_deferred_new(),
+        .reservations = reservations_new(),
         .tokens = tokens_new(),
         .waits = waits_new(),
         .started_ms = units_now_ms(),
@@ -182,6 +196,10 @@ void recovery_close(Qmaster *qmaster)
         links_detach(qmaster->jobs, job);
     }
     g_clear_pointer(&qmaster->journal, journal_free);
+    g_free(qmaster->verifier);
+    g_queue_clear(&qmaster->immediate);
+    g_tree_unref(qmaster->reservations);
+    wire_clear(WIRE(AttributeList), &qmaster->global_load);
     waits_free(qmaster->waits);
     tokens_free(qmaster->tokens);
     g_tree_unref(qmaster->deferred);

@@ -6,5 +6,5 @@
 /* A new spool gets the starting configuration. */
 Qmaster *recovery_open(uv_loop_t *loop, const char *spool_folder, GError **error);
 
-/* The journal must have stopped, and the loop run since. */
+/* The journal and the verifier must have stopped, and the loop run since. */
 void recovery_close(Qmaster *qmaster);

@@ -1,9 +1,12 @@
 #include "qmaster/turns.h"
 
 #include "common/units.h"
+#include "qmaster/hosts/instances.h"
+#include "qmaster/jobs/settle.h"
 #include "qmaster/reconfigure.h"
-#include "qmaster/runs.h"
-#include "qmaster/settle.h"
+#include "qmaster/requests/requests.h"
+#include "qmaster/reservations.h"
+#include "qmaster/runs/runs.h"
 
 enum {
     PASS_US = 2000, /* a longer pass yields to requests */
@@ -21,6 +24,7 @@ static bool schedule(Qmaster *qmaster, int64_t now_ms)
         if (step == STEP_DECIDED) {
             runs_start(qmaster, &decision, now_ms);
         } else if (step == STEP_IDLE && !settle_jobs(qmaster, now_ms)) {
+            settle_drop_immediate(qmaster, now_ms);
             break;
         }
         if (g_get_monotonic_time() > end_us) {
@@ -35,6 +39,33 @@ static void on_alarm(G_GNUC_UNUSED uv_timer_t *alarm)
 {
 }
 
+static bool is_due(int64_t due_ms, int64_t now_ms)
+{
+    return due_ms != 0 && due_ms <= now_ms;
+}
+
+static void follow_clock(Qmaster *qmaster, int64_t now_ms)
+{
+    if (is_due(qmaster->reservations_due_ms, now_ms)) {
+        reservations_follow_clock(qmaster, now_ms);
+    }
+    if (is_due(qmaster->calendars_due_ms, now_ms)) {
+        instances_refresh_all(qmaster);
+    }
+}
+
+/* Returns 0 if nothing waits for a time. */
+static int64_t next_due_ms(const Qmaster *qmaster)
+{
+    const int64_t times[] = {settle_next_begin_ms(qmaster), qmaster->reservations_due_ms,
+                             qmaster->calendars_due_ms};
+    int64_t next_ms = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
+        next_ms = next_ms == 0 || is_due(times[i], next_ms) ? times[i] : next_ms;
+    }
+    return next_ms;
+}
+
 static void take_turn(uv_prepare_t *handle)
 {
     Turns *turns = handle->data;
@@ -46,17 +77,19 @@ static void take_turn(uv_prepare_t *handle)
     }
 
     int64_t now_ms = units_now_ms();
+    follow_clock(qmaster, now_ms);
     settle_jobs(qmaster, now_ms);
     bool finished = qmaster->hardware_changed || schedule(qmaster, now_ms);
     finished = !settle_jobs(qmaster, now_ms) && finished;
     if (can_seal) {
         settle_save_jobs(qmaster);
+        inspect_feed_followers(qmaster);
         journal_seal(qmaster->journal);
     }
 
-    int64_t begin_ms = settle_next_begin_ms(qmaster);
-    if (!finished || begin_ms != 0) {
-        uv_timer_start(&turns->alarm, on_alarm, finished ? begin_ms - now_ms : 0, 0);
+    int64_t due_ms = finished ? next_due_ms(qmaster) : now_ms;
+    if (due_ms != 0) {
+        uv_timer_start(&turns->alarm, on_alarm, MAX(due_ms - now_ms, 0), 0);
     }
 }
 

@@ -16,9 +16,18 @@ struct Counters {
     uint32_t last_job;
     uint64_t last_serial; /* of parts and hosts */
     uint64_t last_history;
+    uint32_t last_reservation;
 };
 
 /* TABLE_CONFIG has one Config. */
+
+/* Of a queue on a host: the QueueState bits that last until someone clears them. */
+struct InstanceRecord {
+    Name queue;
+    uint32_t state;
+    Text error_reason;
+};
+typedef InstanceRecord InstanceRecordList<>;
 
 /* TABLE_HOSTS, by `serial`. */
 struct HostRecord {
@@ -27,6 +36,7 @@ struct HostRecord {
     Name incarnation;
     Hardware hardware;
     Drain *drain;
+    InstanceRecordList queues;
 };
 
 /* TABLE_PARTS, by serial: a JobSpec, Submitter, Script or Environment that jobs share. */
@@ -75,10 +85,23 @@ struct RunRecord {
     int64_t start_ms;
     Terms terms;
     Placement placement;
-    bool suspended;
+    uint32_t suspenders;
     StopOrder stop;
     Name stopped_by;
     uint32_t stopped_by_uid;
+
+    uint32_t step;        /* as in a Launch, */
+    uint32_t job_attempt; /* like this */
+    uint32_t last_step;
+    Usage step_usage;     /* where its PE sums them up */
+    Outcome *outcome;     /* once it has ended, until its steps have too */
+};
+
+/* TABLE_RESERVATIONS, by id. */
+struct ReservationRecord {
+    Reservation reservation;
+    TextList groups; /* its owner's */
+    opaque token[TOKEN_SIZE];
 };
 
 /* TABLE_TOKENS, by job. */

@@ -26,6 +26,7 @@ static const char *const table_files[TABLE_COUNT] = {
     [TABLE_HISTORY] = "history.db",
     [TABLE_HISTORY_INDEX] = "history-index.db",
     [TABLE_FATES] = "fates.db",
+    [TABLE_RESERVATIONS] = "reservations.db",
 };
 
 typedef struct {

@@ -20,6 +20,7 @@ typedef enum {
     TABLE_HISTORY,
     TABLE_HISTORY_INDEX,
     TABLE_FATES,
+    TABLE_RESERVATIONS,
     TABLE_COUNT,
 } Table;
 

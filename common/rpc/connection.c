@@ -3,6 +3,8 @@
 #include "common/rpc/procedure.h"
 #include "common/rpc/record.h"
 
+#include <string.h>
+
 enum {
     HANDSHAKE_MS = 20000,
     KEEPALIVE_S = 60,
@@ -166,6 +168,21 @@ bool connection_is_open(const Connection *connection)
 const Identity *connection_peer(const Connection *connection)
 {
     return session_peer(connection->session);
+}
+
+char *connection_remote_address(const Connection *connection)
+{
+    struct sockaddr_storage ends[2] = {0};
+    char names[2][INET6_ADDRSTRLEN] = {"unknown", ""};
+    uv_tcp_getpeername(&connection->socket, (struct sockaddr *)&ends[0], &(int){sizeof *ends});
+    uv_tcp_getsockname(&connection->socket, (struct sockaddr *)&ends[1], &(int){sizeof *ends});
+    for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
+        uv_ip_name((struct sockaddr *)&ends[i], names[i], sizeof *names);
+    }
+    /* An IPv4 peer of an IPv6 socket has a mapped address. */
+    const char *peer = names[0] + (g_str_has_prefix(names[0], "::ffff:") ? strlen("::ffff:") : 0);
+    return g_str_equal(names[0], names[1]) || g_str_has_prefix(peer, "127.") ? NULL
+                                                                             : g_strdup(peer);
 }
 
 /* ---- Flow ---- */

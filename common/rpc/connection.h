@@ -48,6 +48,9 @@ void connection_unref(Connection *connection);
 /* Known once it has opened. */
 const Identity *connection_peer(const Connection *connection);
 
+/* Gives the peer's address, in digits, which the caller frees. NULL if the peer is on this host. */
+char *connection_remote_address(const Connection *connection);
+
 /* Holds back the peer's calls, as while `opened` looks something up, and lets them go on. */
 void connection_pause(Connection *connection);
 void connection_resume(Connection *connection);
@@ -66,4 +69,4 @@ void call_refuse(Call *call, const GError *error);
 /* The same with a body from procedure.h, for a message that is made now and sent later. */
 void connection_send(Connection *connection, uint32_t procedure, GBytes *body, AnswerFunc answered,
                      void *data, GDestroyNotify free_data);
-void call_send(Call *call, GBytes *body);
+void call_send(Call *call, GBytes *body); /* the body may be NULL once the connection has closed */

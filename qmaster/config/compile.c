@@ -1,13 +1,12 @@
 #include "qmaster/config/compile.h"
 
-#include "common/hostlist.h"
+#include "common/config_object.h"
 #include "common/text.h"
 #include "qmaster/config/edit.h"
+#include "qmaster/config/queues.h"
+#include "qmaster/config/quotas.h"
+#include "qmaster/config/resolve.h"
 #include "qmaster/config/vocabulary.h"
-
-#include <string.h>
-
-enum { MAX_NESTING = 32 };
 
 typedef struct {
     Cluster *cluster;
@@ -20,7 +19,9 @@ static bool configure_pool(Compiler *compiler, const ConfigObject *object, Pool 
                            GError **error)
 {
     WIRE_EACH (child, &object->children) {
-        if (!pool_configure(pool, compiler->cluster->complexes, &child->attributes, error)) {
+        Offer offer = {0};
+        attribute_rules_read(resource_rules, &child->attributes, &offer);
+        if (!pool_configure(pool, compiler->cluster->complexes, offer, error)) {
             compiler->child_at_fault = child;
             return false;
         }
@@ -34,33 +35,6 @@ static void offer(const Cluster *cluster, Pool *pool, Role role, Value value)
 }
 
 /* ---- Users ---- */
-
-static bool resolve_usersets(const Cluster *cluster, const char *list, Bitmap **sets,
-                             GError **error)
-{
-    g_auto(TextList) names = {0};
-    text_list_add_split(&names, list, " ");
-    WIRE_EACH (name, &names) {
-        guint number = 0;
-        while (number < cluster->usersets.len &&
-               !g_str_equal(cluster->usersets.val[number].name, *name)) {
-            number++;
-        }
-        if (number == cluster->usersets.len) {
-            return error_set(error, ROTA_ERROR_INVALID, "there is no userset \"%s\"", *name);
-        }
-        *sets = *sets ? *sets : bitmap_new(cluster->usersets.len);
-        bitmap_put(*sets, number, true);
-    }
-    return true;
-}
-
-static bool resolve_access(const Cluster *cluster, const char *users, const char *excluded,
-                           Access *access, GError **error)
-{
-    return resolve_usersets(cluster, users, &access->allowed, error) &&
-           resolve_usersets(cluster, excluded, &access->excluded, error);
-}
 
 static bool link_userset(Compiler *compiler, guint number, G_GNUC_UNUSED const ConfigObject *object,
                          G_GNUC_UNUSED GError **error)
@@ -79,7 +53,48 @@ static bool link_userset(Compiler *compiler, guint number, G_GNUC_UNUSED const C
     return true;
 }
 
+static bool link_project(Compiler *compiler, guint number, G_GNUC_UNUSED const ConfigObject *object,
+                         GError **error)
+{
+    return resolve_access(compiler->cluster, &compiler->cluster->projects.val[number].access,
+                          error);
+}
+
+static bool link_user(Compiler *compiler, guint number, G_GNUC_UNUSED const ConfigObject *object,
+                      GError **error)
+{
+    return resolve_projects(compiler->cluster, compiler->cluster->users.val[number].default_project,
+                            error);
+}
+
 /* ---- Hosts ---- */
+
+static bool link_programs(Cluster *cluster, const Programs *programs, GError **error)
+{
+    g_auto(TextList) sensors = {0};
+    text_list_add_split(&sensors, programs->load_sensors, " ");
+    WIRE_EACH (sensor, &sensors) {
+        if (!resolve_hook("load sensor", *sensor, error)) {
+            return false;
+        }
+        cluster->has_load_sensors = true;
+    }
+    return resolve_hook("prolog", programs->prolog, error) &&
+           resolve_hook("epilog", programs->epilog, error);
+}
+
+static bool link_settings(Compiler *compiler, G_GNUC_UNUSED guint number,
+                          G_GNUC_UNUSED const ConfigObject *object, GError **error)
+{
+    Settings *settings = &compiler->cluster->settings;
+    if (settings->load_interval_s == UNLIMITED || settings->load_interval_s > 40) {
+        return error_set(
+            error, ROTA_ERROR_LIMIT,
+            "load-interval is at most 00:00:40, since a host that is silent for a minute is down");
+    }
+    return resolve_access(compiler->cluster, &settings->access, error) &&
+           link_programs(compiler->cluster, &settings->programs, error);
+}
 
 static bool link_host(Compiler *compiler, guint number, const ConfigObject *object, GError **error)
 {
@@ -105,11 +120,14 @@ static bool link_host(Compiler *compiler, guint number, const ConfigObject *obje
         [ROLE_THREADS] = {hardware->threads},
     };
     for (Role role = ROLE_SLOTS; role < ROLE_COUNT; role++) {
-        if (role != ROLE_RUNTIME && role != ROLE_SOFT_RUNTIME && role != ROLE_QUEUE) {
+        if (role >= ROLE_ARCH || role == ROLE_SLOTS || role == ROLE_MEMORY ||
+            role == ROLE_EXCLUSIVE || role == ROLE_HOSTNAME) {
             offer(cluster, &host->pool, role, values[role]);
         }
     }
-    if (!configure_pool(compiler, object, &host->pool, error)) {
+    if (!configure_pool(compiler, object, &host->pool, error) ||
+        !resolve_access(cluster, &host->access, error) ||
+        !link_programs(cluster, &host->programs, error)) {
         return false;
     }
     WIRE_EACH (resource, &host->pool) {
@@ -123,71 +141,13 @@ static bool link_host(Compiler *compiler, guint number, const ConfigObject *obje
     return true;
 }
 
-static bool resolve_hosts(Cluster *cluster, const char *list, int depth, Bitmap *hosts,
-                          GError **error);
-
-/* A group's hosts are NULL until it has been resolved. */
-static bool resolve_group(Cluster *cluster, HostGroup *group, int depth, GError **error)
-{
-    if (depth > MAX_NESTING) {
-        return error_set(error, ROTA_ERROR_LIMIT,
-                         "@%s holds itself, or groups nest deeper than the limit of %d",
-                         group->name, MAX_NESTING);
-    }
-    if (!group->hosts) {
-        g_autofree Bitmap *hosts = bitmap_new(cluster->hosts.len);
-        if (!resolve_hosts(cluster, group->host_list, depth + 1, hosts, error)) {
-            return false;
-        }
-        group->hosts = g_steal_pointer(&hosts);
-    }
-    return true;
-}
-
-static bool add_group(Cluster *cluster, const char *name, int depth, Bitmap *hosts, GError **error)
-{
-    WIRE_EACH (group, &cluster->host_groups) {
-        if (g_str_equal(group->name, name)) {
-            if (!resolve_group(cluster, group, depth, error)) {
-                return false;
-            }
-            bitmap_add_all(hosts, group->hosts);
-            return true;
-        }
-    }
-    return error_set(error, ROTA_ERROR_INVALID, "there is no hostgroup \"%s\"", name);
-}
-
-static bool resolve_hosts(Cluster *cluster, const char *list, int depth, Bitmap *hosts,
-                          GError **error)
-{
-    g_auto(TextList) names = {0};
-    if (!hostlist_expand(text_or(list, ""), &names, error)) {
-        return false;
-    }
-    WIRE_EACH (name, &names) {
-        const Host *host = cluster_host(cluster, *name);
-        if (host) {
-            bitmap_put(hosts, cluster_host_number(cluster, host), true);
-        } else if (**name != '@') {
-            return error_set_about(error, ROTA_ERROR_NO_HOST, *name,
-                                   "there is no host \"%s\"; start its execd, or declare it with "
-                                   "<host name=\"%s\"/>",
-                                   *name, *name);
-        } else if (!add_group(cluster, *name + 1, depth, hosts, error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static bool link_hostgroup(Compiler *compiler, guint number,
                            G_GNUC_UNUSED const ConfigObject *object, GError **error)
 {
     Cluster *cluster = compiler->cluster;
     HostGroup *group = &cluster->host_groups.val[number];
     g_autofree Bitmap *owner = bitmap_new(cluster->usersets.len);
-    if (!resolve_group(cluster, group, 0, error) ||
+    if (!resolve_host_group(cluster, group, error) ||
         !resolve_usersets(cluster, group->owner, &owner, error)) {
         return false;
     }
@@ -207,60 +167,27 @@ static bool link_pe(Compiler *compiler, guint number, const ConfigObject *object
         return false;
     }
     offer(compiler->cluster, &pe->pool, ROLE_SLOTS, (Value){value_from_limit(pe->pe.slots)});
-    return resolve_access(compiler->cluster, pe->pe.users, pe->pe.excluded_users, &pe->access,
-                          error);
+    pe->access = (Access){pe->pe.users, pe->pe.excluded_users};
+    return resolve_access(compiler->cluster, &pe->access, error) &&
+           resolve_hook("start", pe->pe.start, error) && resolve_hook("stop", pe->pe.stop, error);
 }
 
-static bool resolve_pes(const Cluster *cluster, Queue *queue, GError **error)
+static bool link_calendar(Compiler *compiler, guint number,
+                          G_GNUC_UNUSED const ConfigObject *object, GError **error)
 {
-    g_auto(TextList) names = {0};
-    text_list_add_split(&names, queue->pe_list, " ");
-    WIRE_EACH (name, &names) {
-        const PeOffer *pe = cluster_pe(cluster, *name);
-        if (!pe) {
-            return error_set_about(error, ROTA_ERROR_NO_PE, *name, "there is no pe \"%s\"", *name);
-        }
-        bitmap_put(queue->pes, pe - cluster->pes.val, true);
-    }
-    return true;
-}
-
-/* Each of its hosts gets a pool of its own. */
-static void copy_queue_pool(const Cluster *cluster, Queue *queue, const Pool *model)
-{
-    const Complex *slots = complex_set_role(cluster->complexes, ROLE_SLOTS);
-    BITMAP_EACH (host, queue->hosts, queue->hosts) {
-        Pool *pool = &queue->pools[host];
-        *pool = (Pool){g_memdup2(model->val, model->len * sizeof *model->val), model->len};
-        int64_t *limit = &pool_find(pool, slots)->offer.number;
-        *limit = MIN(*limit, value_from_limit(queue->slots));
-        if (*limit == VALUE_INFINITY) {
-            *limit = pool_find(&cluster->hosts.val[host].pool, slots)->offer.number;
-        }
-    }
+    return calendar_parse(&compiler->cluster->calendars.val[number], error);
 }
 
 static bool link_queue(Compiler *compiler, guint number, const ConfigObject *object, GError **error)
 {
-    Cluster *cluster = compiler->cluster;
-    Queue *queue = &cluster->queues.val[number];
-    queue->hosts = bitmap_new(cluster->hosts.len);
-    queue->pes = bitmap_new(cluster->pes.len);
-    queue->pools = g_new0(Pool, cluster->hosts.len);
+    return queues_link(compiler->cluster, &compiler->cluster->queues.val[number], object,
+                       &compiler->child_at_fault, error);
+}
 
-    Pool model = {0};
-    offer(cluster, &model, ROLE_SLOTS, (Value){VALUE_INFINITY});
-    offer(cluster, &model, ROLE_QUEUE, (Value){.text = queue->name});
-    bool linked =
-        resolve_hosts(cluster, queue->host_list, 0, queue->hosts, error) &&
-        resolve_pes(cluster, queue, error) &&
-        resolve_access(cluster, queue->users, queue->excluded_users, &queue->access, error) &&
-        configure_pool(compiler, object, &model, error);
-    if (linked) {
-        copy_queue_pool(cluster, queue, &model);
-    }
-    g_free(model.val);
-    return linked;
+static bool link_quota(Compiler *compiler, G_GNUC_UNUSED guint number, const ConfigObject *object,
+                       GError **error)
+{
+    return quotas_link(compiler->cluster, object, &compiler->child_at_fault, error);
 }
 
 /* ---- The whole ---- */
@@ -285,6 +212,18 @@ static void declare(Cluster *cluster, const ConfigObject *object)
     case KIND_SETTINGS:
         target = &cluster->settings;
         break;
+    case KIND_SCHEDULER:
+        target = &cluster->policy;
+        break;
+    case KIND_PROJECT:
+        target = WIRE_PUSH(&cluster->projects);
+        break;
+    case KIND_USER:
+        target = WIRE_PUSH(&cluster->users);
+        break;
+    case KIND_CALENDAR:
+        target = WIRE_PUSH(&cluster->calendars);
+        break;
     case KIND_USERSET:
         target = WIRE_PUSH(&cluster->usersets);
         break;
@@ -299,8 +238,8 @@ static void declare(Cluster *cluster, const ConfigObject *object)
         target = &WIRE_PUSH(&cluster->pes)->pe;
         break;
     case KIND_QUEUE:
-        target = WIRE_PUSH(&cluster->queues);
-        break;
+        WIRE_PUSH(&cluster->queues)->name = config_object_name(object);
+        return;
     case KIND_CLASS:
         target = WIRE_PUSH(&cluster->classes);
         break;
@@ -316,7 +255,9 @@ static bool link_all(Compiler *compiler, GError **error)
         [KIND_COMPLEX] = link_complex,     [KIND_GLOBAL] = link_global,
         [KIND_USERSET] = link_userset,     [KIND_HOST] = link_host,
         [KIND_HOSTGROUP] = link_hostgroup, [KIND_PE] = link_pe,
-        [KIND_QUEUE] = link_queue,
+        [KIND_QUEUE] = link_queue,         [KIND_PROJECT] = link_project,
+        [KIND_USER] = link_user,           [KIND_SETTINGS] = link_settings,
+        [KIND_CALENDAR] = link_calendar,   [KIND_QUOTA] = link_quota,
     };
     guint counts[KIND_COUNT] = {0};
     WIRE_EACH (object, &compiler->cluster->objects) {
@@ -326,13 +267,6 @@ static bool link_all(Compiler *compiler, GError **error)
         }
     }
     return true;
-}
-
-static int by_sequence(const void *left, const void *right, G_GNUC_UNUSED void *data)
-{
-    int64_t one = value_from_limit(((const Queue *)left)->sequence);
-    int64_t other = value_from_limit(((const Queue *)right)->sequence);
-    return (one > other) - (one < other);
 }
 
 Cluster *config_compile(const ConfigObjectList *stored, HardwareFunc hardware, void *data,
@@ -353,7 +287,6 @@ Cluster *config_compile(const ConfigObjectList *stored, HardwareFunc hardware, v
         return NULL;
     }
     config_forget_origins(&cluster->objects);
-    g_qsort_with_data(cluster->queues.val, (int)cluster->queues.len, sizeof(Queue), by_sequence,
-                      NULL);
+    quotas_add_implied(cluster);
     return g_steal_pointer(&cluster);
 }

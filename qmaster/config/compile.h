@@ -1,7 +1,7 @@
 /* compile.h - resolves a configuration's names into a Cluster. */
 #pragma once
 
-#include "qmaster/sched/cluster.h"
+#include "qmaster/sched/model/cluster.h"
 
 /* Returns what the host's execd last reported, or NULL. */
 typedef const Hardware *(*HardwareFunc)(const char *host, void *data);

@@ -4,6 +4,7 @@
 #include "common/hostlist.h"
 #include "common/text.h"
 #include "qmaster/config/vocabulary.h"
+#include "qmaster/sched/model/cluster.h"
 
 #include <string.h>
 
@@ -228,6 +229,9 @@ void config_seed(ConfigEdit *edit)
         const char *name;
         const char *attributes[3][2];
     } seeds[] = {
+        {"userset", USERSET_FOR_RESERVATIONS},
+        {"userset", USERSET_FOR_DEADLINES},
+        {"userset", "defaultdepartment", {{"department", "true"}}},
         {"hostgroup", "allhosts"},
         {"pe", "smp", {{"allocation", "pe_slots"}}},
         {"pe",

@@ -2,83 +2,31 @@
 
 #include "common/config_object.h"
 #include "common/text.h"
-#include "qmaster/sched/cluster.h"
+#include "qmaster/config/attributes.h"
+#include "qmaster/sched/model/cluster.h"
 
-#include <stddef.h>
-
-static const AttributeRule no_rules[] = {{0}};
-
-static const AttributeRule settings_rules[] = {
-    {"managers", ATTRIBUTE_LIST, offsetof(Settings, managers), ""},
-    {"mailer", ATTRIBUTE_PATH, offsetof(Settings, mailer), "/usr/bin/mail"},
-    {0},
-};
-
-static const AttributeRule userset_rules[] = {
-    {"name", ATTRIBUTE_NAME, offsetof(Userset, name)},
-    {"members", ATTRIBUTE_LIST, offsetof(Userset, members), ""},
-    {0},
-};
-
-static const AttributeRule host_rules[] = {
-    {"name", ATTRIBUTE_NAME, offsetof(Host, name)},
-    {"slots", ATTRIBUTE_COUNT, offsetof(Host, slots), ""},
-    {"memory", ATTRIBUTE_MEMORY, offsetof(Host, memory), ""},
-    {"features", ATTRIBUTE_LIST, offsetof(Host, feature_list), ""},
-    {0},
-};
-
-static const AttributeRule hostgroup_rules[] = {
-    {"name", ATTRIBUTE_NAME, offsetof(HostGroup, name)},
-    {"hosts", ATTRIBUTE_LIST, offsetof(HostGroup, host_list), ""},
-    {"owner", ATTRIBUTE_NAME, offsetof(HostGroup, owner), ""},
-    {0},
-};
-
-static const AttributeRule queue_rules[] = {
-    {"name", ATTRIBUTE_NAME, offsetof(Queue, name)},
-    {"hosts", ATTRIBUTE_LIST, offsetof(Queue, host_list), ""},
-    {"pes", ATTRIBUTE_LIST, offsetof(Queue, pe_list), ""},
-    {"slots", ATTRIBUTE_COUNT, offsetof(Queue, slots), "INFINITY"},
-    {"sequence", ATTRIBUTE_COUNT, offsetof(Queue, sequence), "0"},
-    {"max-runtime", ATTRIBUTE_TIME, offsetof(Queue, max_runtime_s), "INFINITY"},
-    {"default-runtime", ATTRIBUTE_TIME, offsetof(Queue, default_runtime_s), "INFINITY"},
-    {"default", ATTRIBUTE_BOOL, offsetof(Queue, is_default), "false"},
-    {"shell", ATTRIBUTE_PATH, offsetof(Queue, shell), "/bin/bash"},
-    {"tmpdir", ATTRIBUTE_PATH, offsetof(Queue, tmpdir), "/tmp"},
-    {"users", ATTRIBUTE_LIST, offsetof(Queue, users), ""},
-    {"excluded-users", ATTRIBUTE_LIST, offsetof(Queue, excluded_users), ""},
-    {0},
-};
-
-static const char *const class_users[] = {"all", "owners", "non-owners", NULL};
-static const char *const class_hosts[] = {"own", "contributed", "campus", NULL};
-
-static const AttributeRule class_rules[] = {
-    {"name", ATTRIBUTE_NAME, offsetof(JobClass, name)},
-    {"users", ATTRIBUTE_CHOICE, offsetof(JobClass, users), "all", class_users},
-    {"hosts", ATTRIBUTE_CHOICES, offsetof(JobClass, hosts), "contributed campus", class_hosts},
-    {"max-runtime", ATTRIBUTE_TIME, offsetof(JobClass, max_runtime_s), "INFINITY"},
-    {"priority", ATTRIBUTE_INTEGER, offsetof(JobClass, priority), "0"},
-    {"default", ATTRIBUTE_BOOL, offsetof(JobClass, is_default), "false"},
-    {0},
-};
+typedef enum { HOLDS_NOTHING, HOLDS_RESOURCES, HOLDS_OVERRIDES_TOO, HOLDS_LIMITS } Children;
 
 static const struct {
     const char *name;
     const AttributeRule *rules;
-    bool has_resources;
+    Children children;
     void (*own_fallbacks)(const AttributeList *given, AttributeList *fallbacks);
 } kinds[KIND_COUNT] = {
-    [KIND_SETTINGS] = {"settings", settings_rules},
-    [KIND_COMPLEX] = {"complex", complex_rules, false, complex_fallbacks},
-    [KIND_GLOBAL] = {"global", no_rules, true},
+    [KIND_COMPLEX] = {"complex", complex_rules, HOLDS_NOTHING, complex_fallbacks},
+    [KIND_GLOBAL] = {"global", global_rules, HOLDS_RESOURCES},
     [KIND_USERSET] = {"userset", userset_rules},
-    [KIND_HOST] = {"host", host_rules, true},
+    [KIND_PROJECT] = {"project", project_rules},
+    [KIND_USER] = {"user", user_rules},
+    [KIND_SETTINGS] = {"settings", settings_rules},
+    [KIND_SCHEDULER] = {"scheduler", scheduler_rules},
+    [KIND_CALENDAR] = {"calendar", calendar_rules},
+    [KIND_HOST] = {"host", host_rules, HOLDS_RESOURCES},
     [KIND_HOSTGROUP] = {"hostgroup", hostgroup_rules},
     [KIND_PE] = {"pe", pe_rules},
-    [KIND_QUEUE] = {"queue", queue_rules, true},
+    [KIND_QUEUE] = {"queue", queue_rules, HOLDS_OVERRIDES_TOO},
     [KIND_CLASS] = {"class", class_rules},
+    [KIND_QUOTA] = {"quota", quota_rules, HOLDS_LIMITS},
 };
 
 Kind vocabulary_kind(const char *name)
@@ -122,13 +70,53 @@ static void find_fallbacks(Kind kind, const AttributeList *given, AttributeList 
     }
 }
 
+/* An override keeps only the attributes that it was given. */
+static bool complete_override(AttributeList *attributes, GError **error)
+{
+    if (attributes_get(attributes, "name") || attributes_get(attributes, "default") ||
+        !text_is_set(attributes_get(attributes, "hosts"))) {
+        return error_set(error, ROTA_ERROR_INVALID,
+                         "an <override> needs hosts, and can change neither name nor default");
+    }
+    g_auto(AttributeList) given = *attributes;
+    *attributes = (AttributeList){0};
+    g_auto(AttributeList) queue = {0};
+    attributes_set(&queue, "name", "any");
+    WIRE_EACH (attribute, &given) {
+        bool is_none = g_ascii_strcasecmp(attribute->value, OVERRIDE_NONE) == 0;
+        attributes_set(&queue, attribute->name, is_none ? "" : attribute->value);
+    }
+    if (!attribute_rules_complete(queue_rules, NULL, &queue, error)) {
+        return false;
+    }
+    for (const AttributeRule *rule = queue_rules; rule->name; rule++) {
+        if (attributes_get(&given, rule->name)) {
+            attributes_set(attributes, rule->name,
+                           text_or(attributes_get(&queue, rule->name), OVERRIDE_NONE));
+        }
+    }
+    return true;
+}
+
 static bool complete_child(Kind kind, ConfigChild *child, GError **error)
 {
-    if (!kinds[kind].has_resources || !g_str_equal(child->kind, "resource")) {
-        return error_set(error, ROTA_ERROR_INVALID, "it can't hold a <%s>%s", child->kind,
-                         kinds[kind].has_resources ? ", only a <resource>" : "");
+    static const char *const allowed[] = {[HOLDS_NOTHING] = "",
+                                          [HOLDS_RESOURCES] = "resource",
+                                          [HOLDS_OVERRIDES_TOO] = "resource override",
+                                          [HOLDS_LIMITS] = "limit"};
+    Children children = kinds[kind].children;
+    if (!text_is_set(child->kind) || !attribute_list_has(allowed[children], child->kind)) {
+        return error_set(error, ROTA_ERROR_INVALID, "it can't hold a <%s>%s%s", child->kind,
+                         children ? ", only these: " : "", allowed[children]);
     }
-    return attribute_rules_complete(resource_rules, NULL, &child->attributes, error);
+    if (g_str_equal(child->kind, "override")) {
+        return complete_override(&child->attributes, error);
+    }
+    if (children == HOLDS_RESOURCES && attributes_get(&child->attributes, "hosts")) {
+        return error_set(error, ROTA_ERROR_INVALID, "only a queue's <resource> can name hosts");
+    }
+    return attribute_rules_complete(children == HOLDS_LIMITS ? quota_limit_rules : resource_rules,
+                                    NULL, &child->attributes, error);
 }
 
 bool vocabulary_complete(ConfigObject *object, GError **error)
@@ -166,7 +154,7 @@ bool vocabulary_is_implicit(const ConfigObject *object)
             return true;
         }
     }
-    return kind == KIND_SETTINGS || kind == KIND_GLOBAL;
+    return kind == KIND_SETTINGS || kind == KIND_SCHEDULER || kind == KIND_GLOBAL;
 }
 
 static void add_if_missing(ConfigObjectList *objects, Kind kind, const char *name)
@@ -179,6 +167,7 @@ static void add_if_missing(ConfigObjectList *objects, Kind kind, const char *nam
 void vocabulary_add_implicit(ConfigObjectList *objects)
 {
     add_if_missing(objects, KIND_SETTINGS, NULL);
+    add_if_missing(objects, KIND_SCHEDULER, NULL);
     add_if_missing(objects, KIND_GLOBAL, NULL);
     for (guint i = 0; complex_builtin_name(i); i++) {
         add_if_missing(objects, KIND_COMPLEX, complex_builtin_name(i));

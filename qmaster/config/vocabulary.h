@@ -8,15 +8,20 @@
 
 /* In the order of an export, in which each needs only those before it. */
 typedef enum {
-    KIND_SETTINGS,
     KIND_COMPLEX,
     KIND_GLOBAL,
     KIND_USERSET,
+    KIND_PROJECT,
+    KIND_USER,
+    KIND_SETTINGS,
+    KIND_SCHEDULER,
+    KIND_CALENDAR,
     KIND_HOST,
     KIND_HOSTGROUP,
     KIND_PE,
     KIND_QUEUE,
     KIND_CLASS,
+    KIND_QUOTA,
     KIND_COUNT,
 } Kind;
 
@@ -37,6 +42,9 @@ void vocabulary_add_implicit(ConfigObjectList *objects);
 
 /* Fills the struct of the object's kind from a complete object. */
 void vocabulary_read(const ConfigObject *object, void *target);
+
+/* An <override> that says this takes the attribute away. */
+#define OVERRIDE_NONE "NONE"
 
 /* Puts "FILE:LINE: kind name: " before an error, and returns false. `child` may be NULL. */
 bool vocabulary_blame(const ConfigObject *object, const ConfigChild *child, GError **error);

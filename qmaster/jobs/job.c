@@ -9,6 +9,9 @@ typedef enum { NEXT_NOTHING, NEXT_RETRY, NEXT_RESTART, NEXT_ERROR } Next;
 
 void run_free(Run *run)
 {
+    for (GList *link = NULL; (link = g_queue_pop_head_link(&run->steps));) {
+        run_free(link->data);
+    }
     wire_clear(WIRE(RunRecord), &run->record);
     g_free(run);
 }
@@ -24,11 +27,10 @@ void job_free(Job *job)
     g_free(job);
 }
 
-bool job_can_start(Job *job)
+bool job_has_ready_task(Job *job)
 {
-    uint32_t limit = job_spec(job)->task_limit;
     uint32_t task = 0;
-    return (limit == 0 || job->runs.length < limit) && task_map_first_ready(&job->tasks, &task);
+    return task_map_first_ready(&job->tasks, &task);
 }
 
 bool job_is_stuck_in_error(const Job *job)
@@ -37,11 +39,11 @@ bool job_is_stuck_in_error(const Job *job)
            !task_map_any(&job->tasks, NULL, (TaskFilter){TASK_PHASE | TASK_ERROR, PHASE_WAITING});
 }
 
-static Run *add_run(Job *job, RunRecord record)
+static Run *add_run(Job *job, Run *parent, RunRecord record)
 {
     Run *run = g_new(Run, 1);
-    *run = (Run){record, job, .in_job.data = run, .on_node.data = run};
-    g_queue_push_tail_link(&job->runs, &run->in_job);
+    *run = (Run){record, job, parent, .in_job.data = run, .on_node.data = run};
+    g_queue_push_tail_link(parent ? &parent->steps : &job->runs, &run->in_job);
     return run;
 }
 
@@ -51,17 +53,26 @@ Run *job_start_task(Job *job)
     bool ready = task_map_first_ready(&job->tasks, &task);
     g_assert(ready);
     task_map_set(&job->tasks, task, task_map_get(&job->tasks, task) | PHASE_RUNNING);
-    return add_run(job, (RunRecord){.id = {job_id(job), task, ++job->attempts}});
+    return add_run(job, NULL, (RunRecord){.id = {job_id(job), task, ++job->attempts}});
 }
 
-Run *job_restore_run(Job *job, RunRecord *record)
+Run *job_start_step(Run *parent)
+{
+    RunId id = parent->record.id;
+    const RunRecord record = {.id = {id.job, id.task, ++parent->job->attempts},
+                              .step = ++parent->record.last_step,
+                              .job_attempt = id.attempt};
+    return add_run(parent->job, parent, record);
+}
+
+Run *job_restore_run(Job *job, Run *parent, RunRecord *record)
 {
     const RangeList task = {1, &(Range){record->id.task, record->id.task, 1}};
-    if (record->placement.shares.len == 0 ||
+    if (record->placement.shares.len == 0 || (record->step != 0) != (parent != NULL) ||
         !task_map_any(&job->tasks, &task, (TaskFilter){TASK_PHASE, PHASE_RUNNING})) {
         return NULL;
     }
-    Run *run = add_run(job, *record);
+    Run *run = add_run(job, parent, *record);
     *record = (RunRecord){0};
     return run;
 }
@@ -71,9 +82,10 @@ uint32_t run_restarts(const Run *run)
     return task_map_get(&run->job->tasks, run->record.id.task) / TASK_RESTART;
 }
 
-static Next choose_next(const JobSpec *spec, StopOrder stop, const Outcome *outcome)
+static Next choose_next(const JobSpec *spec, const RunRecord *record, const Outcome *outcome)
 {
-    if (stop == STOP_CANCEL) {
+    bool has_run = outcome->failed_step >= SETUP_PE_STOP;
+    if (record->stop == STOP_CANCEL) {
         return NEXT_NOTHING;
     }
     switch (outcome->cause) {
@@ -81,8 +93,10 @@ static Next choose_next(const JobSpec *spec, StopOrder stop, const Outcome *outc
         return NEXT_RESTART;
     case END_HOST_FAULT:
         return NEXT_RETRY;
+    case END_QUEUE_FAULT:
+        return has_run ? NEXT_NOTHING : NEXT_RETRY;
     case END_LOST:
-        return spec->rerun ? NEXT_RESTART : NEXT_NOTHING;
+        return record->terms.rerun ? NEXT_RESTART : NEXT_NOTHING;
     case END_SETUP_FAILED:
         return spec->hold_on_error ? NEXT_ERROR : NEXT_NOTHING;
     case END_EXITED:
@@ -106,20 +120,24 @@ static void note_ended(Job *job, Range tasks)
 Ending job_end_run(Run *run, const Outcome *outcome)
 {
     Job *job = run->job;
-    const RunRecord *record = &run->record;
+    const RunRecord *record = &(run->parent ? run->parent : run)->record;
     Ending ending = {*outcome};
     if (outcome->cause == END_CANCELLED) {
         ending.outcome.cause = record->stop == STOP_REQUEUE ? END_REQUEUED : END_CANCELLED;
         ending.cancelled_by = record->stopped_by;
         ending.cancelled_by_uid = record->stopped_by_uid;
     }
-    Next next = choose_next(job_spec(job), record->stop, &ending.outcome);
+    if (run->parent) {
+        g_queue_unlink(&run->parent->steps, &run->in_job);
+        return ending;
+    }
+    Next next = choose_next(job_spec(job), record, &ending.outcome);
     ending.waits_again = next != NEXT_NOTHING;
 
     TaskBits bits = task_map_get(&job->tasks, record->id.task) & ~TASK_PHASE;
     if (next == NEXT_NOTHING) {
-        bool succeeded =
-            outcome->cause == END_EXITED && outcome->exit_status == 0 && outcome->signal == 0;
+        bool succeeded = (outcome->cause == END_EXITED || outcome->cause == END_QUEUE_FAULT) &&
+                         outcome->exit_status == 0 && outcome->signal == 0;
         bits = succeeded ? PHASE_SUCCEEDED : PHASE_FAILED;
         note_ended(job, (Range){record->id.task, record->id.task, 1});
     } else if (next == NEXT_RESTART && bits < UINT32_MAX - TASK_RESTART) {

@@ -16,14 +16,19 @@ enum { JOB_MAX_ID = INT32_MAX };
 typedef struct Job Job;
 typedef struct Links Links;
 
-typedef struct {
+typedef struct Run Run;
+
+/* Of a task, or of a step within one. */
+struct Run {
     RunRecord record;
     Job *job;
+    Run *parent; /* of a step */
+    GQueue steps;
     Part *spec; /* as it was at the start */
     Booking *booking;
-    GList in_job;
+    GList in_job; /* or among its parent's steps */
     GList on_node;
-} Run;
+};
 
 /* One that has left the queue lives on, with no parts, while others depend on it. */
 struct Job {
@@ -74,8 +79,7 @@ static inline bool job_is_finished(const Job *job)
 void job_free(Job *job);
 void run_free(Run *run);
 
-/* True if it has a task that is ready, and its limit allows one more. The begin time aside. */
-bool job_can_start(Job *job);
+bool job_has_ready_task(Job *job);
 
 /* True if all that is left of it waits in the error state. */
 bool job_is_stuck_in_error(const Job *job);
@@ -83,8 +87,11 @@ bool job_is_stuck_in_error(const Job *job);
 /* Starts the first ready task. The caller fills in the rest of the run. */
 Run *job_start_task(Job *job);
 
-/* Takes over a stored run. Returns NULL if it is not of a running task. */
-Run *job_restore_run(Job *job, RunRecord *record);
+Run *job_start_step(Run *parent);
+
+/* Takes over a stored run. Returns NULL if it is not of a running task, or is a step with no
+ * parent. */
+Run *job_restore_run(Job *job, Run *parent, RunRecord *record);
 
 uint32_t run_restarts(const Run *run);
 

@@ -26,6 +26,7 @@ JobTable *job_table_new(void)
     *table = (JobTable){
         .by_id = g_tree_new(compare_ids),
         .departed = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)job_free),
+        .counts = g_hash_table_new(NULL, NULL),
         .by_alias = g_hash_table_new(NULL, NULL),
         .by_run = g_hash_table_new(hash_run, runs_equal),
         .by_owner = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
@@ -47,6 +48,7 @@ void job_table_free(JobTable *table)
     g_hash_table_unref(table->by_alias);
     g_hash_table_unref(table->by_run);
     g_hash_table_unref(table->by_owner);
+    g_hash_table_unref(table->counts);
     g_queue_clear(&table->unsettled);
     g_queue_clear(&table->unsaved);
     g_free(table);
@@ -88,14 +90,28 @@ static void remove_name(JobTable *table, Job *job)
     }
 }
 
+guint job_table_count(const JobTable *table, uid_t owner)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(table->counts, GUINT_TO_POINTER(owner)));
+}
+
+static void count(JobTable *table, const Job *job, int change)
+{
+    uid_t owner = job_submitter(job)->owner.uid;
+    g_hash_table_insert(table->counts, GUINT_TO_POINTER(owner),
+                        GUINT_TO_POINTER(job_table_count(table, owner) + change));
+}
+
 void job_table_add(JobTable *table, Job *job)
 {
+    count(table, job, 1);
     g_tree_insert(table->by_id, GUINT_TO_POINTER(job_id(job)), job);
     add_name(table, job);
 }
 
 void job_table_remove(JobTable *table, Job *job)
 {
+    count(table, job, -1);
     g_tree_remove(table->by_id, GUINT_TO_POINTER(job_id(job)));
     remove_name(table, job);
 }

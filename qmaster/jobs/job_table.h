@@ -9,6 +9,7 @@ typedef struct {
     GHashTable *by_alias; /* -> Run */
     GHashTable *by_run;   /* RunId -> Run */
     GHashTable *by_owner; /* uid -> name -> a GQueue of Jobs by id */
+    GHashTable *counts;   /* uid -> how many jobs */
     GQueue unsettled;     /* ids */
     GQueue unsaved;
 } JobTable;
@@ -21,6 +22,8 @@ void job_table_free(JobTable *table);
 void job_table_add(JobTable *table, Job *job);
 void job_table_remove(JobTable *table, Job *job);
 Job *job_table_find(const JobTable *table, uint32_t id);
+
+guint job_table_count(const JobTable *table, uid_t owner);
 
 /* The job with the lowest id that is at least `id`. */
 Job *job_table_next(const JobTable *table, uint32_t id);

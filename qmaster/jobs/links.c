@@ -194,12 +194,39 @@ static LinkState judge(const Link *link)
     }
 }
 
+static uint32_t stride_of(const Job *job)
+{
+    return job->tasks.tasks.len == 1 ? job->tasks.tasks.val[0].step : 1;
+}
+
+/* Where arrays have different steps, a task stands for the numbers up to the next. This gives the
+ * tasks of one job that share a number with some of another's. */
+static void add_overlapping(const Job *from, const RangeList *tasks, const Job *to,
+                            RangeList *found)
+{
+    uint32_t below = stride_of(to) - 1;
+    WIRE_EACH (range, tasks) {
+        ranges_add(found, MAX(range->first, below) - below,
+                   MIN((uint64_t)range_last(*range) + stride_of(from) - 1, MAX_TASK), 1);
+    }
+}
+
+static bool is_in_step(const Link *link)
+{
+    return link->record->kind != AFTER_SAME_TASK ||
+           stride_of(link->job) == stride_of(link->predecessor);
+}
+
 /* Of the candidates, appends the tasks that the link holds back, or holds back for good. */
 static void find_held_back(const Link *link, const RangeList *candidates, bool for_good,
                            RangeList *found)
 {
-    if (!for_good) {
+    if (!for_good && is_in_step(link)) {
         task_map_find(&link->predecessor->tasks, candidates, TASKS_UNFINISHED, found);
+    } else if (!for_good) {
+        g_auto(RangeList) unfinished = {0};
+        task_map_find(&link->predecessor->tasks, NULL, TASKS_UNFINISHED, &unfinished);
+        add_overlapping(link->predecessor, &unfinished, link->job, found);
     }
     if (link->record->kind == AFTER_SAME_TASK_SUCCESS) {
         g_auto(RangeList) failed = {0};
@@ -347,7 +374,7 @@ static void follow(JobTable *table, Link *link)
     if (is_by_task(link->record->kind)) {
         link->state = judge(link);
         if (link->predecessor->newly_ended.len > 0) {
-            refresh(job, &link->predecessor->newly_ended);
+            refresh(job, is_in_step(link) ? &link->predecessor->newly_ended : NULL);
             job_table_touch(table, job);
         }
         return;

@@ -1,24 +1,46 @@
 #include "qmaster/requests/admission.h"
 
 #include "common/text.h"
+#include "common/units.h"
 
-void admission_name_requests(const Qmaster *qmaster, JobSpec *spec)
+void admission_name_requests(const Qmaster *qmaster, Needs *needs)
 {
     const Cluster *cluster = qmaster_cluster(qmaster);
-    WIRE_EACH (request, &spec->needs.requests) {
+    WIRE_EACH (request, &needs->requests) {
         const Complex *complex = complex_set_find(cluster->complexes, request->name, NULL);
-        if (complex && !cluster_class(cluster, request->name)) {
+        if (complex && !CLUSTER_FIND(&cluster->classes, request->name)) {
             text_set(&request->name, complex->name);
         }
     }
 }
 
-bool admission_check_priority(const Incoming *request, int32_t before, int32_t after,
-                              GError **error)
+bool admission_is_member(const Incoming *request, const char *userset)
 {
-    return after <= MAX(before, 0) || request->is_manager ||
-           error_set_about(error, ROTA_ERROR_DENIED, "priority",
-                           "only a manager may raise a job's priority above 0");
+    const Cluster *cluster = qmaster_cluster(request->qmaster);
+    g_autofree Bitmap *membership =
+        cluster_membership(cluster, request->account->owner.user, &request->account->groups);
+    return cluster_is_member(cluster, membership, userset);
+}
+
+bool admission_check_rights(const Incoming *request, const JobSpec *before, const JobSpec *after,
+                            GError **error)
+{
+    if (after->priority > MAX(before->priority, 0) && !request->is_operator) {
+        return error_set_about(error, ROTA_ERROR_DENIED, "priority",
+                               "only an operator or a manager may raise a job's priority above 0");
+    }
+    return after->deadline_ms == 0 || after->deadline_ms == before->deadline_ms ||
+           request->is_manager || admission_is_member(request, USERSET_FOR_DEADLINES) ||
+           error_set_about(error, ROTA_ERROR_DENIED, "deadline",
+                           "only the members of the userset " USERSET_FOR_DEADLINES
+                           " may give a job a deadline");
+}
+
+void admission_forecast(Qmaster *qmaster, Group *group, Receipt *receipt)
+{
+    const char *reason = NULL;
+    receipt->cause = scheduler_explain(qmaster->scheduler, group, units_now_ms(), &reason);
+    receipt->reason = receipt->cause == WAIT_NONE ? NULL : (char *)reason;
 }
 
 bool admission_check_group(const Group *group, bool strict, char **warning, GError **error)

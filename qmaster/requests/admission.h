@@ -4,11 +4,16 @@
 #include "qmaster/requests/requests.h"
 
 /* Replaces each shortcut among the requests with its complex's name. */
-void admission_name_requests(const Qmaster *qmaster, JobSpec *spec);
+void admission_name_requests(const Qmaster *qmaster, Needs *needs);
 
-/* Only a manager may raise a priority above 0. */
-bool admission_check_priority(const Incoming *request, int32_t before, int32_t after,
-                              GError **error);
+bool admission_is_member(const Incoming *request, const char *userset);
+
+/* Only an operator may raise a priority above 0, and a deadline takes a userset. */
+bool admission_check_rights(const Incoming *request, const JobSpec *before, const JobSpec *after,
+                            GError **error);
+
+/* Says, for a dry run, why the job would not start at once. The group owns the reason. */
+void admission_forecast(Qmaster *qmaster, Group *group, Receipt *receipt);
 
 /* Fails for a group whose jobs are wrong. For one that can't run as the cluster stands it gives a
  * warning, which the group owns, unless it is strict. */

@@ -2,9 +2,10 @@
 #include "common/job_spec.h"
 #include "common/units.h"
 #include "qmaster/jobs/links.h"
+#include "qmaster/jobs/settle.h"
 #include "qmaster/requests/admission.h"
-#include "qmaster/runs.h"
-#include "qmaster/settle.h"
+#include "qmaster/requests/proposal.h"
+#include "qmaster/runs/runs.h"
 
 WIRE_DEFINE_AUTO(LinkRecordList)
 
@@ -29,6 +30,32 @@ static bool check_unchangeable(const Job *job, const Alteration *alteration, GEr
                          "a job's tasks can't be changed; delete some, or submit more");
     }
     return true;
+}
+
+/* An operator may steer another's job, but not choose what runs as that user. */
+static bool check_code(const Incoming *request, const Job *job, const Alteration *alteration,
+                       GError **error)
+{
+    const JobSpec *after = &alteration->spec;
+    JobSpec steered = *job_spec(job);
+    steered.needs = after->needs;
+    steered.account = after->account;
+    steered.project = after->project;
+    steered.comment = after->comment;
+    steered.context = after->context;
+    steered.priority = after->priority;
+    steered.deadline_ms = after->deadline_ms;
+    steered.job_share = after->job_share;
+    steered.task_limit = after->task_limit;
+    steered.begin_ms = after->begin_ms;
+    steered.dependencies = after->dependencies;
+    steered.any_dependency = after->any_dependency;
+    steered.rerun = after->rerun;
+    steered.rerun_as_queue_says = after->rerun_as_queue_says;
+    return request->is_manager || request->account->owner.uid == job_submitter(job)->owner.uid ||
+           (!alteration->environment && wire_equal(WIRE(JobSpec), &steered, after)) ||
+           error_set(error, ROTA_ERROR_DENIED,
+                     "an operator may change only when and where another user's job runs");
 }
 
 /* Owners were promised their hosts by the run times that borrowers started with. */
@@ -64,11 +91,9 @@ static void replace_parts(Qmaster *qmaster, Job *job, const Alteration *alterati
     Journal *journal = qmaster->journal;
     Part *spec = parts_add(parts, journal, PART_SPEC, &alteration->spec);
     parts_unref(parts, journal, job_table_swap_spec(qmaster->jobs, job, spec));
-    if (alteration->environment) {
-        Part *environment = parts_add(parts, journal, PART_ENVIRONMENT, alteration->environment);
-        parts_unref(parts, journal, job->environment);
-        job->environment = environment;
-    }
+    Part *environment = parts_add(parts, journal, PART_ENVIRONMENT, alteration->environment);
+    parts_unref(parts, journal, job->environment);
+    job->environment = environment;
     job->revision++;
 }
 
@@ -83,21 +108,21 @@ static bool changes_links(const JobSpec *before, const JobSpec *after)
            (has_namesakes && !g_str_equal(before->name, after->name));
 }
 
-static bool alter(const Incoming *request, GHashTable *fates, GError **error)
+static bool alter(const Proposal *proposal, GError **error)
 {
+    const Incoming *request = &proposal->request;
+    GHashTable *fates = proposal->fates;
     Qmaster *qmaster = request->qmaster;
     Alteration *alteration = request->call->arguments;
     JobSpec *spec = &alteration->spec;
     Job *job = request_own_job(request, alteration->job, error);
-    if (!job || !check_unchangeable(job, alteration, error) ||
-        !admission_check_priority(request, job_spec(job)->priority, spec->priority, error)) {
+    if (!job || !check_unchangeable(job, alteration, error)) {
         return false;
     }
 
-    admission_name_requests(qmaster, spec);
+    admission_name_requests(qmaster, &spec->needs);
     const Submitter *submitter = job_submitter(job);
-    g_autoptr(Group) group = scheduler_group(qmaster->scheduler, &spec->needs,
-                                             submitter->owner.user, &submitter->groups);
+    g_autoptr(Group) group = qmaster_group(qmaster, spec, submitter);
     int64_t runtime_s = runtime_of(&group_profile(group)->terms);
     bool retimes =
         runtime_s != runtime_of(&group_profile(job->ticket.group)->terms) ||
@@ -105,11 +130,11 @@ static bool alter(const Incoming *request, GHashTable *fates, GError **error)
     /* A manager may let a running job outlast its class's or queue's limit. */
     const GError *problem = group_problem(group);
     bool excused =
-        group == job->ticket.group ||
+        (group == job->ticket.group && !alteration->strict) ||
         (request->is_manager && retimes && !has_waiting(job) && problem &&
          (problem->code == ROTA_ERROR_NOT_ADMITTED || problem->code == ROTA_ERROR_IMPOSSIBLE));
 
-    Receipt receipt = {job_id(job)};
+    Receipt receipt = {job_id(job), .remarks = proposal->remarks};
     bool relinks = changes_links(job_spec(job), spec);
     const Dependent dependent = {spec, submitter->owner.uid, job, alteration->strict};
     g_auto(LinkRecordList) links = {0};
@@ -117,6 +142,11 @@ static bool alter(const Incoming *request, GHashTable *fates, GError **error)
         (retimes && !check_runtime(request, job, runtime_s, error)) ||
         (relinks && !links_resolve(qmaster->jobs, &dependent, fates, &links, error))) {
         return false;
+    }
+
+    if (alteration->dry_run) {
+        admission_forecast(qmaster, group, &receipt);
+        return request_answer(request, &receipt);
     }
 
     settle_withdraw(qmaster, job);
@@ -132,13 +162,28 @@ static bool alter(const Incoming *request, GHashTable *fates, GError **error)
     return request_answer(request, &receipt);
 }
 
+static bool check(const Proposal *proposal, GError **error)
+{
+    return job_spec_check(proposal->spec, error) &&
+           job_payload_check(&(Payload){.environment = *proposal->environment}, error);
+}
+
 bool handle_alter(const Incoming *request, GError **error)
 {
-    const Alteration *alteration = request->call->arguments;
-    Payload payload = {0};
-    if (alteration->environment) {
-        payload.environment = *alteration->environment;
+    Alteration *alteration = request->call->arguments;
+    const Job *job = request_own_job(request, alteration->job, error);
+    if (!job || !check_unchangeable(job, alteration, error) ||
+        !admission_check_rights(request, job_spec(job), &alteration->spec, error) ||
+        !check_code(request, job, alteration, error)) {
+        return false;
     }
-    return job_spec_check(&alteration->spec, error) && job_payload_check(&payload, error) &&
-           request_with_fates(request, &alteration->spec, alter, error);
+    if (!alteration->environment) {
+        alteration->environment = g_new(Environment, 1);
+        wire_copy(WIRE(Environment), job->environment->value, alteration->environment);
+    }
+    const Submitter *submitter = job_submitter(job);
+    return proposal_prepare((Proposal){*request, &alteration->spec, alteration->environment,
+                                       submitter->host, &submitter->owner, job_id(job), check,
+                                       alter},
+                            error);
 }

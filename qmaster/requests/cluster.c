@@ -1,5 +1,9 @@
 /* PROC_GET_CLUSTER and PROC_CONTROL_HOSTS: the state of hosts and queues. */
+#include "common/config_object.h"
 #include "common/text.h"
+#include "common/units.h"
+#include "qmaster/hosts/instances.h"
+#include "qmaster/hosts/loads.h"
 #include "qmaster/requests/requests.h"
 
 static void view_resources(const Pool *pool, ResourceViewList *views)
@@ -16,9 +20,19 @@ static void view_resources(const Pool *pool, ResourceViewList *views)
         } else if (consumable) {
             left.number -= resource->used;
         }
-        *WIRE_PUSH(views) =
-            (ResourceView){g_strdup(complex->name), value_format(complex->type, resource->offer),
-                           consumable, value_format(complex->type, left)};
+        *WIRE_PUSH(views) = (ResourceView){g_strdup(complex->name),
+                                           complex->type == VALUE_RSMAP
+                                               ? g_strdup(resource->offer.text)
+                                               : value_format(complex->type, resource->offer),
+                                           consumable, value_format(complex->type, left)};
+    }
+}
+
+static void view_loads(const Pool *pool, ResourceViewList *views)
+{
+    WIRE_EACH (load, pool) {
+        *WIRE_PUSH(views) = (ResourceView){g_strdup(load->complex->name),
+                                           value_format(load->complex->type, load->offer)};
     }
 }
 
@@ -41,6 +55,7 @@ static void view_host(const Qmaster *qmaster, const Host *host, HostView *view)
     };
     wire_copy(WIRE(TextList), &host->features, &view->features);
     view_resources(&host->pool, &view->resources);
+    view_loads(&host->load, &view->loads);
     WIRE_EACH (group, &cluster->host_groups) {
         if (bitmap_has(group->hosts, cluster_host_number(cluster, host))) {
             text_list_add(&view->groups, group->name);
@@ -51,7 +66,7 @@ static void view_host(const Qmaster *qmaster, const Host *host, HostView *view)
     if (node) {
         view->up = node->connection != NULL;
         view->heard_ms = node->heard_ms;
-        view->load = node->load;
+        wire_copy(WIRE(Load), &node->load, &view->load);
         wire_copy(WIRE(Hardware), &node->record.hardware, &view->hardware);
     }
     if (node && node->record.drain) {
@@ -60,18 +75,63 @@ static void view_host(const Qmaster *qmaster, const Host *host, HostView *view)
     }
 }
 
-static void view_queue(const Cluster *cluster, const Queue *queue, QueueView *view)
+static void view_limit(AttributeList *limits, const char *name, int64_t limit, bool is_time)
 {
-    *view = (QueueView){g_strdup(queue->name), queue->is_default, queue->sequence,
-                        queue->max_runtime_s, queue->default_runtime_s};
-    text_list_add_split(&view->pes, queue->pe_list, " ");
-    BITMAP_EACH (host, queue->hosts, queue->hosts) {
-        const Resource *slots = find_role(cluster, &queue->pools[host], ROLE_SLOTS);
-        QueueHostView *instance = WIRE_PUSH(&view->hosts);
-        *instance = (QueueHostView){host, .slots = MIN(slots->offer.number, MAX_TASK),
-                                    .slots_used = slots->used};
-        view_resources(&queue->pools[host], &instance->resources);
+    if (limit != UNLIMITED) {
+        attributes_set(limits, name, is_time ? units_time(limit).text : units_memory(limit).text);
     }
+}
+
+static void view_instance(const Qmaster *qmaster, const Queue *queue, guint number,
+                          QueueHostView *view)
+{
+    const Cluster *cluster = qmaster_cluster(qmaster);
+    const Host *host = &cluster->hosts.val[number];
+    const Instance *instance = &queue->instances[number];
+    const QueueRules *rules = instance->rules;
+    const Resource *slots = find_role(cluster, &instance->pool, ROLE_SLOTS);
+    const InstanceRecord *record =
+        instances_find(nodes_get(qmaster->nodes, host->name), queue->name);
+    *view = (QueueHostView){
+        .host = number,
+        .state = instance->state,
+        .error_reason = g_strdup(record ? record->error_reason : NULL),
+        .load_reason = loads_find_alarm(cluster, host, &rules->load_thresholds),
+        .suspend_reason = loads_find_alarm(cluster, host, &rules->suspend_thresholds),
+        .batch = rules->types & QUEUE_FOR_BATCH,
+        .interactive = rules->types & QUEUE_FOR_INTERACTIVE,
+        .sequence = rules->sequence,
+        .slots = MIN(slots->offer.number, MAX_TASK),
+    };
+    SetAside aside = scheduler_set_aside(qmaster->scheduler, slots);
+    view->slots_reserved = aside.amount;
+    view->slots_used = slots->used - aside.amount + aside.used;
+    text_list_add_split(&view->pes, rules->pe_list, " ");
+    text_list_add_split(&view->projects, rules->access.projects, " ");
+    view_limit(&view->limits, "s_rt", rules->soft_runtime_s, true);
+    view_limit(&view->limits, "h_rt", rules->max_runtime_s, true);
+    for (guint i = 0; i < QUEUE_LIMITS; i++) {
+        view_limit(&view->limits, queue_limit_names[i], rules->limits[i], i / 2 == LIMIT_CPU);
+    }
+    view_resources(&instance->pool, &view->resources);
+}
+
+static void view_queue(const Qmaster *qmaster, const Queue *queue, QueueView *view)
+{
+    const QueueRules *rules = queue->rules;
+    *view = (QueueView){g_strdup(queue->name), rules->is_default, rules->sequence,
+                        rules->max_runtime_s, rules->default_runtime_s};
+    text_list_add_split(&view->pes, rules->pe_list, " ");
+    BITMAP_EACH (host, queue->hosts, queue->hosts) {
+        view_instance(qmaster, queue, host, WIRE_PUSH(&view->hosts));
+    }
+}
+
+static int by_sequence(const void *left, const void *right, G_GNUC_UNUSED void *data)
+{
+    uint32_t one = ((const QueueView *)left)->sequence;
+    uint32_t other = ((const QueueView *)right)->sequence;
+    return (one > other) - (one < other);
 }
 
 bool handle_get_cluster(const Incoming *request, G_GNUC_UNUSED GError **error)
@@ -82,8 +142,10 @@ bool handle_get_cluster(const Incoming *request, G_GNUC_UNUSED GError **error)
         view_host(request->qmaster, host, WIRE_PUSH(&view.hosts));
     }
     WIRE_EACH (queue, &cluster->queues) {
-        view_queue(cluster, queue, WIRE_PUSH(&view.queues));
+        view_queue(request->qmaster, queue, WIRE_PUSH(&view.queues));
     }
+    g_qsort_with_data(view.queues.val, (int)view.queues.len, sizeof(QueueView), by_sequence, NULL);
+    view_loads(&cluster->load, &view.loads);
     view_resources(&cluster->pool, &view.resources);
     return request_answer(request, &view);
 }

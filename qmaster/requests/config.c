@@ -1,5 +1,6 @@
 /* PROC_GET_CONFIG and PROC_EDIT_CONFIG. */
 #include "common/config_object.h"
+#include "qmaster/config/vocabulary.h"
 #include "qmaster/reconfigure.h"
 #include "qmaster/requests/requests.h"
 
@@ -13,11 +14,24 @@ bool handle_get_config(const Incoming *request, G_GNUC_UNUSED GError **error)
     return request_answer(request, &config);
 }
 
+static bool is_only_usersets(const ConfigEdit *edit)
+{
+    bool only = !edit->prune;
+    const ConfigObjectList *lists[] = {&edit->objects, &edit->removals};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        WIRE_EACH (object, lists[i]) {
+            only = only && vocabulary_kind(object->kind) == KIND_USERSET;
+        }
+    }
+    return only;
+}
+
 bool handle_edit_config(const Incoming *request, GError **error)
 {
     const ConfigEdit *edit = request->call->arguments;
     const Owner *caller = &request->account->owner;
-    if (!edit->dry_run && !request->is_manager) {
+    if (!edit->dry_run && !request->is_manager &&
+        !(request->is_operator && is_only_usersets(edit))) {
         return request_refuse_non_manager(caller, error);
     }
     g_auto(ConfigChangeList) changes = {0};

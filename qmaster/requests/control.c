@@ -3,9 +3,9 @@
 #include "common/pattern.h"
 #include "common/ranges.h"
 #include "common/text.h"
+#include "qmaster/jobs/settle.h"
 #include "qmaster/requests/requests.h"
-#include "qmaster/runs.h"
-#include "qmaster/settle.h"
+#include "qmaster/runs/runs.h"
 
 #include <signal.h>
 
@@ -15,14 +15,15 @@ typedef struct {
     Job *job; /* NULL if it names none */
     const RangeList *tasks;
     Range aliased; /* the one task, if the target is an alias; its step is 0 otherwise */
-} Match;
+} Subject;
 
 typedef struct {
     const Incoming *request;
     const Control *control;
     EffectList *effects;
-    const Match *match;
+    const Subject *match;
     const RangeList *wanted;
+    const GPtrArray *queue_hosts; /* for each queue a Bitmap, if only runs there are meant */
 } Order;
 
 static void report(const Order *order, Verdict verdict, const RangeList *tasks)
@@ -48,7 +49,7 @@ static void report(const Order *order, Verdict verdict, const RangeList *tasks)
 static Verdict cancel_waiting(const Order *order, RangeList *tasks)
 {
     settle_cancel_waiting(order->request->qmaster, order->match->job, order->wanted, TASKS_WAITING,
-                          &order->request->account->owner, tasks);
+                          (Canceller){&order->request->account->owner}, tasks);
     return VERDICT_DONE;
 }
 
@@ -68,11 +69,17 @@ static Verdict hold(const Order *order, RangeList *tasks)
     return change_bits(order, TASKS_UNFINISHED, 0, order->control->holds, tasks);
 }
 
+static bool may_hold(const Incoming *request, TaskBits holds)
+{
+    return (request->is_manager || !(holds & HOLD_SYSTEM)) &&
+           (request->is_operator || !(holds & HOLD_OPERATOR));
+}
+
 static Verdict release(const Order *order, RangeList *tasks)
 {
     const TaskMap *map = &order->match->job->tasks;
     for (TaskBits bit = HOLD_OPERATOR; bit <= HOLD_SYSTEM; bit <<= 1) {
-        if ((order->control->holds & bit) && !order->request->is_manager &&
+        if ((order->control->holds & bit) && !may_hold(order->request, bit) &&
             task_map_any(map, order->wanted, (TaskFilter){TASK_ENDED_BIT | bit, bit})) {
             task_map_find(map, order->wanted, TASKS_UNFINISHED, tasks);
             return VERDICT_DENIED;
@@ -95,13 +102,9 @@ static Verdict stop(const Order *order, Run *run, StopOrder how)
     if (!order->control->force && (record->stop == how || record->stop == STOP_CANCEL)) {
         return VERDICT_ALREADY;
     }
-    record->stop = record->stop == STOP_CANCEL ? STOP_CANCEL : how;
-    record->stopped_by_uid = order->request->account->owner.uid;
-    text_set(&record->stopped_by, order->request->account->owner.user);
-    runs_steer(qmaster, run);
+    runs_stop(qmaster, run, how, &order->request->account->owner);
     if (order->control->force) {
-        runs_end(qmaster, run,
-                 &(Outcome){.cause = END_CANCELLED, .message = "a manager gave it up by force"});
+        runs_give_up(qmaster, run);
     }
     return VERDICT_DONE_TO_RUN;
 }
@@ -114,7 +117,8 @@ static Verdict cancel_run(const Order *order, Run *run)
 static Verdict requeue_run(const Order *order, Run *run)
 {
     Job *job = run->job;
-    if (!job_spec(job)->rerun && !order->control->force) {
+    if (!(job_spec(job)->rerun_as_queue_says ? run->record.terms.rerun : job_spec(job)->rerun) &&
+        !order->control->force) {
         return VERDICT_WRONG_STATE;
     }
     uint32_t task = run->record.id.task;
@@ -126,12 +130,9 @@ static Verdict requeue_run(const Order *order, Run *run)
 static Verdict suspend_or_resume(const Order *order, Run *run)
 {
     bool suspend = order->control->action == ACTION_SUSPEND;
-    if (run->record.suspended == suspend) {
-        return VERDICT_ALREADY;
-    }
-    run->record.suspended = suspend;
-    runs_steer(order->request->qmaster, run);
-    return VERDICT_DONE_TO_RUN;
+    return runs_suspend(order->request->qmaster, run, SUSPENDED_BY_USER, suspend)
+               ? VERDICT_DONE_TO_RUN
+               : VERDICT_ALREADY;
 }
 
 static Verdict signal_run(const Order *order, Run *run)
@@ -160,6 +161,24 @@ static const struct {
     [ACTION_REQUEUE] = {NULL, requeue_run},
 };
 
+static bool is_in_queues(const Order *order, const Run *run)
+{
+    const Cluster *cluster = qmaster_cluster(order->request->qmaster);
+    const Placement *placement = &run->record.placement;
+    if (!order->queue_hosts) {
+        return true;
+    }
+    const Bitmap *hosts =
+        order->queue_hosts
+            ->pdata[CLUSTER_FIND(&cluster->queues, placement->queue) - cluster->queues.val];
+    WIRE_EACH (share, &placement->shares) {
+        if (bitmap_has(hosts, cluster_host_number(cluster, cluster_host(cluster, share->host)))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void carry_out(const Order *order)
 {
     Job *job = order->match->job;
@@ -169,11 +188,15 @@ static void carry_out(const Order *order)
         next = link->next;
         Run *run = link->data;
         Range task = {run->record.id.task, run->record.id.task, 1};
-        if (!order->wanted || ranges_contain(order->wanted, task.first)) {
+        if ((!order->wanted || ranges_contain(order->wanted, task.first)) &&
+            is_in_queues(order, run)) {
             report(order, actions[action].to_run(order, run), &(RangeList){1, &task});
         }
     }
 
+    if (order->queue_hosts) {
+        return;
+    }
     g_auto(RangeList) tasks = {0};
     Verdict verdict = actions[action].to_waiting ? actions[action].to_waiting(order, &tasks) : 0;
     if (tasks.len > 0) {
@@ -196,7 +219,7 @@ static bool is_of_users(const Job *job, const TextList *users)
 static void match_target(const JobTable *jobs, const Control *control, guint index, GArray *matches)
 {
     const Target *target = &control->targets.val[index];
-    Match match = {index, .tasks = tasks_or_all(&target->tasks)};
+    Subject match = {index, .tasks = tasks_or_all(&target->tasks)};
     guint before = matches->len;
     if (target->job == 0) {
         EACH_JOB (job, jobs) {
@@ -216,6 +239,19 @@ static void match_target(const JobTable *jobs, const Control *control, guint ind
     }
 }
 
+static GPtrArray *match_queues(const Cluster *cluster, const TextList *patterns)
+{
+    GPtrArray *all = g_ptr_array_new_with_free_func(g_free);
+    WIRE_EACH (queue, &cluster->queues) {
+        Bitmap *hosts = bitmap_new(cluster->hosts.len);
+        WIRE_EACH (pattern, patterns) {
+            cluster_match_queue(cluster, queue, *pattern, hosts);
+        }
+        g_ptr_array_add(all, hosts);
+    }
+    return all;
+}
+
 static bool check_control(const Incoming *request, const Control *control, GError **error)
 {
     if ((guint)control->action >= G_N_ELEMENTS(actions) || (control->holds & ~TASK_HOLDS) ||
@@ -229,13 +265,14 @@ static bool check_control(const Incoming *request, const Control *control, GErro
             return false;
         }
     }
-    if (names > MAX_ITEMS || control->users.len > MAX_ITEMS) {
+    if (names > MAX_ITEMS || control->queues.len > MAX_ITEMS || control->users.len > MAX_ITEMS) {
         return error_set(error, ROTA_ERROR_LIMIT,
-                         "that names more than the limit of %d job names or users", MAX_ITEMS);
+                         "that names more than the limit of %d job names, queues or users",
+                         MAX_ITEMS);
     }
-    bool sets_admins_hold = control->action != ACTION_RELEASE && (control->holds & ~HOLD_USER);
-    return request->is_manager || !(control->force || sets_admins_hold) ||
-           request_refuse_non_manager(&request->account->owner, error);
+    bool allowed = (control->action == ACTION_RELEASE || may_hold(request, control->holds)) &&
+                   (request->is_operator || !(control->force || control->queues.len > 0));
+    return allowed || request_refuse_non_manager(&request->account->owner, error);
 }
 
 bool handle_control(const Incoming *request, GError **error)
@@ -244,23 +281,27 @@ bool handle_control(const Incoming *request, GError **error)
     if (!check_control(request, control, error)) {
         return false;
     }
-    g_autoptr(GArray) matches = g_array_new(FALSE, FALSE, sizeof(Match));
+    g_autoptr(GArray) matches = g_array_new(FALSE, FALSE, sizeof(Subject));
     for (guint i = 0; i < control->targets.len; i++) {
         match_target(request->qmaster->jobs, control, i, matches);
     }
     for (guint i = 0; i < matches->len; i++) {
-        const Match *match = &g_array_index(matches, Match, i);
+        const Subject *match = &g_array_index(matches, Subject, i);
         if (match->job && !task_map_check_wanted(&match->job->tasks, match->tasks, error)) {
             return false;
         }
     }
 
+    g_autoptr(GPtrArray) queue_hosts =
+        control->queues.len > 0 ? match_queues(qmaster_cluster(request->qmaster), &control->queues)
+                                : NULL;
     g_auto(EffectList) effects = {0};
     for (guint i = 0; i < matches->len; i++) {
-        Match *match = &g_array_index(matches, Match, i);
+        Subject *match = &g_array_index(matches, Subject, i);
         const RangeList aliased = {1, &match->aliased};
-        const Order order = {request, control, &effects, match,
-                             match->aliased.step ? &aliased : match->tasks};
+        const Order order = {
+            request,    control, &effects, match, match->aliased.step ? &aliased : match->tasks,
+            queue_hosts};
         if (match->job && request_may_touch(request, match->job)) {
             carry_out(&order);
         } else {

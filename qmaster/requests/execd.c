@@ -1,8 +1,11 @@
 /* PROC_REGISTER, PROC_REPORT and PROC_LOAD: what execds call. */
 #include "common/attribute_rules.h"
 #include "common/text.h"
+#include "qmaster/hosts/instances.h"
+#include "qmaster/hosts/loads.h"
 #include "qmaster/requests/requests.h"
-#include "qmaster/runs.h"
+#include "qmaster/runs/launch.h"
+#include "qmaster/runs/runs.h"
 
 static bool offers_the_same(const Hardware *one, const Hardware *other)
 {
@@ -35,7 +38,7 @@ static bool check_registration(const Incoming *request, GError **error)
 bool handle_register(const Incoming *request, GError **error)
 {
     Qmaster *qmaster = request->qmaster;
-    const Registration *registration = request->call->arguments;
+    Registration *registration = request->call->arguments;
     Node *node = nodes_find(qmaster->nodes, registration->host);
     if (!check_registration(request, error)) {
         /* Anything sent on the old connection shows at once if its host has rebooted. */
@@ -49,7 +52,7 @@ bool handle_register(const Incoming *request, GError **error)
         connection_close(node->connection);
     }
     node->connection = request->call->connection;
-    node->load = registration->load;
+    wire_clear(WIRE(HostSettings), &node->settings);
     node_hear(node);
     *request->node = node;
     g_message("host %s is up", node->record.name);
@@ -60,18 +63,24 @@ bool handle_register(const Incoming *request, GError **error)
     qmaster->hardware_changed = qmaster->hardware_changed ||
                                 !offers_the_same(&record->hardware, &registration->hardware) ||
                                 !cluster_host(qmaster_cluster(qmaster), record->name);
+    if (g_strcmp0(record->incarnation, registration->incarnation) != 0) {
+        instances_restart(qmaster, node);
+    }
     text_set(&record->incarnation, registration->incarnation);
     wire_clear(WIRE(Hardware), &record->hardware);
     wire_copy(WIRE(Hardware), &registration->hardware, &record->hardware);
     node_save(node, qmaster->journal);
     node_update_ledger(node, scheduler_ledger(qmaster->scheduler));
+    loads_take(qmaster, node, &registration->load);
+    instances_refresh(qmaster, node);
+    launch_configure(qmaster, node);
     return true;
 }
 
 bool handle_report(const Incoming *request, GError **error)
 {
     const Report *report = request->call->arguments;
-    if ((guint)report->outcome.cause > END_REQUEUED) {
+    if ((guint)report->outcome.cause > END_QUEUE_FAULT) {
         return error_set(error, ROTA_ERROR_INVALID, "the report has an unknown cause");
     }
     /* An unknown run was reported before, or given up. */
@@ -84,7 +93,8 @@ bool handle_report(const Incoming *request, GError **error)
 
 bool handle_load(const Incoming *request, G_GNUC_UNUSED GError **error)
 {
-    (*request->node)->load = *(const Load *)request->call->arguments;
+    loads_take(request->qmaster, *request->node, request->call->arguments);
+    instances_refresh(request->qmaster, *request->node);
     call_answer(request->call, NULL);
     return true;
 }

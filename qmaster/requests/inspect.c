@@ -1,5 +1,6 @@
-/* PROC_HISTORY, PROC_WAIT and PROC_GET_PAYLOAD: the other ways to look at jobs. */
-#include "qmaster/history.h"
+/* PROC_HISTORY, the waits and PROC_GET_PAYLOAD: the other ways to look at jobs. */
+#include "qmaster/jobs/history.h"
+#include "qmaster/jobs/settle.h"
 #include "qmaster/requests/requests.h"
 
 typedef struct {
@@ -24,32 +25,100 @@ static void on_page(void *data, const GError *error)
     wire_clear(WIRE(JobPage), &read->page);
 }
 
-bool handle_history(const Incoming *request, GError **error)
+static bool read_start(Spool *spool, void *data, GError **error)
 {
-    if (!request_check_query(request->call->arguments, error)) {
-        return false;
+    HistoryRead *read = data;
+    return history_read(spool, &(JobQuery){{1, read->call->arguments}}, &read->page, error);
+}
+
+static void on_start(void *data, const GError *error)
+{
+    g_autofree HistoryRead *read = data;
+    JobEnd end = {0};
+    WIRE_EACH (row, &read->page.rows) {
+        end.started = end.started || row->running;
+    }
+    if (error) {
+        call_refuse(read->call, error);
+    } else {
+        call_answer(read->call, &end);
+    }
+    wire_clear(WIRE(JobPage), &read->page);
+}
+
+static void read_or_wait(Qmaster *qmaster, Call *call)
+{
+    const JobQuery *query = call->arguments;
+    if (query->follow && MAX(query->cursor, 1) > journal_counters(qmaster->journal)->last_history) {
+        waits_add(qmaster->waits, (Event){EVENT_HISTORY}, call);
+        return;
     }
     HistoryRead *read = g_new(HistoryRead, 1);
-    *read = (HistoryRead){request->call};
-    journal_read(request->qmaster->journal, read_page, on_page, read);
+    *read = (HistoryRead){call};
+    journal_read(qmaster->journal, read_page, on_page, read);
+}
+
+bool handle_history(const Incoming *request, GError **error)
+{
+    const JobQuery *query = request->call->arguments;
+    if (query->follow && query->jobs.len > 0) {
+        return error_set(error, ROTA_ERROR_INVALID, "only the whole history can be followed");
+    }
+    if (!request_check_query(query, error)) {
+        return false;
+    }
+    read_or_wait(request->qmaster, request->call);
     return true;
 }
 
+void inspect_feed_followers(Qmaster *qmaster)
+{
+    GQueue followers = G_QUEUE_INIT;
+    for (Call *call = NULL; (call = waits_take(qmaster->waits, (Event){EVENT_HISTORY}));) {
+        g_queue_push_tail(&followers, call);
+    }
+    for (Call *call = NULL; (call = g_queue_pop_head(&followers));) {
+        read_or_wait(qmaster, call);
+    }
+}
+
+/* Of a job that has left the queue, only the history says whether it started. */
 bool handle_wait(const Incoming *request, G_GNUC_UNUSED GError **error)
 {
     Qmaster *qmaster = request->qmaster;
-    const Job *job = job_table_find(qmaster->jobs, *(const uint32_t *)request->call->arguments);
-    if (!job || job_is_stuck_in_error(job)) {
-        return request_answer(request,
-                              &(JobEnd){job != NULL, true, job ? job->error_reason : NULL});
+    const Event event = {request->call->procedure == PROC_WAIT ? EVENT_JOB_END : EVENT_JOB_START,
+                         *(const uint32_t *)request->call->arguments};
+    const Job *job = job_table_find(qmaster->jobs, event.job);
+    JobEnd end = {0};
+    if (!job && event.kind == EVENT_JOB_START) {
+        HistoryRead *read = g_new(HistoryRead, 1);
+        *read = (HistoryRead){request->call};
+        journal_read(qmaster->journal, read_start, on_start, read);
+    } else if (!job || settle_job_has_reached(job, event.kind, &end)) {
+        request_answer(request, &end);
+    } else {
+        waits_add(qmaster->waits, event, request->call);
     }
-    waits_add(qmaster->waits, request->call);
+    return true;
+}
+
+bool handle_wait_run(const Incoming *request, G_GNUC_UNUSED GError **error)
+{
+    const RunId *id = request->call->arguments;
+    if (!job_table_find_run(request->qmaster->jobs, *id)) {
+        return request_answer(request, &(Outcome){END_LOST});
+    }
+    waits_add(request->qmaster->waits, (Event){EVENT_RUN_END, id->job, id->attempt}, request->call);
     return true;
 }
 
 bool handle_get_payload(const Incoming *request, GError **error)
 {
     const Job *job = request_own_job(request, *(const uint32_t *)request->call->arguments, error);
+    if (job && !request->is_manager &&
+        job_submitter(job)->owner.uid != request->account->owner.uid) {
+        return request_refuse_non_manager(&request->account->owner, error);
+    }
     return job &&
            request_answer(request, &(Payload){*(const Script *)job->script->value,
                                               *(const Environment *)job->environment->value});

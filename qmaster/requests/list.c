@@ -2,8 +2,8 @@
 #include "common/pattern.h"
 #include "common/units.h"
 #include "qmaster/jobs/links.h"
+#include "qmaster/jobs/view.h"
 #include "qmaster/requests/requests.h"
-#include "qmaster/view.h"
 
 #include <stdlib.h>
 
@@ -101,10 +101,11 @@ static void explain(Lister *lister, Job *job, TaskBits bits, Waiting *waiting)
     } else if (spec->begin_ms > lister->now_ms) {
         waiting->cause = WAIT_BEGIN_TIME;
         waiting->reason = keep(lister, describe_begin(spec->begin_ms));
-    } else if (spec->task_limit != 0 && job->runs.length >= spec->task_limit) {
+    } else if (job->runs.length >= qmaster_task_limit(lister->qmaster, job)) {
         waiting->cause = WAIT_TASK_LIMIT;
-        waiting->reason = keep(
-            lister, g_strdup_printf("it may run only %u of its tasks at once", spec->task_limit));
+        waiting->reason =
+            keep(lister, g_strdup_printf("it may run only %u of its tasks at once",
+                                         (guint)qmaster_task_limit(lister->qmaster, job)));
     } else {
         waiting->cause = scheduler_explain(lister->qmaster->scheduler, job->ticket.group,
                                            lister->now_ms, (const char **)&waiting->reason);

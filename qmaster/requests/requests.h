@@ -1,15 +1,16 @@
 /* requests.h - the handlers of the qmaster's procedures. server.c says who may call each. */
 #pragma once
 
-#include "qmaster/accounts.h"
 #include "qmaster/qmaster.h"
+#include "qmaster/server/accounts.h"
 
 typedef struct {
     Qmaster *qmaster;
     Call *call;
     Account *account; /* the caller's */
-    bool is_manager;
-    Node **node; /* of the connection, once an execd has registered on it */
+    bool is_manager;  /* these two hold only on an admin host */
+    bool is_operator; /* a manager is one too */
+    Node **node;      /* of the connection, once an execd has registered on it */
 } Incoming;
 
 /* A handler sees to the call's answer, through the journal, or else fails and changes nothing. */
@@ -18,6 +19,8 @@ typedef bool Handler(const Incoming *request, GError **error);
 Handler handle_submit, handle_alter, handle_control;
 Handler handle_list, handle_history, handle_wait, handle_get_payload;
 Handler handle_get_cluster, handle_control_hosts, handle_get_config, handle_edit_config;
+Handler handle_start_step, handle_wait_run, handle_control_queues, handle_get_quotas;
+Handler handle_reserve, handle_get_reservations, handle_delete_reservation;
 Handler handle_register, handle_report, handle_load;
 
 /* Answers through the journal, and returns true. */
@@ -31,11 +34,8 @@ bool request_check_query(const JobQuery *query, GError **error);
 
 bool request_may_touch(const Incoming *request, const Job *job);
 
-/* Finds a job by its id or an alias, if the caller is its owner or a manager. */
+/* Finds a job by its id or an alias, if the caller is its owner or an operator. */
 Job *request_own_job(const Incoming *request, uint32_t id, GError **error);
 
-/* Runs `handle` once the fates of all the finished jobs that a spec depends on are known: at once,
- * or after reading them from the spool. The spec must be part of the call's arguments. */
-typedef bool (*FatesHandler)(const Incoming *request, GHashTable *fates, GError **error);
-bool request_with_fates(const Incoming *request, const JobSpec *spec, FatesHandler handle,
-                        GError **error);
+/* Answers those who follow the history, if it has grown. */
+void inspect_feed_followers(Qmaster *qmaster);

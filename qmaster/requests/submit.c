@@ -1,9 +1,12 @@
 /* PROC_SUBMIT: takes a new job. */
 #include "common/job_spec.h"
+#include "common/ranges.h"
+#include "common/text.h"
 #include "common/units.h"
 #include "qmaster/jobs/links.h"
+#include "qmaster/jobs/settle.h"
 #include "qmaster/requests/admission.h"
-#include "qmaster/settle.h"
+#include "qmaster/requests/proposal.h"
 
 #include <string.h>
 
@@ -31,24 +34,59 @@ static Job *make_job(const Incoming *request, const Submission *submission)
     return job;
 }
 
-static bool admit(const Incoming *request, GHashTable *fates, GError **error)
+static TokenRecord token_of(const Incoming *request)
 {
+    TokenRecord token = {.uid = request->account->owner.uid};
+    memcpy(token.token, ((const Submission *)request->call->arguments)->token, sizeof token.token);
+    return token;
+}
+
+static bool check_counts(const Qmaster *qmaster, const JobSpec *spec, uid_t owner, GError **error)
+{
+    const Settings *settings = &qmaster_cluster(qmaster)->settings;
+    const struct {
+        const char *name;
+        const char *what;
+        int64_t limit;
+        int64_t count;
+    } limits[] = {
+        {"max-jobs", "jobs in the cluster", settings->max_jobs,
+         g_tree_nnodes(qmaster->jobs->by_id) + 1},
+        {"max-jobs-per-user", "jobs for each user", settings->max_jobs_per_user,
+         job_table_count(qmaster->jobs, owner) + 1},
+        {"max-array-tasks", "tasks in an array", settings->max_array_tasks,
+         (int64_t)ranges_count(&spec->tasks)},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+        if (limits[i].count > value_from_limit(limits[i].limit)) {
+            return error_set_about(error, ROTA_ERROR_LIMIT, limits[i].name,
+                                   "this site's limit is %" G_GINT64_FORMAT " %s (%s)",
+                                   limits[i].limit, limits[i].what, limits[i].name);
+        }
+    }
+    return true;
+}
+
+static bool admit(const Proposal *proposal, GError **error)
+{
+    const Incoming *request = &proposal->request;
     Qmaster *qmaster = request->qmaster;
     Submission *submission = request->call->arguments;
     const Account *account = request->account;
-    TokenRecord token = {.uid = account->owner.uid};
-    memcpy(token.token, submission->token, sizeof token.token);
-    Receipt receipt = {tokens_find(qmaster->tokens, &token)};
+    GHashTable *fates = proposal->fates;
+    const TokenRecord token = token_of(request);
+    Receipt receipt = {tokens_find(qmaster->tokens, &token), .remarks = proposal->remarks};
     if (receipt.job != 0) {
         return request_answer(request, &receipt);
     }
 
-    admission_name_requests(qmaster, &submission->spec);
-    g_autoptr(Group) group = scheduler_group(qmaster->scheduler, &submission->spec.needs,
-                                             account->owner.user, &account->groups);
+    admission_name_requests(qmaster, &submission->spec.needs);
+    g_autoptr(Group) group =
+        qmaster_group(qmaster, &submission->spec, &(Submitter){account->owner, account->groups});
     const Dependent dependent = {&submission->spec, account->owner.uid, NULL, submission->strict};
     g_auto(LinkRecordList) links = {0};
-    if (!admission_check_group(group, submission->strict, &receipt.warning, error) ||
+    if (!check_counts(qmaster, &submission->spec, account->owner.uid, error) ||
+        !admission_check_group(group, submission->strict, &receipt.warning, error) ||
         !links_resolve(qmaster->jobs, &dependent, fates, &links, error)) {
         return false;
     }
@@ -58,6 +96,7 @@ static bool admit(const Incoming *request, GHashTable *fates, GError **error)
                          JOB_MAX_ID);
     }
     if (submission->dry_run) {
+        admission_forecast(qmaster, group, &receipt);
         return request_answer(request, &receipt);
     }
 
@@ -70,12 +109,31 @@ static bool admit(const Incoming *request, GHashTable *fates, GError **error)
     return request_answer(request, &receipt);
 }
 
+static bool check(const Proposal *proposal, GError **error)
+{
+    Submission *submission = proposal->request.call->arguments;
+    return job_spec_check(proposal->spec, error) &&
+           job_payload_check(&submission->payload, error) &&
+           tasks_normalise(&proposal->spec->tasks, error);
+}
+
 bool handle_submit(const Incoming *request, GError **error)
 {
     Submission *submission = request->call->arguments;
     JobSpec *spec = &submission->spec;
-    return job_spec_check(spec, error) && job_payload_check(&submission->payload, error) &&
-           tasks_normalise(&spec->tasks, error) &&
-           admission_check_priority(request, 0, spec->priority, error) &&
-           request_with_fates(request, spec, admit, error);
+    const TokenRecord token = token_of(request);
+    const Receipt earlier = {tokens_find(request->qmaster->tokens, &token)};
+    if (earlier.job != 0) {
+        return request_answer(request, &earlier);
+    }
+    const User *user =
+        CLUSTER_FIND(&qmaster_cluster(request->qmaster)->users, request->account->owner.user);
+    if (user && user->default_project && !text_is_set(spec->project)) {
+        text_set(&spec->project, user->default_project);
+    }
+    return admission_check_rights(request, &(JobSpec){0}, spec, error) &&
+           proposal_prepare((Proposal){*request, spec, &submission->payload.environment,
+                                       submission->submit_host, &request->account->owner, 0, check,
+                                       admit},
+                            error);
 }

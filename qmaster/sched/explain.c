@@ -1,7 +1,5 @@
 #include "qmaster/sched/explain.h"
 
-#include "qmaster/sched/place.h"
-
 #include <inttypes.h>
 
 static char *format_amount(const Demand *demand, int64_t amount)
@@ -125,6 +123,33 @@ bool explain_possible(const Ledger *ledger, const Profile *profile, GError **err
     return false;
 }
 
+static char *describe_quota(Room room, uint64_t slots)
+{
+    g_autofree char *label = quota_label(room.counter->quota, room.counter->rule);
+    g_autofree char *need = describe_need(room.scarcest, slots);
+    g_autofree char *used = format_amount(room.scarcest, room.resource->used);
+    g_autofree char *limit = format_amount(room.scarcest, room.resource->offer.number);
+    return g_strdup_printf("it needs %s, and quota %s allows %s=%s, with %s in use", need, label,
+                           room.resource->configured->name, limit, used);
+}
+
+static char *explain_quota(const Attempt *attempt)
+{
+    WIRE_EACH (route, &attempt->profile->routes) {
+        Room room = place_global_room(attempt, route);
+        if (room.counter && is_short(room, slots_in_all(route))) {
+            return describe_quota(room, slots_in_all(route));
+        }
+        BITMAP_EACH (host, route->hosts, attempt->ledger->open) {
+            room = place_host_room(attempt, route, host);
+            if (room.counter && is_short(room, slots_in_all(route))) {
+                return describe_quota(room, slots_in_all(route));
+            }
+        }
+    }
+    return g_strdup("it would pass a quota");
+}
+
 static char *explain_global(const Attempt *attempt)
 {
     Room room = {0};
@@ -143,6 +168,11 @@ static char *explain_global(const Attempt *attempt)
     g_autofree char *need = describe_need(room.scarcest, slots_in_all(short_route));
     if (resource->complex->relop == RELOP_EXCL) {
         return g_strdup_printf("it and a running job can't share the cluster's %s", need);
+    }
+    const Pool *load = &attempt->ledger->cluster->load;
+    if (resource == pool_find(load, resource->complex)) {
+        g_autofree char *left = format_amount(room.scarcest, resource->offer.number);
+        return g_strdup_printf("it needs %s, and a load sensor reports %s", need, left);
     }
     g_autofree char *used = format_amount(room.scarcest, resource->used);
     g_autofree char *offer = format_amount(room.scarcest, resource->offer.number);
@@ -171,9 +201,14 @@ static char *explain_hosts(const Attempt *attempt)
     guint with_room = 0;
     WIRE_EACH (route, &profile->routes) {
         BITMAP_EACH (host, route->hosts, unseen) {
+            if (route->queue->instances[host].state != 0) {
+                continue;
+            }
             Room room = place_host_room(attempt, route, host);
-            ++*(is_short(room, slots_on_one_host(route)) ? &short_of[room.scarcest - demands->val]
-                                                         : &with_room);
+            const Demand *unmet = is_short(room, slots_on_one_host(route))
+                                      ? room.scarcest
+                                      : place_unmet_load(attempt, route, host);
+            ++*(unmet ? &short_of[unmet - demands->val] : &with_room);
             bitmap_put(unseen, host, false);
         }
     }
@@ -181,43 +216,93 @@ static char *explain_hosts(const Attempt *attempt)
     guint all = bitmap_count(profile->hosts, profile->hosts);
     guint available = bitmap_count(profile->hosts, ledger->available);
     GString *text = g_string_new(NULL);
-    g_string_printf(
-        text, "it waits for running jobs to make room. Of the %u host%s that it may use:", all,
-        all == 1 ? "" : "s");
+    g_string_printf(text, "it waits for room. Of the %u host%s that it may use:", all,
+                    all == 1 ? "" : "s");
     add_count(text, available - bitmap_count(profile->hosts, ledger->open), "full", "");
     WIRE_EACH (demand, demands) {
-        bool unshared = demand->complex->relop == RELOP_EXCL;
+        bool unshared = demand->complex->relop == RELOP_EXCL || demand->scope == SCOPE_NONE;
         add_count(text, short_of[demand - demands->val],
                   unshared ? "ruled out by " : "with too little free of ", demand->name);
     }
     add_count(text, with_room, "with room for only part of it", "");
+    add_count(text, bitmap_count(profile->hosts, unseen), "with its queues closed", "");
     add_count(text, all - available, "down or drained", "");
     return g_string_free(text, FALSE);
 }
 
-WaitCause explain_wait(const Ledger *ledger, const Profile *profile, int64_t now_ms, char **reason)
+static char *explain_closed(const Attempt *attempt)
 {
-    const Attempt unfenced = {ledger, profile, OUTLOOK_UNFENCED};
-    if (place_job(&(Attempt){ledger, profile, OUTLOOK_NOW, now_ms}, NULL)) {
-        *reason = g_strdup("there is room for it, and jobs ahead of it are being started");
-        return WAIT_NONE;
+    static const char *const states[] = {"disabled",
+                                         "suspended",
+                                         "in the error state",
+                                         "off by its calendar",
+                                         "suspended by its calendar",
+                                         "suspended as a subordinate",
+                                         "over a load threshold",
+                                         "over a suspend threshold"};
+    const Profile *profile = attempt->profile;
+    WIRE_EACH (route, &profile->routes) {
+        BITMAP_EACH (host, route->hosts, attempt->ledger->available) {
+            QueueState state = route->queue->instances[host].state;
+            if (state != 0) {
+                return g_strdup_printf("it needs queues that take no jobs now: %s on %s is %s",
+                                       route->queue->name,
+                                       attempt->ledger->cluster->hosts.val[host].name,
+                                       states[g_bit_nth_lsf(state, -1)]);
+            }
+        }
     }
-    if (place_job(&unfenced, NULL)) {
-        *reason = g_strdup("it would delay a waiting job of the hosts' owners; with a shorter run "
-                           "time it might fit in before that one");
-        return WAIT_OWNER;
+    guint all = bitmap_count(profile->hosts, profile->hosts);
+    return g_strdup_printf("it needs hosts that are down or drained: %u of the %u that it may use",
+                           all - bitmap_count(profile->hosts, attempt->ledger->available), all);
+}
+
+/* The first thing without which the job would fit is what holds it up. */
+WaitCause explain_wait(const Attempt *attempt, char **reason)
+{
+    static const struct {
+        WaitCause cause;
+        const char *reason;
+    } obstacles[] = {
+        [OUTLOOK_NOW] = {WAIT_NONE, "there is room for it, and jobs ahead of it are being started"},
+        [OUTLOOK_UNRESERVED] = {WAIT_PRIORITY,
+                                "it would delay a job that is ahead of it and has reserved the "
+                                "hosts; with a shorter run time it might fit in before that one"},
+        [OUTLOOK_UNFENCED] = {WAIT_OWNER, "it would delay a waiting job of the hosts' owners; with "
+                                          "a shorter run time it might fit in before that one"},
+        [OUTLOOK_UNCLAIMED] = {WAIT_RESERVATION,
+                               "it would still be running when an advance reservation begins; with "
+                               "a shorter run time it might fit in before that"},
+    };
+    const Window *window = attempt->profile->window;
+    if (!place_is_in_window(attempt->profile, attempt->now_ms)) {
+        *reason = g_strdup_printf(window->has_begun
+                                      ? "its reservation, %u, has less time left than it asks for"
+                                      : "its reservation, %u, has not begun",
+                                  window->reservation->id);
+        return WAIT_RESERVATION;
     }
-    if (!place_job(&(Attempt){ledger, profile, OUTLOOK_IDLE}, NULL)) {
-        guint all = bitmap_count(profile->hosts, profile->hosts);
-        *reason = g_strdup_printf("it needs hosts that are down or drained: %u of the %u that it "
-                                  "may use",
-                                  all - bitmap_count(profile->hosts, ledger->available), all);
+    Attempt trial = *attempt;
+    for (; trial.outlook < OUTLOOK_UNLIMITED; trial.outlook++) {
+        if (place_job(&trial, NULL)) {
+            bool is_first = trial.outlook == attempt->outlook;
+            *reason = g_strdup(obstacles[is_first ? OUTLOOK_NOW : trial.outlook].reason);
+            return is_first ? WAIT_NONE : obstacles[trial.outlook].cause;
+        }
+    }
+    if (place_job(&trial, NULL)) {
+        trial.outlook = OUTLOOK_UNCLAIMED;
+        *reason = explain_quota(&trial);
+        return WAIT_QUOTA;
+    }
+    if (!place_job(&(Attempt){trial.ledger, trial.profile, OUTLOOK_IDLE, trial.now_ms}, NULL)) {
+        *reason = explain_closed(&trial);
         return WAIT_HOSTS_DOWN;
     }
-    *reason = explain_global(&unfenced);
+    *reason = explain_global(&trial);
     if (*reason) {
         return WAIT_GLOBAL_RESOURCE;
     }
-    *reason = explain_hosts(&unfenced);
+    *reason = explain_hosts(&trial);
     return WAIT_RESOURCES;
 }

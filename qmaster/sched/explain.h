@@ -1,11 +1,10 @@
 /* explain.h - why a job does not fit, in plain words. */
 #pragma once
 
-#include "qmaster/sched/ledger.h"
-#include "qmaster/sched/profile.h"
+#include "qmaster/sched/place.h"
 
 /* Fails with ROTA_ERROR_IMPOSSIBLE if the job would not fit even with every host up and idle. */
 bool explain_possible(const Ledger *ledger, const Profile *profile, GError **error);
 
 /* For a job that is possible. The caller frees the reason. */
-WaitCause explain_wait(const Ledger *ledger, const Profile *profile, int64_t now_ms, char **reason);
+WaitCause explain_wait(const Attempt *attempt, char **reason);

@@ -1,11 +1,19 @@
 #include "qmaster/sched/ledger.h"
 
+#include "common/config_object.h"
 #include "common/job_spec.h"
+#include "common/text.h"
 
 typedef struct {
     Resource *resource;
     int64_t amount;
 } Charge;
+
+/* Ids of an rsmap. */
+typedef struct {
+    const Resource *resource;
+    TextList ids;
+} Grant;
 
 typedef struct {
     guint host;
@@ -14,7 +22,9 @@ typedef struct {
 
 struct Booking {
     int64_t end_ms;
+    const Window *window;
     LIST_OF(Charge) charges;
+    LIST_OF(Grant) grants;
     GList global_link; /* its data is NULL unless it is linked */
     guint seat_count;
     Seat seats[];
@@ -30,7 +40,10 @@ Ledger *ledger_new(Cluster *cluster)
         .open = bitmap_new(hosts),
         .fence_ms = g_new0(int64_t, hosts),
         .gained = bitmap_new(hosts),
+        .reserved = bitmap_new(hosts),
         .bookings = g_new0(GQueue, hosts),
+        .claims = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        .granted = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
     };
     return ledger;
 }
@@ -41,7 +54,10 @@ void ledger_free(Ledger *ledger)
     g_free(ledger->open);
     g_free(ledger->fence_ms);
     g_free(ledger->gained);
+    g_free(ledger->reserved);
     g_free(ledger->bookings);
+    g_hash_table_unref(ledger->claims);
+    g_hash_table_unref(ledger->granted);
     g_free(ledger);
 }
 
@@ -65,14 +81,30 @@ void ledger_set_available(Ledger *ledger, guint host, bool available)
     }
 }
 
+void ledger_set_state(Ledger *ledger, Queue *queue, guint host, QueueState state)
+{
+    if (queue->instances[host].state != state) {
+        queue->instances[host].state = state;
+        bitmap_put(ledger->gained, host, true);
+        ledger->epoch++;
+    }
+}
+
+void ledger_note_load(Ledger *ledger)
+{
+    ledger->load_changed = true;
+    ledger->epoch++;
+}
+
 void ledger_forget_gains(Ledger *ledger)
 {
     bitmap_clear(ledger->gained);
-    ledger->gained_globally = false;
+    ledger->gained_globally = ledger->load_changed = false;
 }
 
 static void add_charge(Booking *booking, Resource *resource, int64_t amount)
 {
+    resource = window_resource(booking->window, resource);
     if (amount > 0 && resource_capacity(resource) != VALUE_INFINITY) {
         /* A run from before the offer was made may ask for any amount, and sums must not wrap. */
         amount = MIN(amount, VALUE_INFINITY / 2 - MIN(resource->used, VALUE_INFINITY / 2));
@@ -86,7 +118,7 @@ static void charge_pool(Booking *booking, const Pool *pool, const Demands *deman
 {
     WIRE_EACH (resource, pool) {
         const Demand *demand = demands_find(demands, resource->complex);
-        if (resource->complex->role == ROLE_MEMORY) {
+        if (resource->complex->role == ROLE_MEMORY && memory > 0) {
             add_charge(booking, resource, memory);
         } else if (demand && demand->scope != SCOPE_NONE) {
             add_charge(booking, resource,
@@ -105,30 +137,106 @@ void ledger_lift(Ledger *ledger, Booking *booking, bool lifted)
     }
 }
 
-Booking *ledger_book(Ledger *ledger, const Demands *demands, const Placement *placement,
-                     int64_t end_ms)
+/* ---- Ids ---- */
+
+static guint holders(const Ledger *ledger, const Resource *resource, const char *id)
 {
-    const Cluster *cluster = ledger->cluster;
+    GHashTable *ids = g_hash_table_lookup(ledger->granted, resource);
+    return ids ? GPOINTER_TO_UINT(g_hash_table_lookup(ids, id)) : 0;
+}
+
+static void count_grants(Ledger *ledger, const Booking *booking, int change)
+{
+    WIRE_EACH (grant, &booking->grants) {
+        if (!g_hash_table_contains(ledger->granted, grant->resource)) {
+            g_hash_table_insert(ledger->granted, (void *)grant->resource,
+                                g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL));
+        }
+        WIRE_EACH (id, &grant->ids) {
+            g_hash_table_insert(g_hash_table_lookup(ledger->granted, grant->resource),
+                                g_strdup(*id),
+                                GUINT_TO_POINTER(holders(ledger, grant->resource, *id) + change));
+        }
+    }
+}
+
+/* An id that is listed twice may have two holders. */
+char *ledger_free_ids(const Ledger *ledger, const Resource *resource, int64_t count)
+{
+    g_auto(TextList) all = {0};
+    value_ids(resource->offer, &all);
+    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
+    g_auto(TextList) chosen = {0};
+    WIRE_EACH (id, &all) {
+        guint times = GPOINTER_TO_UINT(g_hash_table_lookup(listed, *id)) + 1;
+        g_hash_table_insert(listed, *id, GUINT_TO_POINTER(times));
+        if (chosen.len < count && times > holders(ledger, resource, *id)) {
+            text_list_add(&chosen, *id);
+        }
+    }
+    return text_list_join(&chosen, " ");
+}
+
+static void add_grants(Booking *booking, const Cluster *cluster, const Host *host,
+                       const Share *share)
+{
+    WIRE_EACH (granted, &share->grants) {
+        const Complex *complex = complex_set_find(cluster->complexes, granted->name, NULL);
+        const Resource *own = pool_find(&host->pool, complex);
+        Grant *grant = WIRE_PUSH(&booking->grants);
+        grant->resource = own ? own : pool_find(&cluster->pool, complex);
+        text_list_add_split(&grant->ids, granted->value, " ");
+    }
+}
+
+/* ---- Bookings ---- */
+
+static void charge_quotas(Booking *booking, const Cluster *cluster, const Profile *profile,
+                          const Placement *placement)
+{
+    const QuotaUser user = {&profile->applicant, placement->pe, placement->queue};
+    for (guint i = 0; i < cluster->quotas->len; i++) {
+        QuotaMatch match = quota_match(cluster, cluster->quotas->pdata[i], &user);
+        WIRE_EACH (share, &placement->shares) {
+            const Host *host = cluster_host(cluster, share->host);
+            const Counter *counter =
+                host ? quota_counter(cluster, &match, &user, cluster_host_number(cluster, host))
+                     : NULL;
+            if (counter) {
+                charge_pool(booking, &counter->pool, &profile->demands,
+                            (Portion){share->slots, 1, share == placement->shares.val},
+                            share->memory);
+            }
+        }
+        g_free(match.rules.val);
+    }
+}
+
+/* Works out the charges, and changes nothing. */
+static Booking *booking_new(const Cluster *cluster, const Profile *profile,
+                            const Placement *placement)
+{
+    const Demands *demands = &profile->demands;
     const ShareList *shares = &placement->shares;
     Booking *booking = g_malloc0(sizeof *booking + shares->len * sizeof *booking->seats);
-    booking->end_ms = end_ms;
+    booking->window = profile->window;
 
     int64_t memory = 0;
     WIRE_EACH (share, shares) {
         memory += MIN(share->memory, VALUE_INFINITY - memory);
     }
     const Portion whole = {placement_slots(placement), shares->len, true};
-    const PeOffer *offer = cluster_pe(cluster, placement->pe);
+    const PeOffer *offer = CLUSTER_FIND(&cluster->pes, placement->pe);
     charge_pool(booking, &cluster->pool, demands, whole, memory);
     if (offer) {
         charge_pool(booking, &offer->pool, demands, whole, memory);
     }
-    if (booking->charges.len > 0) {
-        booking->global_link.data = booking;
-        g_queue_push_tail_link(&ledger->global_bookings, &booking->global_link);
+    if (!profile->window && !profile->is_reservation) {
+        charge_quotas(booking, cluster, profile, placement);
     }
+    booking->global_link.data = booking->charges.len > 0 ? booking : NULL;
 
-    const Queue *queue = cluster_queue(cluster, placement->queue);
+    const Queue *queue = CLUSTER_FIND(&cluster->queues, placement->queue);
     WIRE_EACH (share, shares) {
         const Host *host = cluster_host(cluster, share->host);
         if (!host) {
@@ -136,16 +244,69 @@ Booking *ledger_book(Ledger *ledger, const Demands *demands, const Placement *pl
         }
         Seat *seat = &booking->seats[booking->seat_count++];
         *seat = (Seat){cluster_host_number(cluster, host), {booking}};
-        g_queue_push_tail_link(&ledger->bookings[seat->host], &seat->link);
         const Portion part = {share->slots, 1, share == shares->val};
         charge_pool(booking, &host->pool, demands, part, share->memory);
         if (queue) {
-            charge_pool(booking, &queue->pools[seat->host], demands, part, share->memory);
+            charge_pool(booking, &queue->instances[seat->host].pool, demands, part, share->memory);
         }
+        add_grants(booking, cluster, host, share);
     }
+    return booking;
+}
+
+static void booking_free(Booking *booking)
+{
+    WIRE_EACH (grant, &booking->grants) {
+        wire_clear(WIRE(TextList), &grant->ids);
+    }
+    g_free(booking->grants.val);
+    g_free(booking->charges.val);
+    g_free(booking);
+}
+
+static Booking *enter(Ledger *ledger, Booking *booking, int64_t end_ms)
+{
+    booking->end_ms = end_ms;
+    if (booking->global_link.data) {
+        g_queue_push_tail_link(&ledger->global_bookings, &booking->global_link);
+    }
+    for (guint i = 0; i < booking->seat_count; i++) {
+        g_queue_push_tail_link(&ledger->bookings[booking->seats[i].host], &booking->seats[i].link);
+    }
+    count_grants(ledger, booking, 1);
     ledger_lift(ledger, booking, false);
     ledger->epoch++;
     return booking;
+}
+
+Booking *ledger_book(Ledger *ledger, const Profile *profile, const Placement *placement,
+                     int64_t end_ms)
+{
+    return enter(ledger, booking_new(ledger->cluster, profile, placement), end_ms);
+}
+
+Booking *ledger_set_aside(Ledger *ledger, const Profile *profile, Window *window)
+{
+    const ReservationSpec *spec = &window->reservation->spec;
+    Booking *booking = booking_new(ledger->cluster, profile, &window->reservation->placement);
+    window->exclusive = profile->terms.exclusive;
+    WIRE_EACH (charge, &booking->charges) {
+        const Resource share = {charge->resource->complex, {charge->amount}};
+        g_hash_table_insert(window->resources, charge->resource, g_memdup2(&share, sizeof share));
+        if (!window->has_begun && !g_hash_table_contains(ledger->claims, charge->resource)) {
+            g_hash_table_insert(ledger->claims, charge->resource,
+                                g_array_new(FALSE, FALSE, sizeof(Claim)));
+        }
+        if (!window->has_begun) {
+            Claim claim = {charge->amount, spec->start_ms, spec->end_ms};
+            g_array_append_val(g_hash_table_lookup(ledger->claims, charge->resource), claim);
+        }
+    }
+    if (window->has_begun) {
+        return enter(ledger, booking, spec->end_ms);
+    }
+    booking_free(booking);
+    return NULL;
 }
 
 void ledger_release(Ledger *ledger, Booking *booking)
@@ -159,9 +320,9 @@ void ledger_release(Ledger *ledger, Booking *booking)
         g_queue_unlink(&ledger->global_bookings, &booking->global_link);
         ledger->gained_globally = true;
     }
+    count_grants(ledger, booking, -1);
     ledger->epoch++;
-    g_free(booking->charges.val);
-    g_free(booking);
+    booking_free(booking);
 }
 
 static int by_end(const void *left, const void *right)

@@ -1,7 +1,7 @@
 /* ledger.h - slot accounting: what each running job holds, and which hosts can take more. */
 #pragma once
 
-#include "qmaster/sched/cluster.h"
+#include "qmaster/sched/profile.h"
 
 typedef struct Booking Booking;
 
@@ -10,14 +10,19 @@ typedef struct {
     Bitmap *available; /* the hosts that are up and not drained */
     Bitmap *open;      /* those of them that have a free slot */
     int64_t *fence_ms; /* by host: a borrower must end before this. See promise.h */
-    uint64_t epoch;    /* grows with every change */
+    Bitmap *reserved;  /* by the job that holds the reservation. See promise.h */
+    int64_t reserved_ms;
+    uint64_t epoch; /* grows with every change */
 
     /* Where there is more room than at the last ledger_forget_gains(). */
     Bitmap *gained;
     bool gained_globally;
+    bool load_changed;
 
     GQueue *bookings;       /* by host */
     GQueue global_bookings; /* those that hold a resource of the whole cluster or of a PE */
+    GHashTable *claims;     /* Resource -> a GArray of Claims */
+    GHashTable *granted;    /* an rsmap's Resource -> id -> how many runs hold it */
 } Ledger;
 
 /* No host is available yet. The cluster must outlast the ledger, and the ledger its bookings. */
@@ -25,12 +30,21 @@ Ledger *ledger_new(Cluster *cluster);
 void ledger_free(Ledger *ledger);
 
 void ledger_set_available(Ledger *ledger, guint host, bool available);
+void ledger_set_state(Ledger *ledger, Queue *queue, guint host, QueueState state);
+void ledger_note_load(Ledger *ledger);
 void ledger_forget_gains(Ledger *ledger);
 
 /* Charges a run, whether it fits or not. What the cluster no longer has is skipped. */
-Booking *ledger_book(Ledger *ledger, const Demands *demands, const Placement *placement,
+Booking *ledger_book(Ledger *ledger, const Profile *profile, const Placement *placement,
                      int64_t end_ms);
 void ledger_release(Ledger *ledger, Booking *booking);
+
+/* Gives the window what its reservation holds. Returns the booking if it has begun, or else NULL.
+ */
+Booking *ledger_set_aside(Ledger *ledger, const Profile *profile, Window *window);
+
+/* Gives `count` ids of an rsmap that no run holds, between spaces. The caller frees them. */
+char *ledger_free_ids(const Ledger *ledger, const Resource *resource, int64_t count);
 
 /* Takes a booking out of the counts, or puts it back, to see what would fit without it. */
 void ledger_lift(Ledger *ledger, Booking *booking, bool lifted);

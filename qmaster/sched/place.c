@@ -1,15 +1,30 @@
 #include "qmaster/sched/place.h"
 
-#include "qmaster/sched/classes.h"
+#include "common/config_object.h"
+#include "common/text.h"
+#include "qmaster/sched/model/classes.h"
 
 static const Room all_the_room = {.slots = MAX_TASK, .hosts = MAX_LIST, .may_lead = true};
+
+static int64_t end_ms(const Attempt *attempt, const Route *route)
+{
+    return ledger_end_ms(attempt->now_ms, route->runtime_s);
+}
 
 /* True if a job that starts now would still run at a time that was promised to an owner. */
 static bool overstays(const Attempt *attempt, const Route *route, int64_t promised_ms)
 {
-    return promised_ms != 0 && attempt->outlook == OUTLOOK_NOW &&
+    return promised_ms != 0 && attempt->outlook < OUTLOOK_UNFENCED && !attempt->profile->window &&
            !class_is_for_own_hosts(attempt->profile->class) &&
-           ledger_end_ms(attempt->now_ms, route->runtime_s) >= promised_ms;
+           end_ms(attempt, route) >= promised_ms;
+}
+
+static bool is_fenced(const Attempt *attempt, const Route *route, guint host)
+{
+    const Ledger *ledger = attempt->ledger;
+    return overstays(attempt, route, ledger->fence_ms[host]) ||
+           (attempt->outlook < OUTLOOK_UNRESERVED && bitmap_has(ledger->reserved, host) &&
+            overstays(attempt, route, ledger->reserved_ms));
 }
 
 static void narrow_by(Room *room, const Demand *demand, const Resource *resource, int64_t left)
@@ -31,21 +46,55 @@ static void narrow_by(Room *room, const Demand *demand, const Resource *resource
     if (room->slots < before.slots || (room->slots > 0 && room->may_lead != before.may_lead)) {
         room->scarcest = demand;
         room->resource = resource;
+        room->counter = NULL;
     }
 }
 
 static void narrow(Room *room, const Attempt *attempt, const Route *route, const Pool *pool)
 {
+    GHashTable *claims = attempt->ledger->claims;
     WIRE_EACH (demand, &attempt->profile->demands) {
-        const Resource *resource = demand->scope ? pool_find(pool, demand->complex) : NULL;
+        Resource *resource = demand->scope ? pool_find(pool, demand->complex) : NULL;
         if (!resource || resource_capacity(resource) == VALUE_INFINITY) {
             continue;
         }
+        resource = window_resource(attempt->profile->window, resource);
         int64_t left = resource_capacity(resource);
         left -= attempt->outlook < OUTLOOK_IDLE ? resource->used : 0;
         left -= overstays(attempt, route, resource->promised_ms) ? resource->promised : 0;
+        if (attempt->outlook < OUTLOOK_UNCLAIMED && g_hash_table_size(claims) > 0) {
+            left = MAX(left, 0) - claims_peak(g_hash_table_lookup(claims, resource),
+                                              attempt->now_ms, end_ms(attempt, route));
+        }
         narrow_by(room, demand, resource, left);
     }
+}
+
+static void narrow_by_quota(Room *room, const Attempt *attempt, const Route *route,
+                            const Counter *counter)
+{
+    if (counter && attempt->outlook < OUTLOOK_UNLIMITED) {
+        const Resource *before = room->resource;
+        narrow(room, attempt, route, &counter->pool);
+        room->counter = room->resource == before ? room->counter : counter;
+    }
+}
+
+/* A consumable that is measured too has no more left than was measured. */
+static void narrow_by_load(Room *room, const Attempt *attempt, const Pool *load)
+{
+    WIRE_EACH (demand, &attempt->profile->demands) {
+        const Resource *measured = pool_find(load, demand->complex);
+        if (measured && demand->scope != SCOPE_NONE && demand->complex->role == ROLE_NONE &&
+            !demand->whole) {
+            narrow_by(room, demand, measured, measured->offer.number);
+        }
+    }
+}
+
+static bool heeds_load(const Attempt *attempt)
+{
+    return attempt->profile->watches_load && attempt->outlook < OUTLOOK_IDLE;
 }
 
 Room place_global_room(const Attempt *attempt, const Route *route)
@@ -55,26 +104,96 @@ Room place_global_room(const Attempt *attempt, const Route *route)
     if (route->pe) {
         narrow(&room, attempt, route, &route->pe->pool);
     }
+    if (heeds_load(attempt)) {
+        narrow_by_load(&room, attempt, &attempt->ledger->cluster->load);
+    }
+    WIRE_EACH (quota, &route->quotas) {
+        narrow_by_quota(&room, attempt, route, quota->common);
+    }
     return room;
+}
+
+static Counter *own_counter(const Attempt *attempt, const Route *route, const RouteQuota *quota,
+                            guint host)
+{
+    const QuotaUser user = route_quota_user(attempt->profile, route);
+    return quota->common ? NULL
+                         : quota_counter(attempt->ledger->cluster, &quota->match, &user, host);
 }
 
 Room place_host_room(const Attempt *attempt, const Route *route, guint host)
 {
+    const Host *own = &attempt->ledger->cluster->hosts.val[host];
     Room room = all_the_room;
-    narrow(&room, attempt, route, &attempt->ledger->cluster->hosts.val[host].pool);
-    narrow(&room, attempt, route, &route->queue->pools[host]);
+    narrow(&room, attempt, route, &own->pool);
+    narrow(&room, attempt, route, &route->queue->instances[host].pool);
+    if (heeds_load(attempt)) {
+        narrow_by_load(&room, attempt, &own->load);
+    }
+    WIRE_EACH (quota, &route->quotas) {
+        narrow_by_quota(&room, attempt, route, own_counter(attempt, route, quota, host));
+    }
     return room;
 }
 
+static bool meets(const Attempt *attempt, const Route *route, guint host, const Demand *demand)
+{
+    const Cluster *cluster = attempt->ledger->cluster;
+    const Pool *pools[ROUTE_LEVELS];
+    route_pools(cluster, route->queue, host, pools);
+
+    Match match =
+        pools_match((const Pool *[]){&cluster->load, &cluster->hosts.val[host].load}, 2, demand);
+    return match == MATCH_MET ||
+           (match == MATCH_NOT_OFFERED && pools_match(pools, ROUTE_LEVELS, demand) == MATCH_MET);
+}
+
+const Demand *place_unmet_load(const Attempt *attempt, const Route *route, guint host)
+{
+    WIRE_EACH (demand, &attempt->profile->demands) {
+        if (attempt->profile->watches_load && !demand->soft && !demand->implicit &&
+            cluster_may_measure(attempt->ledger->cluster, demand->complex) &&
+            !meets(attempt, route, host, demand)) {
+            return demand;
+        }
+    }
+    return NULL;
+}
+
+static bool is_usable(const Attempt *attempt, const Route *route, guint host)
+{
+    return attempt->outlook == OUTLOOK_IDEAL ||
+           (route->queue->instances[host].state == 0 && !is_fenced(attempt, route, host) &&
+            !(heeds_load(attempt) && place_unmet_load(attempt, route, host)));
+}
+
+/* A reservation's slots count as used, so its jobs look at full hosts too. */
 static const Bitmap *hosts_to_try(const Attempt *attempt, const Bitmap *candidates)
 {
-    const Bitmap *const by_outlook[] = {
-        [OUTLOOK_NOW] = attempt->ledger->open,
-        [OUTLOOK_UNFENCED] = attempt->ledger->open,
-        [OUTLOOK_IDLE] = attempt->ledger->available,
-        [OUTLOOK_IDEAL] = candidates,
-    };
-    return by_outlook[attempt->outlook];
+    if (attempt->outlook == OUTLOOK_IDEAL) {
+        return candidates;
+    }
+    return attempt->outlook == OUTLOOK_IDLE || attempt->profile->window ? attempt->ledger->available
+                                                                        : attempt->ledger->open;
+}
+
+/* Hosts may share a quota's counter, so each is offered only what those before it leave. */
+static void pencil_in(const Attempt *attempt, const Route *route, const Opening *opening, int sign)
+{
+    const Portion portion = {(uint64_t)opening->room * route->shape.slots_per_task, 1};
+    WIRE_EACH (quota, &route->quotas) {
+        const Counter *counter = route->shape.max_hosts > 1 && attempt->outlook < OUTLOOK_UNLIMITED
+                                     ? own_counter(attempt, route, quota, opening->host)
+                                     : NULL;
+        for (guint i = 0; counter && i < counter->pool.len; i++) {
+            Resource *resource = &counter->pool.val[i];
+            const Demand *demand = demands_find(&attempt->profile->demands, resource->complex);
+            if (demand && resource_capacity(resource) != VALUE_INFINITY) {
+                resource->used +=
+                    sign * demand_amount(demand, portion, resource_capacity(resource));
+            }
+        }
+    }
 }
 
 typedef LIST_OF(Opening) Openings;
@@ -83,20 +202,51 @@ typedef LIST_OF(Opening) Openings;
 static void find_openings(const Attempt *attempt, const Route *route, const Bitmap *candidates,
                           uint64_t task_limit, Openings *openings)
 {
+    const Shape *shape = &route->shape;
+    bool spreads = attempt->ledger->cluster->policy.host_order == ORDER_SPREAD &&
+                   attempt->outlook <= OUTLOOK_UNRESERVED;
+    Opening settled = {0};
     BITMAP_EACH (host, candidates, hosts_to_try(attempt, candidates)) {
-        if (overstays(attempt, route, attempt->ledger->fence_ms[host])) {
-            continue;
-        }
-        Room room = place_host_room(attempt, route, host);
-        Opening opening = {host, room.slots / route->shape.slots_per_task, room.may_lead,
+        Room room =
+            is_usable(attempt, route, host) ? place_host_room(attempt, route, host) : (Room){0};
+        Opening opening = {host, MIN(room.slots / shape->slots_per_task, shape->max_per_host),
+                           room.may_lead && (!route->leaders || bitmap_has(route->leaders, host)),
                            bitmap_has(attempt->profile->required_hosts, host)};
-        bool settled = allocation_is_settled(&route->shape, &opening, task_limit);
-        openings->len = settled ? 0 : openings->len;
-        if (opening.room > 0) {
-            *WIRE_PUSH(openings) = opening;
+        if (!spreads && allocation_is_settled(shape, &opening, task_limit)) {
+            settled = opening;
+            break;
         }
-        if (settled) {
-            return;
+        if (opening.room >= shape->unit) {
+            *WIRE_PUSH(openings) = opening;
+            pencil_in(attempt, route, &opening, 1);
+        }
+    }
+    WIRE_EACH (opening, openings) {
+        pencil_in(attempt, route, opening, -1);
+    }
+    if (settled.room > 0) {
+        openings->len = 0;
+        *WIRE_PUSH(openings) = settled;
+    }
+}
+
+/* The ids of the cluster's own rsmap all go with the first host. */
+static void grant_ids(const Attempt *attempt, const Host *host, Share *share, Portion whole)
+{
+    WIRE_EACH (demand, &attempt->profile->demands) {
+        const Resource *own =
+            demand->complex->type == VALUE_RSMAP ? pool_find(&host->pool, demand->complex) : NULL;
+        const Resource *resource =
+            own || demand->complex->type != VALUE_RSMAP || !whole.leads
+                ? own
+                : pool_find(&attempt->ledger->cluster->pool, demand->complex);
+        int64_t count =
+            resource
+                ? demand_amount(demand, own ? (Portion){share->slots, 1, whole.leads} : whole, 0)
+                : 0;
+        if (count > 0 && share->grants.len < MAX_ITEMS) {
+            g_autofree char *ids = ledger_free_ids(attempt->ledger, resource, count);
+            attributes_set(&share->grants, demand->complex->name, ids);
         }
     }
 }
@@ -108,15 +258,17 @@ static void describe(const Attempt *attempt, const Route *route, const Openings 
     const Profile *profile = attempt->profile;
     const Complex *memory = complex_set_role(cluster->complexes, ROLE_MEMORY);
     const Demand *demand = demands_find(&profile->demands, memory);
-    *placement = (Placement){.queue = (char *)route->queue->name,
-                             .pe = route->pe ? (char *)route->pe->pe.name : NULL};
+    *placement =
+        (Placement){g_strdup(route->queue->name), g_strdup(route->pe ? route->pe->pe.name : "")};
 
+    uint64_t slots = 0;
     WIRE_EACH (opening, chosen) {
-        spare_slots -= (uint64_t)opening->tasks * route->shape.slots_per_task;
+        slots += (uint64_t)opening->tasks * route->shape.slots_per_task;
     }
+    spare_slots -= slots;
     WIRE_EACH (opening, chosen) {
         const Host *host = &cluster->hosts.val[opening->host];
-        Share share = {(char *)host->name, opening->tasks * route->shape.slots_per_task};
+        Share share = {g_strdup(host->name), opening->tasks * route->shape.slots_per_task};
         /* Asked for as whole hosts, and not through a complex, it also gets their slots. */
         if (profile->needs.exclusive && !route->pe) {
             uint64_t more = place_host_room(attempt, route, opening->host).slots - share.slots;
@@ -126,6 +278,9 @@ static void describe(const Attempt *attempt, const Route *route, const Openings 
         if (demand) {
             share.memory = demand_amount(demand, (Portion){share.slots, 1, true},
                                          resource_capacity(pool_find(&host->pool, memory)));
+        }
+        if (!profile->is_reservation) {
+            grant_ids(attempt, host, &share, (Portion){slots, chosen->len, opening == chosen->val});
         }
         *WIRE_PUSH(&placement->shares) = share;
     }
@@ -152,8 +307,21 @@ static bool try_route(const Attempt *attempt, const Route *route, const Bitmap *
     return openings.len > 0;
 }
 
+bool place_is_in_window(const Profile *profile, int64_t now_ms)
+{
+    const Window *window = profile->window;
+    int64_t asked_s =
+        profile->runtime && !profile->runtime->implicit ? profile->runtime->value.number : 1;
+    return !window || (window->has_begun &&
+                       ledger_end_ms(now_ms, asked_s) <= window->reservation->spec.end_ms);
+}
+
 const Route *place_job(const Attempt *attempt, Placement *placement)
 {
+    if (attempt->outlook != OUTLOOK_IDEAL &&
+        !place_is_in_window(attempt->profile, attempt->now_ms)) {
+        return NULL;
+    }
     WIRE_EACH (route, &attempt->profile->routes) {
         if (route->preferred && placement &&
             try_route(attempt, route, route->preferred, placement)) {

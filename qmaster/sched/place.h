@@ -4,11 +4,15 @@
 #include "qmaster/sched/ledger.h"
 #include "qmaster/sched/profile.h"
 
+/* Each also leaves out what those before it do. */
 typedef enum {
     OUTLOOK_NOW,
-    OUTLOOK_UNFENCED, /* as if no owner were waiting */
-    OUTLOOK_IDLE,     /* as if no job were running either */
-    OUTLOOK_IDEAL,    /* and as if every host were available */
+    OUTLOOK_UNRESERVED, /* as if no job ahead of it held the reservation */
+    OUTLOOK_UNFENCED,   /* as if no owner were waiting */
+    OUTLOOK_UNCLAIMED,  /* as if no advance reservation were coming */
+    OUTLOOK_UNLIMITED,  /* as if there were no quotas */
+    OUTLOOK_IDLE,       /* as if no job were running */
+    OUTLOOK_IDEAL,      /* as if every host and queue were available, at any load */
 } Outlook;
 
 typedef struct {
@@ -18,9 +22,14 @@ typedef struct {
     int64_t now_ms;
 } Attempt;
 
-/* Returns the route taken, or NULL. Unless `placement` is NULL it is filled; its strings are the
- * cluster's, and the caller frees only `shares.val`. */
+/* Returns the route taken, or NULL. `placement`, which must hold nothing, may be NULL. */
 const Route *place_job(const Attempt *attempt, Placement *placement);
+
+/* False if the job's reservation has not begun, or has too little time left for it. */
+bool place_is_in_window(const Profile *profile, int64_t now_ms);
+
+/* Returns a demand that what the host has measured does not meet, or NULL. */
+const Demand *place_unmet_load(const Attempt *attempt, const Route *route, guint host);
 
 /* How much of a job some pools can take. */
 typedef struct {
@@ -31,8 +40,9 @@ typedef struct {
     /* What leaves room for the fewest slots, or else what keeps the job from leading. */
     const Demand *scarcest;
     const Resource *resource;
+    const Counter *counter; /* if it is a quota's */
 } Room;
 
-/* In the cluster's own pool and the PE's. */
+/* In the cluster's own pool, the PE's, and the quotas that hold on all hosts alike. */
 Room place_global_room(const Attempt *attempt, const Route *route);
 Room place_host_room(const Attempt *attempt, const Route *route, guint host);

@@ -1,7 +1,9 @@
 #include "qmaster/sched/profile.h"
 
+#include "common/job_spec.h"
 #include "common/text.h"
-#include "qmaster/sched/classes.h"
+#include "common/units.h"
+#include "qmaster/sched/model/classes.h"
 #include "qmaster/sched/routes.h"
 
 /* A boolean request that has a class's name chooses that class. */
@@ -11,7 +13,7 @@ static bool take_class_requests(Needs *needs, const Cluster *cluster, GError **e
     needs->requests = (RequestList){0};
     bool named = text_is_set(needs->class_name);
     WIRE_EACH (request, &all) {
-        if (!cluster_class(cluster, request->name)) {
+        if (!CLUSTER_FIND(&cluster->classes, request->name)) {
             *WIRE_PUSH(&needs->requests) = *request;
             *request = (Request){0};
         }
@@ -39,8 +41,66 @@ static bool take_class_requests(Needs *needs, const Cluster *cluster, GError **e
     return true;
 }
 
-static bool resolve(Profile *profile, const Cluster *cluster, const Bitmap *membership,
-                    GError **error)
+static bool check_applicant(const Profile *profile, const Cluster *cluster, GError **error)
+{
+    const Applicant *applicant = &profile->applicant;
+    const Project *project = CLUSTER_FIND(&cluster->projects, applicant->project);
+    if (!project && text_is_set(applicant->project)) {
+        return error_set_about(error, ROTA_ERROR_NO_PROJECT, applicant->project,
+                               "there is no project \"%s\"", applicant->project);
+    }
+    if (project && !access_admits(&project->access, applicant)) {
+        return error_set_about(error, ROTA_ERROR_DENIED, project->name,
+                               "its owner has no access to project %s", project->name);
+    }
+    if (!project && cluster->settings.require_project && !profile->is_reservation) {
+        return error_set(error, ROTA_ERROR_NO_PROJECT, "every job here must name its project");
+    }
+    return access_admits(&cluster->settings.access, applicant) ||
+           error_set(error, ROTA_ERROR_DENIED,
+                     "its owner or project may not use this cluster; ask its admins for access");
+}
+
+static bool check_window(const Profile *profile, const Cluster *cluster, int64_t asked_s,
+                         GError **error)
+{
+    uint32_t id = profile->needs.reservation;
+    const Window *window = profile->window;
+    if (!window) {
+        g_autofree char *subject = g_strdup_printf("%u", id);
+        return id == 0 || error_set_about(error, ROTA_ERROR_NO_RESERVATION, subject,
+                                          "there is no reservation %u", id);
+    }
+    if (!window_admits(window, cluster, &profile->applicant)) {
+        return error_set(error, ROTA_ERROR_DENIED, "its owner has no access to reservation %u", id);
+    }
+    if (asked_s > window->reservation->spec.duration_s) {
+        return error_set_about(error, ROTA_ERROR_BAD_REQUEST, "h_rt",
+                               "its run time is longer than reservation %u, which lasts %s", id,
+                               units_time(window->reservation->spec.duration_s).text);
+    }
+    return !profile->terms.exclusive || window->exclusive ||
+           error_set_about(error, ROTA_ERROR_IMPOSSIBLE, "exclusive",
+                           "reservation %u does not have its hosts to itself", id);
+}
+
+static void weigh_demands(Profile *profile, const Cluster *cluster)
+{
+    WIRE_EACH (demand, &profile->demands) {
+        const Complex *complex = demand->complex;
+        bool is_amount = !value_type_is_text(complex->type) && complex->relop != RELOP_EXCL;
+        double amount = is_amount ? (double)demand->value.number : !demand->implicit;
+        amount *= demand->scope == SCOPE_SLOT ? (double)needs_least_slots(&profile->needs) : 1;
+        amount /= complex->type == VALUE_DOUBLE ? VALUE_DOUBLE_SCALE : 1;
+        if (!demand->soft) {
+            profile->urgency += (double)complex->urgency * amount;
+            profile->watches_load = profile->watches_load ||
+                                    (!demand->implicit && cluster_may_measure(cluster, complex));
+        }
+    }
+}
+
+static bool resolve(Profile *profile, const Cluster *cluster, GError **error)
 {
     /* The demands are resolved come what may, since a running job is charged by them. */
     bool resolved = take_class_requests(&profile->needs, cluster, error);
@@ -49,28 +109,73 @@ static bool resolve(Profile *profile, const Cluster *cluster, const Bitmap *memb
         !resolved) {
         return false;
     }
+    weigh_demands(profile, cluster);
 
-    const Demand *runtime =
+    profile->runtime =
         demands_find(&profile->demands, complex_set_role(cluster->complexes, ROLE_RUNTIME));
-    int64_t asked_s = runtime && !runtime->implicit ? runtime->value.number : 0;
-    bool admitted = class_choose(cluster, profile->needs.class_name, membership, asked_s,
-                                 &profile->class, error);
+    int64_t asked_s =
+        profile->runtime && !profile->runtime->implicit ? profile->runtime->value.number : 0;
+    /* A reservation was granted by the admins' leave, so no class binds its jobs. */
+    bool is_classless = profile->is_reservation || profile->needs.reservation != 0;
+    bool admitted = is_classless ||
+                    class_choose(cluster, profile->needs.class_name, profile->applicant.membership,
+                                 asked_s, &profile->class, error);
     profile->terms.class_name = profile->class ? (char *)profile->class->name : NULL;
-    return admitted && routes_find(profile, cluster, membership, error);
+    return admitted && check_applicant(profile, cluster, error) &&
+           check_window(profile, cluster, asked_s, error) && routes_find(profile, cluster, error);
 }
 
-Profile *profile_new(const Cluster *cluster, const Needs *needs, const Bitmap *membership)
+static Profile *complete(Profile model, const Cluster *cluster, const Needs *needs,
+                         const Applicant *applicant)
 {
-    Profile *profile = g_new0(Profile, 1);
+    Profile *profile = g_memdup2(&model, sizeof model);
     wire_copy(WIRE(Needs), needs, &profile->needs);
+    profile->applicant = (Applicant){g_strdup(applicant->user), g_strdup(applicant->project),
+                                     bitmap_copy(applicant->membership)};
     profile->required_hosts = bitmap_new(cluster->hosts.len);
     profile->hosts = bitmap_new(cluster->hosts.len);
-    if (resolve(profile, cluster, membership, &profile->problem)) {
+    if (resolve(profile, cluster, &profile->problem)) {
         profile->terms.runtime_s = value_to_limit(profile->routes.val[0].runtime_s);
     } else if (profile->terms.runtime_s == 0) {
         profile->terms.runtime_s = profile->class ? profile->class->max_runtime_s : UNLIMITED;
     }
     return profile;
+}
+
+Profile *profile_new(const Cluster *cluster, const Needs *needs, const Applicant *applicant,
+                     const Window *window)
+{
+    return complete((Profile){.window = window}, cluster, needs, applicant);
+}
+
+Profile *profile_new_for_reservation(const Cluster *cluster, const Needs *needs,
+                                     const Applicant *applicant)
+{
+    return complete((Profile){.is_reservation = true}, cluster, needs, applicant);
+}
+
+int64_t profile_runtime_s(const Profile *profile, const QueueRules *rules)
+{
+    const Demand *demand = profile->runtime;
+    if (demand && !demand->implicit) {
+        return demand->value.number;
+    }
+    int64_t class_s = value_from_limit(profile->class ? profile->class->max_runtime_s : UNLIMITED);
+    int64_t default_s = rules->default_runtime_s == UNLIMITED && demand
+                            ? demand->value.number
+                            : value_from_limit(rules->default_runtime_s);
+    return MIN(default_s, MIN(value_from_limit(rules->max_runtime_s), class_s));
+}
+
+void route_clear(Route *route)
+{
+    WIRE_EACH (quota, &route->quotas) {
+        g_free(quota->match.rules.val);
+    }
+    g_free(route->quotas.val);
+    g_free(route->hosts);
+    g_free(route->leaders);
+    g_free(route->preferred);
 }
 
 void profile_free(Profile *profile)
@@ -79,10 +184,12 @@ void profile_free(Profile *profile)
         return;
     }
     WIRE_EACH (route, &profile->routes) {
-        g_free(route->hosts);
-        g_free(route->preferred);
+        route_clear(route);
     }
     g_free(profile->routes.val);
+    g_free((char *)profile->applicant.user);
+    g_free((char *)profile->applicant.project);
+    g_free((Bitmap *)profile->applicant.membership);
     g_free(profile->hosts);
     g_free(profile->required_hosts);
     g_free(profile->demands.val);

@@ -3,35 +3,66 @@
 #pragma once
 
 #include "pe/allocation.h"
-#include "qmaster/sched/cluster.h"
+#include "qmaster/sched/model/cluster.h"
+#include "qmaster/sched/model/quota.h"
+#include "qmaster/sched/window.h"
+
+typedef struct {
+    QuotaMatch match;
+    Counter *common; /* if it is the same on all of the route's hosts */
+} RouteQuota;
 
 /* One way to run: a queue, and a PE of that queue if the job asks for one. */
 typedef struct {
     Queue *queue;
     PeOffer *pe;
     Shape shape;
-    int64_t runtime_s; /* or VALUE_INFINITY */
+    int64_t sequence;  /* the highest of its hosts */
+    int64_t runtime_s; /* the longest on its hosts, or VALUE_INFINITY */
     Bitmap *hosts;
+    Bitmap *leaders;   /* those on which the script may run; NULL for all */
     Bitmap *preferred; /* those that also meet the soft requests; NULL if there are none */
+    LIST_OF(RouteQuota) quotas;
 } Route;
 
 typedef struct {
-    Needs needs; /* without the requests that name a class */
+    Needs needs;         /* without the requests that name a class */
+    Applicant applicant; /* the user counts only where the cluster tells users apart */
+    const Window *window;
+    bool is_reservation; /* it is the profile of a reservation, which no quota or class binds */
+
     Demands demands;
-    Terms terms; /* on the first route */
+    const Demand *runtime; /* or NULL */
+    Terms terms;           /* on the first route */
     const JobClass *class;
+    double urgency;
+    bool watches_load; /* it asks for something that hosts measure */
     Bitmap *required_hosts;
-    LIST_OF(Route) routes;
-    Bitmap *hosts; /* of all routes */
+    LIST_OF(Route) routes; /* by sequence number */
+    Bitmap *hosts;         /* of all routes */
 
     /* Why it has no route. Any code but ROTA_ERROR_IMPOSSIBLE means that the job is wrong. */
     GError *problem;
 } Profile;
 
-/* `membership` is the owner's usersets. The cluster must outlast the profile. */
-Profile *profile_new(const Cluster *cluster, const Needs *needs, const Bitmap *membership);
+/* `window` is the one that the needs name, if it exists. The profile borrows it and the cluster. */
+Profile *profile_new(const Cluster *cluster, const Needs *needs, const Applicant *applicant,
+                     const Window *window);
+Profile *profile_new_for_reservation(const Cluster *cluster, const Needs *needs,
+                                     const Applicant *applicant);
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+/* What the job asks for, else the first default within every limit; may be VALUE_INFINITY. */
+int64_t profile_runtime_s(const Profile *profile, const QueueRules *rules);
+
+void route_clear(Route *route);
+
+static inline QuotaUser route_quota_user(const Profile *profile, const Route *route)
+{
+    return (QuotaUser){&profile->applicant, route->pe ? route->pe->pe.name : NULL,
+                       route->queue->name};
+}
 
 enum { ROUTE_LEVELS = 3 };
 
@@ -41,5 +72,5 @@ static inline void route_pools(const Cluster *cluster, const Queue *queue, guint
 {
     pools[0] = &cluster->pool;
     pools[1] = &cluster->hosts.val[host].pool;
-    pools[2] = &queue->pools[host];
+    pools[2] = &queue->instances[host].pool;
 }

@@ -18,7 +18,8 @@ bool profile_draws_globally(const Profile *profile, const Cluster *cluster)
 {
     bool draws = draws_on(&profile->demands, &cluster->pool);
     WIRE_EACH (route, &profile->routes) {
-        draws = draws || (route->pe && draws_on(&profile->demands, &route->pe->pool));
+        draws = draws || route->quotas.len > 0 ||
+                (route->pe && draws_on(&profile->demands, &route->pe->pool));
     }
     return draws;
 }
@@ -34,10 +35,10 @@ static void lift_first(Ledger *ledger, const GPtrArray *bookings, guint *lifted,
     }
 }
 
-Promise promise_make(Ledger *ledger, const Profile *profile)
+Promise promise_make(Ledger *ledger, const Profile *profile, int64_t now_ms)
 {
     Promise promise = {profile};
-    const Attempt attempt = {ledger, profile, OUTLOOK_UNFENCED};
+    const Attempt attempt = {ledger, profile, OUTLOOK_UNFENCED, now_ms};
     g_autoptr(GPtrArray) bookings = ledger_bookings_by_end(
         ledger, profile->hosts, profile_draws_globally(profile, ledger->cluster));
 
@@ -54,6 +55,17 @@ Promise promise_make(Ledger *ledger, const Profile *profile)
         promise.start_ms = booking_end_ms(bookings->pdata[enough - 1]);
     }
     return promise;
+}
+
+void promise_reserve(Ledger *ledger, const Promise *promise)
+{
+    bitmap_add_all(ledger->gained, ledger->reserved);
+    bitmap_clear(ledger->reserved);
+    if (promise) {
+        bitmap_add_all(ledger->reserved, promise->profile->hosts);
+        ledger->reserved_ms = promise->start_ms;
+    }
+    ledger->epoch++;
 }
 
 static int64_t earlier(int64_t fence_ms, int64_t start_ms)

@@ -2,20 +2,20 @@
 
 #include "common/pattern.h"
 #include "common/text.h"
-#include "common/units.h"
-#include "qmaster/sched/classes.h"
+
+#include "qmaster/sched/model/classes.h"
 
 #include <string.h>
 
 typedef struct {
     Profile *profile;
     const Cluster *cluster;
-    const Bitmap *membership;
     Bitmap *excluded_hosts;
 
-    /* The queue under test, and the hosts that it has left. */
+    /* What is under test. The route has the hosts that are left. */
     Queue *queue;
-    Bitmap *hosts;
+    PeOffer *pe;
+    Route *route;
 
     /* The queue that got furthest tells best why there is no route. */
     int steps;
@@ -56,70 +56,30 @@ static bool resolve_hosts(const Cluster *cluster, const TextList *names, Bitmap 
     return true;
 }
 
-/* Adds the queue's hosts that QUEUE, QUEUE@HOST or QUEUE@@HOSTGROUP names. Returns false if the
- * pattern names neither the queue nor, where it has a second part, any of its hosts. */
-static bool add_named_hosts(const Cluster *cluster, const Queue *queue, const char *pattern,
-                            Bitmap *hosts)
-{
-    const char *at = strchr(pattern, '@');
-    g_autofree char *queue_pattern = g_strndup(pattern, strcspn(pattern, "@"));
-    if (!pattern_match(text_or(queue_pattern, "*"), queue->name)) {
-        return false;
-    }
-    g_autofree Bitmap *named = at ? bitmap_new(cluster->hosts.len) : bitmap_copy(queue->hosts);
-    if (at && at[1] == '@') {
-        WIRE_EACH (group, &cluster->host_groups) {
-            if (pattern_match(at + 2, group->name)) {
-                bitmap_add_all(named, group->hosts);
-            }
-        }
-    } else if (at) {
-        BITMAP_EACH (host, queue->hosts, queue->hosts) {
-            bitmap_put(named, host, pattern_match_any_case(at + 1, cluster->hosts.val[host].name));
-        }
-    }
-    bitmap_keep_only(named, queue->hosts);
-    bitmap_add_all(hosts, named);
-    return !at || !bitmap_is_empty(named);
-}
-
-static bool check_names(const Cluster *cluster, const Needs *needs, GError **error)
+static bool check_queues(const Cluster *cluster, const TextList *patterns, GError **error)
 {
     g_autofree Bitmap *hosts = bitmap_new(cluster->hosts.len);
-    WIRE_EACH (pattern, &needs->queues) {
+    WIRE_EACH (pattern, patterns) {
         bool known = false;
         WIRE_EACH (queue, &cluster->queues) {
-            known = known || add_named_hosts(cluster, queue, *pattern, hosts);
+            known = known || cluster_match_queue(cluster, queue, *pattern, hosts);
         }
         if (!known) {
             return error_set_about(error, ROTA_ERROR_NO_QUEUE, *pattern, "there is no queue \"%s\"",
                                    *pattern);
         }
     }
-    bool known = !text_is_set(needs->pe);
-    WIRE_EACH (offer, &cluster->pes) {
-        known = known || pattern_match(needs->pe, offer->pe.name);
-    }
-    return known || error_set_about(error, ROTA_ERROR_NO_PE, needs->pe,
-                                    "there is no parallel environment \"%s\"", needs->pe);
+    return true;
 }
 
-static bool pick_queue(Search *search)
+static bool check_pe(const Cluster *cluster, const char *pattern, GError **error)
 {
-    const Needs *needs = &search->profile->needs;
-    bool any_default = false;
-    WIRE_EACH (queue, &search->cluster->queues) {
-        any_default = any_default || queue->is_default;
+    bool known = !text_is_set(pattern);
+    WIRE_EACH (offer, &cluster->pes) {
+        known = known || pattern_match(pattern, offer->pe.name);
     }
-    if (needs->queues.len == 0) {
-        bitmap_add_all(search->hosts, search->queue->hosts);
-        return search->queue->is_default || !(needs->default_queue && any_default);
-    }
-    bool named = false;
-    WIRE_EACH (pattern, &needs->queues) {
-        named = add_named_hosts(search->cluster, search->queue, *pattern, search->hosts) || named;
-    }
-    return named;
+    return known || error_set_about(error, ROTA_ERROR_NO_PE, pattern,
+                                    "there is no parallel environment \"%s\"", pattern);
 }
 
 /* ---- Hosts ---- */
@@ -134,10 +94,36 @@ static bool keep_hosts(const Search *search, Bitmap *hosts, HostTest test, const
     return !bitmap_is_empty(hosts);
 }
 
+static const QueueRules *rules_on(const Search *search, guint host)
+{
+    return search->queue->instances[host].rules;
+}
+
+static bool gives_access(const Search *search, guint host, G_GNUC_UNUSED const Demand *demand)
+{
+    const Applicant *applicant = &search->profile->applicant;
+    return access_admits(&rules_on(search, host)->access, applicant) &&
+           access_admits(&search->cluster->hosts.val[host].access, applicant);
+}
+
+static bool offers_pe(const Search *search, guint host, G_GNUC_UNUSED const Demand *demand)
+{
+    return !search->pe ||
+           bitmap_has(rules_on(search, host)->pes, search->pe - search->cluster->pes.val);
+}
+
+static bool takes_its_type(const Search *search, guint host, G_GNUC_UNUSED const Demand *demand)
+{
+    QueueTypes types = rules_on(search, host)->types;
+    return search->profile->needs.immediate ? types & QUEUE_FOR_INTERACTIVE
+                                            : (types & QUEUE_FOR_BATCH) || search->pe;
+}
+
 static bool suits_class(const Search *search, guint host, G_GNUC_UNUSED const Demand *demand)
 {
-    return class_may_use(search->profile->class, &search->cluster->hosts.val[host],
-                         search->membership);
+    const Profile *profile = search->profile;
+    return class_may_use(profile->class, &search->cluster->hosts.val[host],
+                         profile->applicant.membership);
 }
 
 static bool is_not_excluded(const Search *search, guint host, G_GNUC_UNUSED const Demand *demand)
@@ -152,11 +138,37 @@ static bool has_features(const Search *search, guint host, G_GNUC_UNUSED const D
            pattern_match_set(constraint, &search->cluster->hosts.val[host].features);
 }
 
+/* What may be measured later is left to the moment of placing. */
 static bool offers(const Search *search, guint host, const Demand *demand)
 {
     const Pool *pools[ROUTE_LEVELS];
     route_pools(search->cluster, search->queue, host, pools);
-    return pools_satisfy(pools, ROUTE_LEVELS, demand);
+    Match match = pools_match(pools, ROUTE_LEVELS, demand);
+    return match == MATCH_MET || (match == MATCH_NOT_OFFERED && !demand->soft &&
+                                  cluster_may_measure(search->cluster, demand->complex));
+}
+
+static bool allows(const Search *search, guint host, const Demand *demand)
+{
+    return demand->value.number <= queue_rules_limit(rules_on(search, host), demand->complex);
+}
+
+/* A quota on what is not consumable bounds each request. */
+static bool is_within_quotas(const Search *search, guint host, const Demand *demand)
+{
+    const Cluster *cluster = search->cluster;
+    WIRE_EACH (match, &search->route->quotas) {
+        const QuotaRule *rule = quota_rule_on(&match->match, host);
+        for (guint i = 0; rule && i < rule->limits.len; i++) {
+            const QuotaLimit *limit = &rule->limits.val[i];
+            const Complex *complex = complex_set_pooled(cluster->complexes, limit->complex);
+            if (complex == demand->complex && demand->scope == SCOPE_NONE &&
+                !value_satisfies(complex->type, complex->relop, demand->value, limit->value)) {
+                return false;
+            }
+        }
+    }
+    return true;
 }
 
 static const Complex *find_forced(const Search *search, guint host)
@@ -179,151 +191,262 @@ static bool forces_nothing(const Search *search, guint host, G_GNUC_UNUSED const
 static bool keep_offering(const Search *search, Bitmap *hosts, const Demand *demand)
 {
     if (demand->complex->role != ROLE_QUEUE || !strchr(demand->value.text, '@')) {
-        return keep_hosts(search, hosts, offers, demand);
+        return complex_is_limit(demand->complex) || keep_hosts(search, hosts, offers, demand);
     }
     g_autofree Bitmap *named = bitmap_new(search->cluster->hosts.len);
-    add_named_hosts(search->cluster, search->queue, demand->value.text, named);
+    cluster_match_queue(search->cluster, search->queue, demand->value.text, named);
     bitmap_keep_only(hosts, named);
     return !bitmap_is_empty(hosts);
+}
+
+static bool meet_demand(Search *search, const Demand *demand)
+{
+    Bitmap *hosts = search->route->hosts;
+    const Complex *complex = demand->complex;
+    g_autofree char *value = value_format(complex->type, demand->value);
+    int64_t limit = queue_rules_limit(rules_on(search, bitmap_next(hosts, hosts, 0)), complex);
+    g_autofree char *most =
+        value_type_is_text(complex->type) ? NULL : value_format(complex->type, (Value){limit});
+    bool is_for_each_slot = complex->role == ROLE_MEMORY && demand->scope != SCOPE_HOST;
+    return step(search,
+                !(complex_is_limit(complex) || is_for_each_slot) ||
+                    keep_hosts(search, hosts, allows, demand),
+                demand->name, "its %s of %s is over queue %s's limit of %s", demand->name, value,
+                search->queue->name, most) &&
+           step(search, keep_offering(search, hosts, demand), demand->name,
+                "no host that it may use offers %s=%s", demand->name, value) &&
+           step(search, keep_hosts(search, hosts, is_within_quotas, demand), demand->name,
+                "a quota does not let it ask for %s=%s", demand->name, value);
 }
 
 static bool meet_demands(Search *search)
 {
     WIRE_EACH (demand, &search->profile->demands) {
-        bool is_test = !demand->soft && !demand->implicit && demand->value.text &&
-                       demand->complex->role != ROLE_RUNTIME;
-        if (is_test &&
-            !step(search, keep_offering(search, search->hosts, demand), demand->name,
-                  "no host that it may use offers %s=%s", demand->name, demand->value.text)) {
+        if (!demand->soft && !demand->implicit && !meet_demand(search, demand)) {
             return false;
         }
     }
-    const Complex *forced = find_forced(search, bitmap_next(search->hosts, search->hosts, 0));
+    Bitmap *hosts = search->route->hosts;
+    const Complex *forced = find_forced(search, bitmap_next(hosts, hosts, 0));
     const char *name = forced ? forced->name : "";
-    return step(search, keep_hosts(search, search->hosts, forces_nothing, NULL), name,
+    return step(search, keep_hosts(search, hosts, forces_nothing, NULL), name,
                 "the hosts that it may use take only jobs that ask for %s", name);
 }
 
 static bool narrow_hosts(Search *search)
 {
     const Profile *profile = search->profile;
+    const Needs *needs = &profile->needs;
     const char *queue = search->queue->name;
-    Bitmap *hosts = search->hosts;
-    return step(search, !bitmap_is_empty(hosts), NULL, "queue %s has no hosts", queue) &&
+    Bitmap *hosts = search->route->hosts;
+    return step(search, !bitmap_is_empty(hosts), NULL, "queue %s has no hosts%s", queue,
+                profile->window ? " in its reservation that it asks for" : "") &&
+           step(search, keep_hosts(search, hosts, gives_access, NULL), NULL,
+                "its owner%s has no access to queue %s",
+                text_is_set(profile->applicant.project) ? " or project" : "", queue) &&
+           step(search,
+                keep_hosts(search, hosts, offers_pe, NULL) &&
+                    (!search->pe || access_admits(&search->pe->access, &profile->applicant)),
+                NULL, "no queue that it may use offers its owner the parallel environment %s",
+                needs->pe) &&
+           step(search, keep_hosts(search, hosts, takes_its_type, NULL), NULL,
+                "queue %s takes no %s jobs", queue, needs->immediate ? "interactive" : "batch") &&
            step(search, keep_hosts(search, hosts, suits_class, NULL), NULL,
                 "class %s may use none of the hosts that it asks for",
                 text_or(profile->terms.class_name, "")) &&
            step(search, keep_hosts(search, hosts, is_not_excluded, NULL), NULL,
                 "it excludes every host that it may use") &&
            step(search, keep_hosts(search, hosts, has_features, NULL), "constraint",
-                "no host that it may use has the features %s", profile->needs.constraint) &&
+                "no host that it may use has the features %s", needs->constraint) &&
            meet_demands(search) &&
+           step(search, !search->route->leaders || bitmap_overlaps(hosts, search->route->leaders),
+                NULL, "a job runs in one queue, and none that it may use is its master queue") &&
            step(search,
                 bitmap_count(hosts, profile->required_hosts) ==
                     bitmap_count(profile->required_hosts, profile->required_hosts),
                 NULL, "its queue, class or requests rule out a host that it requires");
 }
 
-static Bitmap *find_preferred(const Search *search)
+/* ---- Routes ---- */
+
+static Bitmap *find_preferred(const Search *search, const Bitmap *hosts)
 {
     Bitmap *preferred = NULL;
     WIRE_EACH (demand, &search->profile->demands) {
         if (demand->soft) {
-            preferred = preferred ? preferred : bitmap_copy(search->hosts);
+            preferred = preferred ? preferred : bitmap_copy(hosts);
             keep_offering(search, preferred, demand);
         }
     }
     return preferred;
 }
 
-/* ---- Queues ---- */
-
-/* A job that asks for no run time gets the first default, within every limit. */
-static bool choose_runtime(Search *search, int64_t *runtime_s)
+/* A counter that is the same on all of a route's hosts bounds the job as a whole. */
+static void find_common_counters(const Search *search, Route *route)
 {
-    const Profile *profile = search->profile;
-    const Queue *queue = search->queue;
-    const Demand *demand =
-        demands_find(&profile->demands, complex_set_role(search->cluster->complexes, ROLE_RUNTIME));
-    int64_t limit_s = value_from_limit(queue->max_runtime_s);
-    if (demand && !demand->implicit) {
-        *runtime_s = demand->value.number;
-    } else {
-        int64_t class_s =
-            value_from_limit(profile->class ? profile->class->max_runtime_s : UNLIMITED);
-        int64_t default_s = queue->default_runtime_s == UNLIMITED && demand
-                                ? demand->value.number
-                                : value_from_limit(queue->default_runtime_s);
-        *runtime_s = MIN(default_s, MIN(limit_s, class_s));
+    const QuotaUser user = route_quota_user(search->profile, route);
+    guint hosts = bitmap_count(route->hosts, route->hosts);
+    guint first = bitmap_next(route->hosts, route->hosts, 0);
+    WIRE_EACH (quota, &route->quotas) {
+        WIRE_EACH (rule, &quota->match.rules) {
+            guint covered = bitmap_count((*rule)->hosts, route->hosts);
+            if (covered == hosts && (hosts == 1 || !(*rule)->filters[FACET_HOST].each)) {
+                quota->common = quota_counter(search->cluster, &quota->match, &user, first);
+            }
+            if (covered > 0) {
+                break;
+            }
+        }
     }
-    return step(search, *runtime_s <= limit_s, "h_rt",
-                "its run time of %s is over queue %s's limit of %s",
-                units_time(value_to_limit(*runtime_s)).text, queue->name,
-                units_time(queue->max_runtime_s).text);
 }
 
-static void add_route(const Search *search, PeOffer *offer, int64_t runtime_s)
+static Route start_route(const Search *search, const Bitmap *hosts, const Bitmap *leaders)
+{
+    const Profile *profile = search->profile;
+    Route route = {search->queue, search->pe,
+                   shape_of(&profile->needs, search->pe ? &search->pe->pe : NULL),
+                   .hosts = bitmap_copy(hosts), .leaders = leaders ? bitmap_copy(leaders) : NULL};
+    route.shape.required_hosts = bitmap_count(profile->required_hosts, profile->required_hosts);
+    const QuotaUser user = route_quota_user(profile, &route);
+    const GPtrArray *quotas = search->cluster->quotas;
+    for (guint i = 0; i < quotas->len && !profile->window && !profile->is_reservation; i++) {
+        RouteQuota quota = {quota_match(search->cluster, quotas->pdata[i], &user)};
+        if (quota.match.rules.len > 0) {
+            *WIRE_PUSH(&route.quotas) = quota;
+        }
+    }
+    return route;
+}
+
+static int64_t sequence_on(const Search *search, guint host)
+{
+    return value_from_limit(rules_on(search, host)->sequence);
+}
+
+/* Adds a route over the hosts whose sequence number is at most this. Returns the next, or -1. */
+static int64_t add_route(const Search *search, int64_t sequence)
 {
     Profile *profile = search->profile;
-    Shape shape = shape_of(&profile->needs, offer ? &offer->pe : NULL);
-    shape.required_hosts = bitmap_count(profile->required_hosts, profile->required_hosts);
-    *WIRE_PUSH(&profile->routes) = (Route){
-        search->queue, offer, shape, runtime_s, bitmap_copy(search->hosts), find_preferred(search)};
-    bitmap_add_all(profile->hosts, search->hosts);
+    Route route = start_route(search, search->route->hosts, search->route->leaders);
+    route.sequence = sequence;
+    int64_t next = -1;
+    BITMAP_EACH (host, route.hosts, route.hosts) {
+        int64_t own = sequence_on(search, host);
+        if (own > sequence) {
+            bitmap_put(route.hosts, host, false);
+            next = next < 0 ? own : MIN(next, own);
+        } else {
+            route.runtime_s =
+                MAX(route.runtime_s, profile_runtime_s(profile, rules_on(search, host)));
+        }
+    }
+    if (bitmap_is_empty(route.hosts)) {
+        route_clear(&route);
+        return next;
+    }
+    route.preferred = find_preferred(search, route.hosts);
+    find_common_counters(search, &route);
+    bitmap_add_all(profile->hosts, route.hosts);
+    *WIRE_PUSH(&profile->routes) = route;
+    return next;
+}
+
+static void search_pe(Search *search, PeOffer *pe, const Bitmap *hosts, const Bitmap *leaders)
+{
+    search->pe = pe;
+    search->steps = 0;
+    Route candidate = start_route(search, hosts, leaders);
+    search->route = &candidate;
+    for (int64_t sequence = narrow_hosts(search) ? 0 : -1; sequence >= 0;) {
+        sequence = add_route(search, sequence);
+    }
+    route_clear(&candidate);
+    search->route = NULL;
+}
+
+static bool match_any(const Search *search, const TextList *patterns, Bitmap *hosts)
+{
+    bool named = false;
+    WIRE_EACH (pattern, patterns) {
+        named = cluster_match_queue(search->cluster, search->queue, *pattern, hosts) || named;
+    }
+    return named;
+}
+
+/* Returns false if the job does not ask for the queue at all. */
+static bool pick_hosts(const Search *search, Bitmap *hosts)
+{
+    const Needs *needs = &search->profile->needs;
+    const Window *window = search->profile->window;
+    bool any_default = false;
+    WIRE_EACH (queue, &search->cluster->queues) {
+        any_default = any_default || queue->rules->is_default;
+    }
+    bool picked = needs->queues.len > 0 ? match_any(search, &needs->queues, hosts)
+                                        : search->queue->rules->is_default ||
+                                              !(needs->default_queue && any_default) || window;
+    if (needs->queues.len == 0) {
+        bitmap_add_all(hosts, search->queue->hosts);
+    }
+    match_any(search, &needs->lead_queues, hosts);
+    if (window) {
+        bitmap_keep_only(hosts, window->hosts);
+    }
+    return picked &&
+           (!window || g_str_equal(window->reservation->placement.queue, search->queue->name));
 }
 
 static void search_queue(Search *search)
 {
-    const Queue *queue = search->queue;
-    const char *pe = search->profile->needs.pe;
-    g_autofree Bitmap *pes = bitmap_copy(queue->pes);
-    BITMAP_EACH (number, pes, pes) {
-        const PeOffer *offer = &search->cluster->pes.val[number];
-        bitmap_put(pes, number,
-                   text_is_set(pe) && pattern_match(pe, offer->pe.name) &&
-                       access_admits(&offer->access, search->membership));
-    }
-
-    int64_t runtime_s = 0;
-    if (!pick_queue(search) ||
-        !step(search, access_admits(&queue->access, search->membership), NULL,
-              "its owner has no access to queue %s", queue->name) ||
-        !step(search, !text_is_set(pe) || !bitmap_is_empty(pes), NULL,
-              "no queue that it may use offers its owner the parallel environment %s", pe) ||
-        !choose_runtime(search, &runtime_s) || !narrow_hosts(search)) {
+    const Needs *needs = &search->profile->needs;
+    guint size = search->cluster->hosts.len;
+    g_autofree Bitmap *hosts = bitmap_new(size);
+    g_autofree Bitmap *leaders = needs->lead_queues.len > 0 ? bitmap_new(size) : NULL;
+    if (!pick_hosts(search, hosts)) {
         return;
     }
-    if (!text_is_set(pe)) {
-        add_route(search, NULL, runtime_s);
+    match_any(search, &needs->lead_queues, leaders);
+    if (!text_is_set(needs->pe)) {
+        search_pe(search, NULL, hosts, leaders);
     }
-    BITMAP_EACH (number, pes, pes) {
-        add_route(search, &search->cluster->pes.val[number], runtime_s);
+    WIRE_EACH (offer, &search->cluster->pes) {
+        if (text_is_set(needs->pe) && pattern_match(needs->pe, offer->pe.name)) {
+            search_pe(search, offer, hosts, leaders);
+        }
     }
 }
 
-bool routes_find(Profile *profile, const Cluster *cluster, const Bitmap *membership, GError **error)
+static int by_sequence(const void *left, const void *right, G_GNUC_UNUSED void *data)
+{
+    int64_t one = ((const Route *)left)->sequence;
+    int64_t other = ((const Route *)right)->sequence;
+    return (one > other) - (one < other);
+}
+
+bool routes_find(Profile *profile, const Cluster *cluster, GError **error)
 {
     const Needs *needs = &profile->needs;
     g_autofree Bitmap *excluded = bitmap_new(cluster->hosts.len);
-    if (!check_names(cluster, needs, error) ||
+    if (!check_queues(cluster, &needs->queues, error) ||
+        !check_queues(cluster, &needs->lead_queues, error) ||
+        !check_pe(cluster, needs->pe, error) ||
         !resolve_hosts(cluster, &needs->required_hosts, profile->required_hosts, error) ||
         !resolve_hosts(cluster, &needs->excluded_hosts, excluded, error)) {
         return false;
     }
 
-    g_autofree Bitmap *hosts = bitmap_new(cluster->hosts.len);
-    Search search = {profile, cluster, membership, excluded, .hosts = hosts};
-    step(&search, cluster->queues.len > 0, NULL, "the cluster has no queues");
+    Search search = {profile, cluster, excluded};
     WIRE_EACH (queue, &cluster->queues) {
         search.queue = queue;
-        search.steps = 0;
-        bitmap_clear(hosts);
         search_queue(&search);
     }
     if (profile->routes.len == 0) {
+        step(&search, search.reason != NULL, NULL, "no queue is left for it");
         g_propagate_error(error, search.reason);
         return false;
     }
     g_clear_error(&search.reason);
+    g_qsort_with_data(profile->routes.val, (int)profile->routes.len, sizeof(Route), by_sequence,
+                      NULL);
     return true;
 }

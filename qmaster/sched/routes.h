@@ -5,5 +5,4 @@
 
 /* Fills the routes and hosts of a profile whose class and demands are known. With no route it
  * fails, and names the requirement that ruled out the last host. */
-bool routes_find(Profile *profile, const Cluster *cluster, const Bitmap *membership,
-                 GError **error);
+bool routes_find(Profile *profile, const Cluster *cluster, GError **error);

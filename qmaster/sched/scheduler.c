@@ -1,7 +1,9 @@
 #include "qmaster/sched/scheduler.h"
 
-#include "qmaster/sched/classes.h"
+#include "common/job_spec.h"
+#include "common/text.h"
 #include "qmaster/sched/explain.h"
+#include "qmaster/sched/model/classes.h"
 #include "qmaster/sched/place.h"
 #include "qmaster/sched/promise.h"
 
@@ -10,6 +12,7 @@ enum { SPARE_GROUPS = 256 };
 
 struct Group {
     guint references;
+    const Policy *policy;
     Profile *profile;
     bool draws_globally;
     GSequence *tickets;
@@ -31,6 +34,9 @@ struct Scheduler {
     GSequence *awake; /* by rank */
     GQueue asleep;
     bool promises_changed;
+    const Group *reserver;
+    GHashTable *windows;  /* by id */
+    GPtrArray *set_aside; /* the Bookings of those that have begun */
 };
 
 static void group_free(void *data)
@@ -51,6 +57,8 @@ Scheduler *scheduler_new(Cluster *cluster)
         .groups = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
                                         group_free),
         .awake = g_sequence_new(NULL),
+        .windows = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)window_free),
+        .set_aside = g_ptr_array_new(),
     };
     return scheduler;
 }
@@ -60,6 +68,11 @@ void scheduler_free(Scheduler *scheduler)
     if (scheduler) {
         g_sequence_free(scheduler->awake);
         g_hash_table_unref(scheduler->groups);
+        for (guint i = 0; i < scheduler->set_aside->len; i++) {
+            ledger_release(scheduler->ledger, scheduler->set_aside->pdata[i]);
+        }
+        g_ptr_array_unref(scheduler->set_aside);
+        g_hash_table_unref(scheduler->windows);
         cluster_free(scheduler->ledger->cluster);
         ledger_free(scheduler->ledger);
         g_free(scheduler);
@@ -71,6 +84,72 @@ Ledger *scheduler_ledger(const Scheduler *scheduler)
     return scheduler->ledger;
 }
 
+/* ---- Advance reservations ---- */
+
+static Profile *profile_reservation(const Cluster *cluster, const ReservationSpec *spec,
+                                    const Requester *requester)
+{
+    g_autofree Bitmap *membership =
+        cluster_membership(cluster, requester->user, requester->unix_groups);
+    Needs needs = spec->needs;
+    needs.runtime_s = spec->duration_s;
+    return profile_new_for_reservation(cluster, &needs,
+                                       &(Applicant){requester->user, "", membership});
+}
+
+void scheduler_add_reservation(Scheduler *scheduler, const Reservation *reservation,
+                               const Requester *requester, int64_t now_ms)
+{
+    const Cluster *cluster = scheduler->ledger->cluster;
+    g_autoptr(Profile) profile = profile_reservation(cluster, &reservation->spec, requester);
+    Window *window = window_new(cluster, reservation, now_ms);
+    g_hash_table_insert(scheduler->windows, GUINT_TO_POINTER(reservation->id), window);
+    Booking *booking = ledger_set_aside(scheduler->ledger, profile, window);
+    if (booking) {
+        g_ptr_array_add(scheduler->set_aside, booking);
+    }
+}
+
+SetAside scheduler_set_aside(const Scheduler *scheduler, const Resource *resource)
+{
+    SetAside aside = {0};
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, scheduler->windows);
+    for (const Window *window = NULL; g_hash_table_iter_next(&iterator, NULL, (void **)&window);) {
+        const Resource *share =
+            window->has_begun ? g_hash_table_lookup(window->resources, resource) : NULL;
+        aside.amount += share ? share->offer.number : 0;
+        aside.used += share ? share->used : 0;
+    }
+    return aside;
+}
+
+static void lift_until(Ledger *ledger, const GPtrArray *bookings, int64_t until_ms, bool lifted)
+{
+    for (guint i = 0; i < bookings->len && booking_end_ms(bookings->pdata[i]) <= until_ms; i++) {
+        ledger_lift(ledger, bookings->pdata[i], lifted);
+    }
+}
+
+bool scheduler_place_reservation(Scheduler *scheduler, const ReservationSpec *spec,
+                                 const Requester *requester, Placement *placement, GError **error)
+{
+    Ledger *ledger = scheduler->ledger;
+    g_autoptr(Profile) profile = profile_reservation(ledger->cluster, spec, requester);
+    if (profile->problem || !explain_possible(ledger, profile, &profile->problem)) {
+        g_propagate_error(error, g_steal_pointer(&profile->problem));
+        return false;
+    }
+    g_autoptr(GPtrArray) bookings = ledger_bookings_by_end(ledger, profile->hosts, true);
+    lift_until(ledger, bookings, spec->start_ms, true);
+    bool placed =
+        place_job(&(Attempt){ledger, profile, OUTLOOK_UNRESERVED, spec->start_ms}, placement);
+    lift_until(ledger, bookings, spec->start_ms, false);
+    return placed || error_set(error, ROTA_ERROR_IMPOSSIBLE,
+                               "by their limits, running jobs and other reservations leave no room "
+                               "for it then; try a later start");
+}
+
 /* ---- Groups ---- */
 
 static gboolean is_unused(G_GNUC_UNUSED void *key, void *group, G_GNUC_UNUSED void *data)
@@ -78,26 +157,35 @@ static gboolean is_unused(G_GNUC_UNUSED void *key, void *group, G_GNUC_UNUSED vo
     return ((Group *)group)->references == 0;
 }
 
-static Group *group_new(const Ledger *ledger, const Needs *needs, const Bitmap *membership)
+static Group *group_new(const Scheduler *scheduler, const Needs *needs, const Applicant *applicant)
 {
-    Profile *profile = profile_new(ledger->cluster, needs, membership);
+    const Ledger *ledger = scheduler->ledger;
+    const Window *window =
+        g_hash_table_lookup(scheduler->windows, GUINT_TO_POINTER(needs->reservation));
+    Profile *profile = profile_new(ledger->cluster, needs, applicant, window);
     if (!profile->problem) {
         explain_possible(ledger, profile, &profile->problem);
     }
     Group *group = g_new(Group, 1);
-    *group = (Group){.profile = profile,
+    *group = (Group){.policy = &ledger->cluster->policy,
+                     .profile = profile,
                      .draws_globally = profile_draws_globally(profile, ledger->cluster),
                      .tickets = g_sequence_new(NULL)};
     return group;
 }
 
-Group *scheduler_group(Scheduler *scheduler, const Needs *needs, const char *user,
-                       const TextList *unix_groups)
+Group *scheduler_group(Scheduler *scheduler, const Needs *needs, const Requester *requester)
 {
+    const Cluster *cluster = scheduler->ledger->cluster;
     g_autofree Bitmap *membership =
-        cluster_membership(scheduler->ledger->cluster, user, unix_groups);
+        cluster_membership(cluster, requester->user, requester->unix_groups);
+    bool user_matters = cluster->quotas->len > 0 || needs->reservation != 0;
+    const Applicant applicant = {user_matters ? requester->user : "",
+                                 text_or(requester->project, ""), membership};
     GByteArray *bytes = g_byte_array_new();
     wire_append(bytes, WIRE(Needs), needs);
+    wire_append(bytes, WIRE(Text), &applicant.user);
+    wire_append(bytes, WIRE(Text), &applicant.project);
     g_byte_array_append(bytes, (guint8 *)membership->words,
                         membership->length * sizeof *membership->words);
     g_autoptr(GBytes) key = g_byte_array_free_to_bytes(bytes);
@@ -108,7 +196,7 @@ Group *scheduler_group(Scheduler *scheduler, const Needs *needs, const char *use
             g_hash_table_foreach_remove(scheduler->groups, is_unused, NULL);
             scheduler->sweep_at = 2 * g_hash_table_size(scheduler->groups) + SPARE_GROUPS;
         }
-        group = group_new(scheduler->ledger, needs, membership);
+        group = group_new(scheduler, needs, &applicant);
         g_hash_table_insert(scheduler->groups, g_steal_pointer(&key), group);
     }
     group->references++;
@@ -130,22 +218,6 @@ const GError *group_problem(const Group *group)
     return group->profile->problem;
 }
 
-WaitCause scheduler_explain(Scheduler *scheduler, Group *group, int64_t now_ms, const char **reason)
-{
-    const GError *problem = group_problem(group);
-    if (problem) {
-        *reason = problem->message;
-        return problem->code == ROTA_ERROR_NOT_ADMITTED ? WAIT_NOT_ADMITTED : WAIT_IMPOSSIBLE;
-    }
-    if (!group->reason || group->explained_epoch != scheduler->ledger->epoch) {
-        g_free(group->reason);
-        group->cause = explain_wait(scheduler->ledger, group->profile, now_ms, &group->reason);
-        group->explained_epoch = scheduler->ledger->epoch;
-    }
-    *reason = group->reason;
-    return group->cause;
-}
-
 /* ---- Order ---- */
 
 static bool is_owners(const Group *group)
@@ -153,12 +225,29 @@ static bool is_owners(const Group *group)
     return class_is_for_own_hosts(group->profile->class);
 }
 
+double ticket_score(const Ticket *ticket)
+{
+    enum { HALF_URGENT = 1000 };
+    const Group *group = ticket->group;
+    double urgency = group->profile->urgency;
+    return group->policy->weight_priority * (ticket->priority - JOB_MIN_PRIORITY) /
+               (JOB_MAX_PRIORITY - JOB_MIN_PRIORITY) +
+           group->policy->weight_urgency * (1 + urgency / (ABS(urgency) + HALF_URGENT)) / 2;
+}
+
 static int compare_tickets(const void *left, const void *right, G_GNUC_UNUSED void *data)
 {
     const Ticket *one = left;
     const Ticket *other = right;
-    if (one->priority != other->priority) {
-        return other->priority - one->priority;
+    if (one->deadline_ms != other->deadline_ms) {
+        return other->deadline_ms == 0 ||
+                       (one->deadline_ms != 0 && one->deadline_ms < other->deadline_ms)
+                   ? -1
+                   : 1;
+    }
+    double lead = ticket_score(one) - ticket_score(other);
+    if (lead != 0) {
+        return lead > 0 ? -1 : 1;
     }
     return (one->job > other->job) - (one->job < other->job);
 }
@@ -184,11 +273,41 @@ static int compare_groups(const void *left, const void *right, G_GNUC_UNUSED voi
     return compare_tickets(first_of(one->tickets), first_of(other->tickets), NULL);
 }
 
+static Attempt attempt_for(const Scheduler *scheduler, const Group *group, int64_t now_ms)
+{
+    const Group *reserver = scheduler->reserver;
+    bool yields = reserver && (g_sequence_is_empty(group->tickets) ||
+                               compare_groups(reserver, group, NULL) < 0);
+    return (Attempt){scheduler->ledger, group->profile, yields ? OUTLOOK_NOW : OUTLOOK_UNRESERVED,
+                     now_ms};
+}
+
+WaitCause scheduler_explain(Scheduler *scheduler, Group *group, int64_t now_ms, const char **reason)
+{
+    const GError *problem = group_problem(group);
+    if (problem) {
+        *reason = problem->message;
+        return problem->code == ROTA_ERROR_NOT_ADMITTED ? WAIT_NOT_ADMITTED : WAIT_IMPOSSIBLE;
+    }
+    if (!group->reason || group->explained_epoch != scheduler->ledger->epoch) {
+        g_free(group->reason);
+        const Attempt attempt = attempt_for(scheduler, group, now_ms);
+        group->cause = explain_wait(&attempt, &group->reason);
+        group->explained_epoch = scheduler->ledger->epoch;
+    }
+    *reason = group->reason;
+    return group->cause;
+}
+
 /* ---- Sleeping and waking ---- */
 
 static void leave_lists(Scheduler *scheduler, Group *group)
 {
     g_clear_pointer(&group->awake, g_sequence_remove);
+    if (scheduler->reserver == group) {
+        scheduler->reserver = NULL;
+        promise_reserve(scheduler->ledger, NULL);
+    }
     if (group->asleep.data) {
         g_queue_unlink(&scheduler->asleep, &group->asleep);
         group->asleep.data = NULL;
@@ -202,33 +321,43 @@ static void wake(Scheduler *scheduler, Group *group)
     group->awake = g_sequence_insert_sorted(scheduler->awake, group, compare_groups, NULL);
 }
 
-static void put_to_sleep(Scheduler *scheduler, Group *group)
+static void put_to_sleep(Scheduler *scheduler, Group *group, const Attempt *attempt)
 {
     leave_lists(scheduler, group);
     group->asleep.data = group;
     g_queue_push_tail_link(&scheduler->asleep, &group->asleep);
     if (is_owners(group)) {
-        group->promise = promise_make(scheduler->ledger, group->profile);
+        group->promise = promise_make(scheduler->ledger, group->profile, attempt->now_ms);
         scheduler->promises_changed = true;
+    } else if (group->profile->needs.reserve && group->policy->max_reservations != 0 &&
+               attempt->outlook != OUTLOOK_NOW) {
+        group->promise = promise_make(scheduler->ledger, group->profile, attempt->now_ms);
+        if (group->promise.start_ms != 0) {
+            scheduler->reserver = group;
+            promise_reserve(scheduler->ledger, &group->promise);
+        }
     }
 }
 
 static void wake_gainers(Scheduler *scheduler, bool owners_too)
 {
     Ledger *ledger = scheduler->ledger;
-    if (!ledger->gained_globally && bitmap_is_empty(ledger->gained)) {
+    bool globally = ledger->gained_globally;
+    bool by_load = ledger->load_changed;
+    if (!globally && !by_load && bitmap_is_empty(ledger->gained)) {
         return;
     }
+    g_autofree Bitmap *gained = bitmap_copy(ledger->gained);
+    ledger_forget_gains(ledger);
     for (GList *link = scheduler->asleep.head, *next = NULL; link; link = next) {
         Group *group = link->data;
         next = link->next;
         if ((owners_too || !is_owners(group)) &&
-            ((ledger->gained_globally && group->draws_globally) ||
-             bitmap_overlaps(ledger->gained, group->profile->hosts))) {
+            ((globally && group->draws_globally) || (by_load && group->profile->watches_load) ||
+             bitmap_overlaps(gained, group->profile->hosts))) {
             wake(scheduler, group);
         }
     }
-    ledger_forget_gains(ledger);
 }
 
 void scheduler_set_queued(Scheduler *scheduler, Ticket *ticket, bool queued)
@@ -277,26 +406,42 @@ static Group *next_group(Scheduler *scheduler)
     if (scheduler->promises_changed) {
         renew_promises(scheduler);
     }
-    return bitmap_is_empty(scheduler->ledger->open) ? NULL : first_of(scheduler->awake);
+    bool is_full = bitmap_is_empty(scheduler->ledger->open) && scheduler->set_aside->len == 0;
+    return is_full ? NULL : first_of(scheduler->awake);
+}
+
+static int64_t least_runtime_s(const Attempt *attempt, const Route *route,
+                               const Placement *placement)
+{
+    const Cluster *cluster = attempt->ledger->cluster;
+    const Window *window = attempt->profile->window;
+    int64_t runtime_s =
+        window ? (window->reservation->spec.end_ms - attempt->now_ms) / 1000 : VALUE_INFINITY;
+    WIRE_EACH (share, &placement->shares) {
+        guint host = cluster_host_number(cluster, cluster_host(cluster, share->host));
+        runtime_s = MIN(runtime_s,
+                        profile_runtime_s(attempt->profile, route->queue->instances[host].rules));
+    }
+    return runtime_s;
 }
 
 Step scheduler_step(Scheduler *scheduler, int64_t now_ms, Decision *decision)
 {
     Group *group = next_group(scheduler);
     if (!group) {
-        return STEP_IDLE;
+        return bitmap_is_empty(scheduler->ledger->gained) ? STEP_IDLE : STEP_TRIED;
     }
-    const Profile *profile = group->profile;
-    const Attempt attempt = {scheduler->ledger, profile, OUTLOOK_NOW, now_ms};
+    const Attempt attempt = attempt_for(scheduler, group, now_ms);
     const Route *route = place_job(&attempt, &decision->placement);
     if (!route) {
-        put_to_sleep(scheduler, group);
+        put_to_sleep(scheduler, group, &attempt);
         return STEP_TRIED;
     }
+    int64_t runtime_s = least_runtime_s(&attempt, route, &decision->placement);
     decision->ticket = first_of(group->tickets);
-    decision->terms = profile->terms;
-    decision->terms.runtime_s = value_to_limit(route->runtime_s);
-    decision->booking = ledger_book(scheduler->ledger, &profile->demands, &decision->placement,
-                                    ledger_end_ms(now_ms, route->runtime_s));
+    decision->terms = group->profile->terms;
+    decision->terms.runtime_s = value_to_limit(runtime_s);
+    decision->booking = ledger_book(scheduler->ledger, group->profile, &decision->placement,
+                                    ledger_end_ms(now_ms, runtime_s));
     return STEP_DECIDED;
 }

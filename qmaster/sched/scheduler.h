@@ -13,8 +13,9 @@ typedef struct Group Group;
 
 /* A job's place with the scheduler, which the caller keeps at a fixed address. */
 typedef struct {
-    uint32_t job;     /* the lower goes first, */
-    int32_t priority; /* unless this is higher. Neither changes while it is queued */
+    uint32_t job;
+    int32_t priority; /* neither this nor the deadline changes while it is queued */
+    int64_t deadline_ms;
     Group *group;
     GSequenceIter *place; /* NULL unless it is queued */
 } Ticket;
@@ -26,9 +27,31 @@ void scheduler_free(Scheduler *scheduler);
 /* Hosts come and go, and runs are booked and released, in the ledger. */
 Ledger *scheduler_ledger(const Scheduler *scheduler);
 
+typedef struct {
+    const char *user;
+    const TextList *unix_groups;
+    const char *project;
+} Requester;
+
+/* Sets a reservation's resources aside. It comes before any group, and must outlast the scheduler.
+ */
+void scheduler_add_reservation(Scheduler *scheduler, const Reservation *reservation,
+                               const Requester *requester, int64_t now_ms);
+
+/* Finds room for a reservation among the running jobs and the other reservations. */
+bool scheduler_place_reservation(Scheduler *scheduler, const ReservationSpec *spec,
+                                 const Requester *requester, Placement *placement, GError **error);
+
+/* What the reservations that have begun hold of a resource, and how much of that their jobs use. */
+typedef struct {
+    int64_t amount;
+    int64_t used;
+} SetAside;
+
+SetAside scheduler_set_aside(const Scheduler *scheduler, const Resource *resource);
+
 /* Returns a reference, for group_unref(). */
-Group *scheduler_group(Scheduler *scheduler, const Needs *needs, const char *user,
-                       const TextList *unix_groups);
+Group *scheduler_group(Scheduler *scheduler, const Needs *needs, const Requester *requester);
 void group_unref(Group *group);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Group, group_unref)
 
@@ -42,17 +65,20 @@ const GError *group_problem(const Group *group);
 WaitCause scheduler_explain(Scheduler *scheduler, Group *group, int64_t now_ms,
                             const char **reason);
 
+/* Within a class the higher starts first, after the jobs that have a deadline. */
+double ticket_score(const Ticket *ticket);
+
 /* Says whether the ticket's job has a task that is ready to start. */
 void scheduler_set_queued(Scheduler *scheduler, Ticket *ticket, bool queued);
 
 typedef struct {
     Ticket *ticket; /* it stays queued */
-    Terms terms;    /* the strings of these two are the cluster's */
+    Terms terms;    /* its class's name is the cluster's */
     Placement placement;
     Booking *booking;
 } Decision;
 
 typedef enum { STEP_IDLE, STEP_TRIED, STEP_DECIDED } Step;
 
-/* Tries one group. After STEP_DECIDED the caller owns the booking and `placement.shares.val`. */
+/* Tries one group. After STEP_DECIDED the caller owns the booking and the placement. */
 Step scheduler_step(Scheduler *scheduler, int64_t now_ms, Decision *decision);

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "qmaster/sched/cluster.h"
+#include "qmaster/sched/model/cluster.h"
 
 void site_parse(const char *text, ConfigObjectList *objects);
 

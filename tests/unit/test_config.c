@@ -20,7 +20,7 @@ static const char *const mistakes[][2] = {
     {"host name=n1\nhost name=N1", "site:2: host N1: it is defined twice, first at site:1"},
     {"host name=n1 +slots=-1", "negative"},
     {"host name=n1 +arch=a +a=b", "offered twice"},
-    {"host name=n1 +h_rt=60", "max-runtime"},
+    {"host name=n1 +h_rt=60", "limit of a queue"},
     {"host name=n[1-99999]", "limit"},
     {"hostgroup name=a hosts=@b\nhostgroup name=b hosts=@a", "holds itself"},
     {"hostgroup name=a hosts=n1", "no host \"n1\""},

@@ -26,6 +26,7 @@ static Ending run_next(Job *job, Outcome outcome, StopOrder stop)
 {
     Run *run = job_start_task(job);
     run->record.stop = stop;
+    run->record.terms.rerun = job_spec(job)->rerun;
     Ending ending = job_end_run(run, &outcome);
     run_free(run);
     return ending;
@@ -51,6 +52,8 @@ static const struct {
     {{END_LOST}, STOP_NONE, false, PHASE_FAILED},
     {{END_HOST_FAULT}, STOP_NONE, false, PHASE_WAITING},
     {{END_HOST_FAULT}, STOP_CANCEL, false, PHASE_FAILED},
+    {{END_QUEUE_FAULT, .failed_step = SETUP_PROLOG}, STOP_NONE, false, PHASE_WAITING},
+    {{END_QUEUE_FAULT, .failed_step = SETUP_EPILOG}, STOP_NONE, true, PHASE_SUCCEEDED},
     {{END_SETUP_FAILED}, STOP_NONE, true, TASK_ERROR},
     {{END_SETUP_FAILED}, STOP_NONE, false, PHASE_FAILED},
 };
@@ -166,9 +169,9 @@ START_TEST(a_job_waits_for_all_its_namesakes_in_any_order)
     }
     attach(table, jobs[2].job, (LinkRecord){AFTER_NAMESAKES}, (LinkRecord){0});
     end_next(table, jobs[_i].job, 0);
-    ck_assert(!job_can_start(jobs[2].job));
+    ck_assert(!job_has_ready_task(jobs[2].job));
     end_next(table, jobs[1 - _i].job, 0);
-    ck_assert(job_can_start(jobs[2].job));
+    ck_assert(job_has_ready_task(jobs[2].job));
     links_detach(table, jobs[2].job);
     job_table_free(table);
 }

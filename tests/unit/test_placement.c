@@ -51,7 +51,7 @@ static const struct {
     {"over=4", "long n1:1"},
     {"over=3", "offers over=3"},
     {"least=0:1:0", "short n2:1"},
-    {"least=59", "offers least=59"},
+    {"least=59", "offers least=00:00:59"},
     {"ib", "long n3:1"},
     {"ib=false h_rt=61", "long n1:1"},
     {"?ib", "long n3:1"},
@@ -110,7 +110,7 @@ static char *describe(Scheduler *scheduler, Group *group)
     WIRE_EACH (share, &decision.placement.shares) {
         g_string_append_printf(text, " %s:%u", share->host, share->slots);
     }
-    g_free(decision.placement.shares.val);
+    wire_clear(WIRE(Placement), &decision.placement);
     ledger_release(scheduler_ledger(scheduler), decision.booking);
     scheduler_set_queued(scheduler, &ticket, false);
     return g_string_free(text, FALSE);
@@ -133,7 +133,7 @@ START_TEST(a_job_goes_where_its_needs_are_met)
     if (cases[_i].tasks.step) {
         *WIRE_PUSH(&needs.task_counts) = cases[_i].tasks;
     }
-    Group *group = scheduler_group(scheduler, &needs, "user", &(TextList){0});
+    Group *group = scheduler_group(scheduler, &needs, &(Requester){"user", &(TextList){0}});
     g_autofree char *found = describe(scheduler, group);
     if (group_problem(group)) {
         assert_contains(found, cases[_i].expected);

@@ -63,8 +63,8 @@ static void draw_job(World *world, GRand *random, uint32_t number, bool highp)
         g_strdup_printf("h_rt=%d:0:0 h_data=%dG licence=%d exclusive=%d highp=%d", hours,
                         job->gigabytes, job->licences, job->exclusive, highp);
     site_add_requests(&needs, requests);
-    job->ticket.group =
-        scheduler_group(world->scheduler, &needs, highp ? "owner" : "guest", &(TextList){0});
+    job->ticket.group = scheduler_group(world->scheduler, &needs,
+                                        &(Requester){highp ? "owner" : "guest", &(TextList){0}});
     ck_assert_ptr_null(group_problem(job->ticket.group));
 }
 
@@ -113,7 +113,7 @@ static int64_t advance(World *world, int64_t now_ms)
         } else if (job->run.booking && job->start_ms + job->length_ms == now_ms) {
             count(world, job, -1);
             ledger_release(scheduler_ledger(world->scheduler), g_steal_pointer(&job->run.booking));
-            g_free(job->run.placement.shares.val);
+            wire_clear(WIRE(Placement), &job->run.placement);
         }
     }
     start_what_fits(world, now_ms);

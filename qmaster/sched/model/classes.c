@@ -1,4 +1,4 @@
-#include "qmaster/sched/classes.h"
+#include "qmaster/sched/model/classes.h"
 
 #include "common/text.h"
 #include "common/units.h"
@@ -25,7 +25,7 @@ bool class_choose(const Cluster *cluster, const char *name, const Bitmap *member
                   int64_t runtime_s, const JobClass **chosen, GError **error)
 {
     const JobClass *class = *chosen = text_is_set(name)
-                                          ? cluster_class(cluster, name)
+                                          ? CLUSTER_FIND(&cluster->classes, name)
                                           : find_admitting(cluster, membership, 0, true);
     if (!class && text_is_set(name)) {
         return error_set_about(error, ROTA_ERROR_NO_CLASS, name, "there is no class \"%s\"", name);

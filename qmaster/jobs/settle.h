@@ -21,7 +21,18 @@ int64_t settle_next_begin_ms(const Qmaster *qmaster);
 /* Puts every job that was touched into the journal's batch. */
 void settle_save_jobs(Qmaster *qmaster);
 
+/* Cancels the immediate jobs that have not started. Call it when the scheduler is idle. */
+void settle_drop_immediate(Qmaster *qmaster, int64_t now_ms);
+
+typedef struct {
+    const Owner *by; /* NULL for Rota itself */
+    const char *reason;
+} Canceller;
+
 /* Cancels those of the wanted tasks that pass the filter, which must pass only waiting ones, and
- * records that in the history. `by` is NULL when Rota itself does it. */
+ * records that in the history. */
 void settle_cancel_waiting(Qmaster *qmaster, Job *job, const RangeList *wanted, TaskFilter filter,
-                           const Owner *by, RangeList *cancelled);
+                           Canceller canceller, RangeList *cancelled);
+
+/* True, with the answer, if a wait for the job's start or end is over. */
+bool settle_job_has_reached(const Job *job, EventKind event, JobEnd *end);

@@ -9,6 +9,8 @@ typedef struct {
     HostRecord record;
     Connection *connection; /* NULL while it is down */
     Load load;
+    HostSettings settings;    /* as its execd has them */
+    int64_t load_suspended_s; /* when its load last suspended or resumed a run */
     int64_t heard_ms;
     int64_t heard_monotonic_us;
     GQueue runs; /* those whose script runs here */

@@ -1,4 +1,4 @@
-#include "qmaster/sched/bitmap.h"
+#include "qmaster/sched/model/bitmap.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "qmaster/view.h"
+#include "qmaster/jobs/view.h"
 
 JobView view_of_job(const Job *job)
 {
@@ -9,6 +9,8 @@ JobView view_of_job(const Job *job)
         .submit_host = job_submitter(job)->host,
         .submit_ms = job->submit_ms,
         .terms = group_profile(job->ticket.group)->terms,
+        .urgency = group_profile(job->ticket.group)->urgency,
+        .score = ticket_score(&job->ticket),
     };
 }
 
@@ -16,15 +18,17 @@ JobView view_of_run(const Run *run, RunDetails *details)
 {
     const RunRecord *record = &run->record;
     *details = (RunDetails){
-        .running = {record->id.attempt, .alias = record->alias, record->start_ms,
-                    record->placement},
+        .running = {record->id.attempt, record->step, record->suspenders, record->alias,
+                    record->start_ms, record->placement},
         .task = {record->id.task, record->id.task, 1},
     };
     TaskBits bits = task_map_get(&run->job->tasks, record->id.task);
     JobView view = view_of_job(run->job);
     view.terms = record->terms;
     view.tasks = (RangeList){1, &details->task};
-    view.state = record->stop ? TASK_STOPPING : (record->suspended ? TASK_SUSPENDED : TASK_RUNNING);
+    view.state = record->stop || record->outcome
+                     ? TASK_STOPPING
+                     : (record->suspenders ? TASK_SUSPENDED : TASK_RUNNING);
     view.holds = bits & TASK_HOLDS;
     view.restarts = bits / TASK_RESTART;
     view.running = &details->running;

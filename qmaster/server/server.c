@@ -1,28 +1,44 @@
-#include "qmaster/server.h"
+#include "qmaster/server/server.h"
 
+#include "common/hostlist.h"
 #include "common/text.h"
 #include "qmaster/requests/requests.h"
 
 #include <netinet/in.h>
 #include <unistd.h>
 
-typedef enum { FOR_NO_ONE, FOR_ANYONE, FOR_MANAGERS, FOR_EXECDS, FOR_REGISTERED_EXECDS } Audience;
+typedef enum {
+    FOR_NO_ONE,
+    FOR_ANYONE,
+    FOR_SUBMIT_HOSTS,
+    FOR_OPERATORS,
+    FOR_EXECDS,
+    FOR_REGISTERED_EXECDS
+} Audience;
 
 static const struct {
     Audience audience;
     Handler *handle;
 } procedures[] = {
-    [PROC_SUBMIT] = {FOR_ANYONE, handle_submit},
+    [PROC_SUBMIT] = {FOR_SUBMIT_HOSTS, handle_submit},
     [PROC_LIST] = {FOR_ANYONE, handle_list},
     [PROC_HISTORY] = {FOR_ANYONE, handle_history},
     [PROC_WAIT] = {FOR_ANYONE, handle_wait},
     [PROC_CONTROL] = {FOR_ANYONE, handle_control},
-    [PROC_ALTER] = {FOR_ANYONE, handle_alter},
+    [PROC_ALTER] = {FOR_SUBMIT_HOSTS, handle_alter},
     [PROC_GET_PAYLOAD] = {FOR_ANYONE, handle_get_payload},
     [PROC_GET_CLUSTER] = {FOR_ANYONE, handle_get_cluster},
     [PROC_GET_CONFIG] = {FOR_ANYONE, handle_get_config},
     [PROC_EDIT_CONFIG] = {FOR_ANYONE, handle_edit_config}, /* more than a dry run is for managers */
-    [PROC_CONTROL_HOSTS] = {FOR_MANAGERS, handle_control_hosts},
+    [PROC_CONTROL_HOSTS] = {FOR_OPERATORS, handle_control_hosts},
+    [PROC_WAIT_START] = {FOR_ANYONE, handle_wait},
+    [PROC_START_STEP] = {FOR_ANYONE, handle_start_step},
+    [PROC_WAIT_RUN] = {FOR_ANYONE, handle_wait_run},
+    [PROC_CONTROL_QUEUES] = {FOR_ANYONE, handle_control_queues}, /* each queue has its owners */
+    [PROC_GET_QUOTAS] = {FOR_ANYONE, handle_get_quotas},
+    [PROC_RESERVE] = {FOR_SUBMIT_HOSTS, handle_reserve},
+    [PROC_GET_RESERVATIONS] = {FOR_ANYONE, handle_get_reservations},
+    [PROC_DELETE_RESERVATION] = {FOR_ANYONE, handle_delete_reservation},
     [PROC_REGISTER] = {FOR_EXECDS, handle_register},
     [PROC_REPORT] = {FOR_REGISTERED_EXECDS, handle_report},
     [PROC_LOAD] = {FOR_REGISTERED_EXECDS, handle_load},
@@ -41,7 +57,8 @@ typedef struct {
     Server *server;
     Connection *connection; /* NULL once it has closed */
     Account *account;
-    Node *node; /* once it has registered */
+    char *address; /* NULL on this host */
+    Node *node;    /* once it has registered */
     GList link;
 } Peer;
 
@@ -91,7 +108,9 @@ int server_listen(const char *address, GError **error)
 
 static void peer_clear(void *data)
 {
-    g_clear_pointer(&((Peer *)data)->account, account_unref);
+    Peer *peer = data;
+    g_clear_pointer(&peer->account, account_unref);
+    g_free(peer->address);
 }
 
 static void on_account(Account *account, void *data)
@@ -107,9 +126,13 @@ static void on_account(Account *account, void *data)
 static void on_opened(Connection *connection, void *data)
 {
     Peer *peer = data;
+    const Settings *settings = &qmaster_cluster(peer->server->qmaster)->settings;
+    peer->address = connection_remote_address(connection);
     connection_pause(connection);
     accounts_look_up(peer->server->accounts, peer->server->listener.loop,
-                     *connection_peer(connection), on_account, g_rc_box_acquire(peer));
+                     *connection_peer(connection),
+                     settings->admin_hosts || settings->submit_hosts ? peer->address : NULL,
+                     on_account, g_rc_box_acquire(peer));
 }
 
 /* An unprivileged cluster has execds of the qmaster's own user, which run only that user's jobs. */
@@ -118,27 +141,59 @@ static bool is_trusted(uid_t uid)
     return uid == 0 || uid == geteuid();
 }
 
-static bool is_manager(const Peer *peer)
+static bool is_listed(const Account *account, const char *list)
 {
-    const Account *account = peer->account;
-    g_auto(TextList) managers = {0};
-    text_list_add_split(&managers, qmaster_cluster(peer->server->qmaster)->settings.managers, " ");
-    bool listed = text_list_contains(&managers, account->owner.user);
-    WIRE_EACH (manager, &managers) {
-        listed = listed || (**manager == '@' && text_list_contains(&account->groups, *manager + 1));
+    bool listed = attribute_list_has(list, account->owner.user);
+    for (guint i = 0; list && i < account->groups.len; i++) {
+        g_autofree char *group = g_strconcat("@", account->groups.val[i], NULL);
+        listed = listed || attribute_list_has(list, group);
     }
-    return listed || is_trusted(account->owner.uid);
+    return listed;
+}
+
+static bool calls_from(const Peer *peer, const char *hosts)
+{
+    if (!hosts || !peer->address) {
+        return true;
+    }
+    g_auto(TextList) names = {0};
+    hostlist_expand(hosts, &names, NULL);
+    WIRE_EACH (name, &names) {
+        if (g_str_equal(*name, peer->address) ||
+            (peer->account->host && !g_str_equal(peer->account->host, peer->address) &&
+             hostlist_same_host(*name, peer->account->host))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static Incoming describe_caller(Peer *peer, Call *call)
+{
+    Qmaster *qmaster = peer->server->qmaster;
+    const Settings *settings = &qmaster_cluster(qmaster)->settings;
+    const Account *account = peer->account;
+    bool is_manager = is_trusted(account->owner.uid) || is_listed(account, settings->managers);
+    bool is_operator = is_manager || is_listed(account, settings->operators);
+    bool on_admin_host = is_operator && !peer->node && calls_from(peer, settings->admin_hosts);
+    return (Incoming){
+        qmaster,    call, peer->account, is_manager && on_admin_host, is_operator && on_admin_host,
+        &peer->node};
 }
 
 static bool permits(Connection *connection, uint32_t procedure, void *data, GError **error)
 {
-    const Peer *peer = data;
+    Peer *peer = data;
     const Owner *owner = &peer->account->owner;
     switch (procedure < G_N_ELEMENTS(procedures) ? procedures[procedure].audience : FOR_NO_ONE) {
     case FOR_ANYONE:
         return true;
-    case FOR_MANAGERS:
-        return is_manager(peer) || request_refuse_non_manager(owner, error);
+    case FOR_SUBMIT_HOSTS:
+        return calls_from(peer, qmaster_cluster(peer->server->qmaster)->settings.submit_hosts) ||
+               error_set(error, ROTA_ERROR_DENIED, "%s is not one of the cluster's submit hosts",
+                         text_or(peer->account->host, peer->address));
+    case FOR_OPERATORS:
+        return describe_caller(peer, NULL).is_operator || request_refuse_non_manager(owner, error);
     case FOR_EXECDS:
         return is_trusted(owner->uid) ||
                error_set(error, ROTA_ERROR_DENIED, "an execd must run as root, not as %s",
@@ -155,7 +210,7 @@ static void on_called(Call *call, void *data)
 {
     Peer *peer = data;
     Qmaster *qmaster = peer->server->qmaster;
-    Incoming request = {qmaster, call, peer->account, is_manager(peer), &peer->node};
+    const Incoming request = describe_caller(peer, call);
     if (peer->node) {
         node_hear(peer->node);
     }

@@ -1,7 +1,7 @@
 /* classes.h - which class a job is in, and on which hosts that lets it run. */
 #pragma once
 
-#include "qmaster/sched/cluster.h"
+#include "qmaster/sched/model/cluster.h"
 
 /* Gives the class that is named, else the first default one that admits the user, else NULL where
  * the cluster has no classes. `runtime_s` is what the job itself asked for: 0, or up to

@@ -1,9 +1,9 @@
-#include "qmaster/settle.h"
+#include "qmaster/jobs/settle.h"
 
 #include "common/units.h"
-#include "qmaster/history.h"
+#include "qmaster/jobs/history.h"
 #include "qmaster/jobs/links.h"
-#include "qmaster/view.h"
+#include "qmaster/jobs/view.h"
 
 static int by_begin_time(const void *left, const void *right)
 {
@@ -38,15 +38,19 @@ static void update_ticket(Qmaster *qmaster, Job *job, int64_t now_ms)
     if (early) {
         g_tree_insert(qmaster->deferred, job, job);
     }
-    scheduler_set_queued(qmaster->scheduler, &job->ticket, !early && job_can_start(job));
+    scheduler_set_queued(qmaster->scheduler, &job->ticket,
+                         !early && qmaster_can_start(qmaster, job));
 }
 
 void settle_enrol(Qmaster *qmaster, Job *job, int64_t now_ms)
 {
-    const Submitter *submitter = job_submitter(job);
-    job->ticket.priority = job_spec(job)->priority;
-    job->ticket.group = scheduler_group(qmaster->scheduler, &job_spec(job)->needs,
-                                        submitter->owner.user, &submitter->groups);
+    const JobSpec *spec = job_spec(job);
+    job->ticket.priority = spec->priority;
+    job->ticket.deadline_ms = spec->deadline_ms;
+    job->ticket.group = qmaster_group(qmaster, spec, job_submitter(job));
+    if (spec->needs.immediate && job->attempts == 0) {
+        g_queue_push_tail(&qmaster->immediate, GUINT_TO_POINTER(job_id(job)));
+    }
     update_ticket(qmaster, job, now_ms);
 }
 
@@ -60,12 +64,13 @@ void settle_withdraw(Qmaster *qmaster, Job *job)
 }
 
 void settle_cancel_waiting(Qmaster *qmaster, Job *job, const RangeList *wanted, TaskFilter filter,
-                           const Owner *by, RangeList *cancelled)
+                           Canceller canceller, RangeList *cancelled)
 {
+    const Owner *by = canceller.by;
     job_cancel_waiting(job, wanted, filter, cancelled);
     Ending ending = {
         .outcome = {.cause = END_CANCELLED,
-                    .message = by ? NULL : "its dependencies could never be met",
+                    .message = (char *)canceller.reason,
                     .end_ms = units_now_ms()},
         .cancelled_by = by ? by->user : NULL,
         .cancelled_by_uid = by ? by->uid : 0,
@@ -80,6 +85,42 @@ void settle_cancel_waiting(Qmaster *qmaster, Job *job, const RangeList *wanted, 
     }
 }
 
+void settle_drop_immediate(Qmaster *qmaster, int64_t now_ms)
+{
+    while (!g_queue_is_empty(&qmaster->immediate)) {
+        Job *job =
+            job_table_find(qmaster->jobs, GPOINTER_TO_UINT(g_queue_pop_head(&qmaster->immediate)));
+        if (!job || job->attempts > 0) {
+            continue;
+        }
+        const char *reason = "it is on hold, or waits for a time or another job";
+        if (job->ticket.place) {
+            scheduler_explain(qmaster->scheduler, job->ticket.group, now_ms, &reason);
+        }
+        g_autofree char *message = g_strdup_printf("it could not start at once: %.4096s", reason);
+        g_auto(RangeList) cancelled = {0};
+        settle_cancel_waiting(qmaster, job, NULL, TASKS_WAITING, (Canceller){NULL, message},
+                              &cancelled);
+    }
+}
+
+bool settle_job_has_reached(const Job *job, EventKind event, JobEnd *end)
+{
+    bool in_error = job_is_stuck_in_error(job);
+    *end = (JobEnd){in_error, job->attempts > 0, in_error ? job->error_reason : NULL};
+    return in_error || job_is_finished(job) || (event == EVENT_JOB_START && end->started);
+}
+
+static void answer_waits(Qmaster *qmaster, const Job *job)
+{
+    for (Event event = {EVENT_JOB_END, job_id(job)}; event.kind <= EVENT_JOB_START; event.kind++) {
+        JobEnd end;
+        if (waits_exist(qmaster->waits, event) && settle_job_has_reached(job, event.kind, &end)) {
+            waits_answer(qmaster->waits, qmaster->journal, event, &end);
+        }
+    }
+}
+
 static void retire(Qmaster *qmaster, Job *job)
 {
     Journal *journal = qmaster->journal;
@@ -89,7 +130,6 @@ static void retire(Qmaster *qmaster, Job *job)
     links_notify(qmaster->jobs, job);
     spool_batch_delete(journal_batch(journal), TABLE_JOBS, (SpoolKey){job_id(job)});
     history_add_fate(journal, job_id(job), &(FateRecord){job->tasks.tasks, job->tasks.spans});
-    waits_answer(qmaster->waits, journal, job_id(job), &(JobEnd){0});
 
     Part **parts[] = {&job->spec, &job->submitter, &job->script, &job->environment};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
@@ -103,18 +143,15 @@ static void settle(Qmaster *qmaster, Job *job, int64_t now_ms)
     if (job->links && job_spec(job)->cancel_if_never) {
         g_auto(RangeList) cancelled = {0};
         settle_cancel_waiting(qmaster, job, NULL, (TaskFilter){TASK_PHASE | TASK_NEVER, TASK_NEVER},
-                              NULL, &cancelled);
+                              (Canceller){NULL, "its dependencies could never be met"}, &cancelled);
     }
+    answer_waits(qmaster, job);
     if (job_is_finished(job)) {
         retire(qmaster, job);
         return;
     }
     links_notify(qmaster->jobs, job);
     update_ticket(qmaster, job, now_ms);
-    if (waits_exist(qmaster->waits, job_id(job)) && job_is_stuck_in_error(job)) {
-        waits_answer(qmaster->waits, qmaster->journal, job_id(job),
-                     &(JobEnd){true, job->attempts > 0, job->error_reason});
-    }
 }
 
 bool settle_jobs(Qmaster *qmaster, int64_t now_ms)

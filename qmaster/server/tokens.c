@@ -1,4 +1,4 @@
-#include "qmaster/tokens.h"
+#include "qmaster/server/tokens.h"
 
 #include <string.h>
 

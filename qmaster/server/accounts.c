@@ -1,4 +1,4 @@
-#include "qmaster/accounts.h"
+#include "qmaster/server/accounts.h"
 
 #include "common/text.h"
 
@@ -22,6 +22,8 @@ static void account_clear(void *data)
     Account *account = data;
     wire_clear(WIRE(Owner), &account->owner);
     wire_clear(WIRE(TextList), &account->groups);
+    g_free(account->address);
+    g_free(account->host);
 }
 
 void account_unref(Account *account)
@@ -31,8 +33,7 @@ void account_unref(Account *account)
 
 Accounts *accounts_new(void)
 {
-    return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
-                                 (GDestroyNotify)account_unref);
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)account_unref);
 }
 
 static char *name_or_number(const char *name, uint32_t id)
@@ -66,9 +67,29 @@ static void add_groups(Account *account, const struct passwd *entry)
     }
 }
 
+static char *host_name(const char *address)
+{
+    const struct addrinfo hints = {.ai_socktype = SOCK_STREAM};
+    g_autoptr(AddressList) own = NULL;
+    g_autoptr(AddressList) named = NULL;
+    char name[NI_MAXHOST];
+    if (getaddrinfo(address, NULL, &hints, &own) == 0 &&
+        getnameinfo(own->ai_addr, own->ai_addrlen, name, sizeof name, NULL, 0, NI_NAMEREQD) == 0 &&
+        getaddrinfo(name, NULL, &hints, &named) == 0) {
+        for (const AddressList *next = named; next; next = next->ai_next) {
+            if (next->ai_addrlen == own->ai_addrlen &&
+                memcmp(next->ai_addr, own->ai_addr, own->ai_addrlen) == 0) {
+                return g_strdup(name);
+            }
+        }
+    }
+    return g_strdup(address);
+}
+
 static void look_up(uv_work_t *work)
 {
     Account *account = ((Lookup *)work)->account;
+    account->host = account->address ? host_name(account->address) : NULL;
     char buffer[16384];
     struct passwd entry;
     struct passwd *found = NULL;
@@ -83,9 +104,9 @@ static void look_up(uv_work_t *work)
     }
 }
 
-static int64_t key_of(uid_t uid, gid_t gid)
+static char *key_of(uid_t uid, gid_t gid, const char *address)
 {
-    return (int64_t)((uint64_t)gid << 32 | uid);
+    return g_strdup_printf("%u %u %s", uid, gid, text_or(address, ""));
 }
 
 static void on_looked_up(uv_work_t *work, G_GNUC_UNUSED int status)
@@ -93,17 +114,19 @@ static void on_looked_up(uv_work_t *work, G_GNUC_UNUSED int status)
     g_autofree Lookup *lookup = (Lookup *)work;
     Account *account = lookup->account;
     if (account->looked_up_us != 0) {
-        int64_t key = key_of(account->owner.uid, account->owner.gid);
-        g_hash_table_insert(lookup->accounts, g_memdup2(&key, sizeof key),
+
+        g_hash_table_insert(lookup->accounts,
+                            key_of(account->owner.uid, account->owner.gid, account->address),
                             g_rc_box_acquire(account));
     }
     lookup->found(account, lookup->data);
 }
 
-void accounts_look_up(Accounts *accounts, uv_loop_t *loop, Identity identity, AccountFunc found,
-                      void *data)
+void accounts_look_up(Accounts *accounts, uv_loop_t *loop, Identity identity, const char *address,
+                      AccountFunc found, void *data)
 {
-    Account *known = g_hash_table_lookup(accounts, &(int64_t){key_of(identity.uid, identity.gid)});
+    g_autofree char *key = key_of(identity.uid, identity.gid, address);
+    Account *known = g_hash_table_lookup(accounts, key);
     if (known && g_get_monotonic_time() - known->looked_up_us < fresh_us) {
         found(g_rc_box_acquire(known), data);
         return;
@@ -112,5 +135,6 @@ void accounts_look_up(Accounts *accounts, uv_loop_t *loop, Identity identity, Ac
     *lookup = (Lookup){
         .accounts = accounts, .account = g_rc_box_new0(Account), .found = found, .data = data};
     lookup->account->owner = (Owner){identity.uid, identity.gid};
+    lookup->account->address = g_strdup(address);
     uv_queue_work(loop, &lookup->work, look_up, on_looked_up);
 }

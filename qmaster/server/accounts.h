@@ -9,6 +9,8 @@
 typedef struct {
     Owner owner;
     TextList groups;
+    char *address; /* of the calling host; NULL for this one, or if no one asked */
+    char *host;    /* its name, if that leads back to the address; else the address */
     int64_t looked_up_us;
 } Account;
 
@@ -20,5 +22,5 @@ Accounts *accounts_new(void);
 
 /* Gives `found` a reference, at once if the lookup is recent. `accounts` must last until then. */
 typedef void (*AccountFunc)(Account *account, void *data);
-void accounts_look_up(Accounts *accounts, uv_loop_t *loop, Identity identity, AccountFunc found,
-                      void *data);
+void accounts_look_up(Accounts *accounts, uv_loop_t *loop, Identity identity, const char *address,
+                      AccountFunc found, void *data);

@@ -1,7 +1,7 @@
-#include "qmaster/history.h"
+#include "qmaster/jobs/history.h"
 
 #include "common/pattern.h"
-#include "qmaster/view.h"
+#include "qmaster/jobs/view.h"
 
 typedef struct {
     Spool *spool;
@@ -72,7 +72,9 @@ static ScanStep take_record(SpoolKey key, void *value, void *data, GError **erro
         reader->page->cursor = key.major;
         return SCAN_STOP;
     }
+    reader->page->cursor = query->follow ? key.major + 1 : 0;
     bool wanted =
+        (query->steps || !record->view.running || record->view.running->step == 0) &&
         record->view.ending && record->view.ending->outcome.end_ms >= query->since_ms &&
         (query->users.len == 0 || pattern_match_list(&query->users, record->view.owner.user));
     return !wanted || add_row(reader, record, error) ? SCAN_GO_ON : SCAN_FAILED;
@@ -132,6 +134,7 @@ bool history_read(Spool *spool, const JobQuery *query, JobPage *page, GError **e
     Reader reader = {spool, query, page, specs};
     uint64_t from =
         MAX(query->cursor, (uint64_t)CLAMP(query->since_ms, 0, INT64_MAX / 1000) * 1000);
+    page->cursor = query->follow ? MAX(from, 1) : 0;
     return query->jobs.len > 0 ? read_by_job(&reader, from, error)
                                : spool_scan(spool, TABLE_HISTORY, (SpoolKey){from},
                                             WIRE(HistoryRecord), take_record, &reader, error);

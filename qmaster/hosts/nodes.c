@@ -1,4 +1,4 @@
-#include "qmaster/nodes.h"
+#include "qmaster/hosts/nodes.h"
 
 #include "common/units.h"
 
@@ -8,6 +8,8 @@ static void node_free(void *data)
 {
     Node *node = data;
     wire_clear(WIRE(HostRecord), &node->record);
+    wire_clear(WIRE(Load), &node->load);
+    wire_clear(WIRE(HostSettings), &node->settings);
     g_free(node);
 }
 

@@ -1,0 +1,7 @@
+/* queues.h - compiles a <queue> and its overrides into an instance on each of its hosts. */
+#pragma once
+
+#include "qmaster/sched/model/cluster.h"
+
+bool queues_link(Cluster *cluster, Queue *queue, const ConfigObject *object,
+                 const ConfigChild **at_fault, GError **error);

@@ -1,0 +1,144 @@
+#include "qmaster/runs/launch.h"
+
+#include "common/text.h"
+
+const QueueRules *launch_rules(const Cluster *cluster, const Placement *placement, const char *host)
+{
+    const Queue *queue = CLUSTER_FIND(&cluster->queues, placement->queue);
+    const QueueRules *rules =
+        queue->instances[cluster_host_number(cluster, cluster_host(cluster, host))].rules;
+    return rules ? rules : queue->rules;
+}
+
+static int64_t process_limit(const Cluster *cluster, const Profile *profile,
+                             const QueueRules *rules, guint index)
+{
+    const Complex *complex = complex_set_find(cluster->complexes, queue_limit_names[index], NULL);
+    const Demand *demand = demands_find(&profile->demands, complex);
+    return MIN(demand ? demand->value.number : VALUE_INFINITY,
+               value_from_limit(rules->limits[index]));
+}
+
+/* Processor time is asked for by the slot. */
+static void add_process_limits(QueueSetup *setup, const Cluster *cluster, const Profile *profile,
+                               const QueueRules *rules, uint32_t slots)
+{
+    for (ProcessLimitKind kind = 0; kind < QUEUE_PROCESS_LIMITS / 2; kind++) {
+        int64_t times = kind == LIMIT_CPU ? slots : 1;
+        int64_t hard = value_multiply(process_limit(cluster, profile, rules, 2 * kind + 1), times);
+        int64_t soft =
+            MIN(value_multiply(process_limit(cluster, profile, rules, 2 * kind), times), hard);
+        if (soft != VALUE_INFINITY) {
+            *WIRE_PUSH(&setup->limits) = (ProcessLimit){kind, soft, value_to_limit(hard)};
+        }
+    }
+}
+
+static char *first_set(const char *nearest, const char *host, const char *cluster)
+{
+    return (char *)text_or(nearest, text_or(host, cluster));
+}
+
+static QueueSetup make_setup(const Cluster *cluster, const Host *host, const QueueRules *rules,
+                             const PeOffer *pe)
+{
+    const Programs *programs = &cluster->settings.programs;
+    QueueSetup setup = {
+        .prolog = first_set(rules->prolog, host->programs.prolog, programs->prolog),
+        .epilog = first_set(rules->epilog, host->programs.epilog, programs->epilog),
+        .pe_start = pe ? (char *)pe->pe.start : NULL,
+        .pe_stop = pe ? (char *)pe->pe.stop : NULL,
+        .starter = (char *)rules->starter,
+        .suspend_method = (char *)rules->suspend_method,
+        .resume_method = (char *)rules->resume_method,
+        .terminate_method = (char *)rules->terminate_method,
+        .shell_mode = rules->shell_mode,
+        .notify_s = rules->notify_s,
+        .nice = (int32_t)rules->nice,
+    };
+    text_list_add_split(&setup.login_shells, cluster->settings.login_shells, " ");
+    return setup;
+}
+
+/* A step is the job with another command. */
+static void put_step(Launch *launch, const Run *run, const StepRequest *step)
+{
+    JobSpec *spec = &launch->spec;
+    const JobSpec *own = &step->spec;
+    spec->start_mode = own->start_mode;
+    spec->command = own->command;
+    spec->arguments = own->arguments;
+    spec->shell = own->shell;
+    spec->host_shells = own->host_shells;
+    spec->login_shell = own->login_shell;
+    spec->attachment = own->attachment;
+    spec->submit_dir = own->submit_dir;
+    spec->workdir = own->workdir;
+    spec->input = own->input;
+    spec->output = own->output;
+    spec->error = own->error;
+    spec->join_output = own->join_output;
+    spec->truncate_output = own->truncate_output;
+    spec->umask = own->umask;
+    spec->mail_events = 0;
+    launch->payload = (Payload){.environment = step->environment};
+    launch->placement = run->parent->record.placement;
+    launch->alias = run->parent->record.alias;
+    launch->job_attempt = run->parent->record.id.attempt;
+}
+
+void launch_send(Qmaster *qmaster, const Node *node, const Run *run, const StepRequest *step)
+{
+    const Job *job = run->job;
+    const RunRecord *record = &run->record;
+    const Cluster *cluster = qmaster_cluster(qmaster);
+    const Host *host = cluster_host(cluster, node->record.name);
+    const QueueRules *rules = launch_rules(cluster, &record->placement, host->name);
+    Launch launch = {
+        .run = record->id,
+        .step = record->step,
+        .setup =
+            make_setup(cluster, host, rules, CLUSTER_FIND(&cluster->pes, record->placement.pe)),
+        .alias = record->alias,
+        .restarts = run_restarts(run),
+        .owner = job_submitter(job)->owner,
+        .submit_host = job_submitter(job)->host,
+        .submit_ms = job->submit_ms,
+        .spec = *(const JobSpec *)run->spec->value,
+        .payload = {*(const Script *)job->script->value,
+                    *(const Environment *)job->environment->value},
+        .terms = record->terms,
+        .placement = record->placement,
+        .queue_shell = (char *)rules->shell,
+        .scratch_root = (char *)rules->tmpdir,
+        .mailer = first_set(NULL, host->programs.mailer, cluster->settings.programs.mailer),
+    };
+    if (step) {
+        put_step(&launch, run, step);
+    }
+    g_autoptr(Group) own =
+        run->spec == job->spec ? NULL : qmaster_group(qmaster, &launch.spec, job_submitter(job));
+    add_process_limits(&launch.setup, cluster, group_profile(own ? own : job->ticket.group), rules,
+                       record->placement.shares.val[0].slots);
+    journal_call(qmaster->journal, node->connection, PROC_START, &launch);
+    wire_clear(WIRE(TextList), &launch.setup.login_shells);
+    g_free(launch.setup.limits.val);
+}
+
+void launch_configure(Qmaster *qmaster, Node *node)
+{
+    const Cluster *cluster = qmaster_cluster(qmaster);
+    const Host *host = cluster_host(cluster, node->record.name);
+    if (!node->connection || !host) {
+        return;
+    }
+    HostSettings settings = {.load_interval_s = cluster->settings.load_interval_s};
+    text_list_add_split(
+        &settings.load_sensors,
+        first_set(NULL, host->programs.load_sensors, cluster->settings.programs.load_sensors), " ");
+    if (!wire_equal(WIRE(HostSettings), &settings, &node->settings)) {
+        journal_call(qmaster->journal, node->connection, PROC_CONFIGURE, &settings);
+    }
+    wire_clear(WIRE(HostSettings), &node->settings);
+    node->settings = settings;
+}

@@ -1,0 +1,309 @@
+#include "qmaster/runs/runs.h"
+
+#include "common/job_spec.h"
+#include "common/text.h"
+#include "common/units.h"
+#include "qmaster/hosts/instances.h"
+#include "qmaster/jobs/history.h"
+#include "qmaster/jobs/view.h"
+#include "qmaster/runs/launch.h"
+
+static SpoolKey key_of(const Run *run)
+{
+    return (SpoolKey){run->record.id.job, run->record.id.attempt};
+}
+
+static void save(Qmaster *qmaster, const Run *run)
+{
+    spool_batch_put(journal_batch(qmaster->journal), TABLE_RUNS, key_of(run), WIRE(RunRecord),
+                    &run->record);
+}
+
+Node *runs_node(const Qmaster *qmaster, const Run *run)
+{
+    return nodes_get(qmaster->nodes, run->record.placement.shares.val[0].host);
+}
+
+/* ---- Starting ---- */
+
+void runs_enter(Qmaster *qmaster, Run *run)
+{
+    job_table_add_run(qmaster->jobs, run);
+    g_queue_push_tail_link(&runs_node(qmaster, run)->runs, &run->on_node);
+}
+
+void runs_book(Qmaster *qmaster, Run *run)
+{
+    const RunRecord *record = &run->record;
+    g_autoptr(Group) group = qmaster_group(qmaster, run->spec->value, job_submitter(run->job));
+    run->booking =
+        ledger_book(scheduler_ledger(qmaster->scheduler), group_profile(group), &record->placement,
+                    ledger_end_ms(record->start_ms, value_from_limit(record->terms.runtime_s)));
+}
+
+/* A change in the slots that are in use may suspend or resume a subordinate queue. */
+static void review_hosts(Qmaster *qmaster, const Placement *placement)
+{
+    for (guint i = 0; qmaster_cluster(qmaster)->has_subordinates && i < placement->shares.len;
+         i++) {
+        instances_refresh(qmaster, nodes_get(qmaster->nodes, placement->shares.val[i].host));
+    }
+}
+
+static void launch(Qmaster *qmaster, Run *run, const StepRequest *step)
+{
+    run->record.spec = run->spec->serial;
+    runs_enter(qmaster, run);
+    save(qmaster, run);
+    launch_send(qmaster, runs_node(qmaster, run), run, step);
+    job_table_touch(qmaster->jobs, run->job);
+}
+
+void runs_start(Qmaster *qmaster, Decision *decision, int64_t now_ms)
+{
+    Job *job = (Job *)decision->ticket;
+    const JobSpec *spec = job_spec(job);
+    Run *run = job_start_task(job);
+    run->spec = part_ref(job->spec);
+    run->booking = decision->booking;
+
+    RunRecord *record = &run->record;
+    record->start_ms = now_ms;
+    record->placement = decision->placement;
+    uint32_t *last_job = &journal_counters(qmaster->journal)->last_job;
+    if (spec->task_aliases && job_spec_is_array(spec) && *last_job < JOB_MAX_ID) {
+        record->alias = ++*last_job;
+    }
+    const QueueRules *rules = launch_rules(qmaster_cluster(qmaster), &record->placement,
+                                           record->placement.shares.val[0].host);
+    wire_copy(WIRE(Terms), &decision->terms, &record->terms);
+    record->terms.rerun =
+        spec->rerun_as_queue_says ? rules->rerun && !spec->attachment : spec->rerun;
+    if (rules->soft_runtime_s != UNLIMITED) {
+        int64_t asked_s = record->terms.soft_runtime_s;
+        record->terms.soft_runtime_s =
+            asked_s ? MIN(asked_s, rules->soft_runtime_s) : rules->soft_runtime_s;
+    }
+
+    launch(qmaster, run, NULL);
+    scheduler_set_queued(qmaster->scheduler, &job->ticket, qmaster_can_start(qmaster, job));
+    review_hosts(qmaster, &record->placement);
+}
+
+/* A step's time is up when its job's is. */
+static int64_t runtime_for_step(const Run *step)
+{
+    const RunRecord *job = &step->parent->record;
+    int64_t gone_s = (step->record.start_ms - job->start_ms) / 1000;
+    return job->terms.runtime_s == UNLIMITED ? UNLIMITED : MAX(job->terms.runtime_s - gone_s, 1);
+}
+
+Run *runs_start_step(Qmaster *qmaster, Run *parent, const Share *share, const StepRequest *request)
+{
+    Run *step = job_start_step(parent);
+    step->spec = part_ref(parent->spec);
+    RunRecord *record = &step->record;
+    const Placement *whole = &parent->record.placement;
+    record->start_ms = MAX(units_now_ms(), parent->record.start_ms);
+    wire_copy(WIRE(Placement), &(Placement){whole->queue, whole->pe, {1, (Share *)share}},
+              &record->placement);
+    wire_copy(WIRE(Terms), &parent->record.terms, &record->terms);
+    record->terms.runtime_s = runtime_for_step(step);
+    record->terms.soft_runtime_s = 0;
+    save(qmaster, parent);
+    launch(qmaster, step, request);
+    if (parent->record.suspenders) {
+        runs_steer(qmaster, parent);
+    }
+    return step;
+}
+
+/* ---- Steering ---- */
+
+static void send_goal(Qmaster *qmaster, const Run *run)
+{
+    const RunRecord *job = &(run->parent ? run->parent : run)->record;
+    const RunGoal goal = {run->record.id, job->stop != STOP_NONE || job->outcome,
+                          job->suspenders != 0,
+                          run->parent ? runtime_for_step(run) : job->terms.runtime_s};
+    Connection *connection = runs_node(qmaster, run)->connection;
+    if (connection && !run->record.outcome) {
+        journal_call(qmaster->journal, connection, PROC_SET_GOAL, &goal);
+    }
+}
+
+void runs_steer(Qmaster *qmaster, Run *run)
+{
+    save(qmaster, run);
+    send_goal(qmaster, run);
+    for (const GList *link = run->steps.head; link; link = link->next) {
+        send_goal(qmaster, link->data);
+    }
+}
+
+bool runs_suspend(Qmaster *qmaster, Run *run, Suspender by, bool suspend)
+{
+    if (((run->record.suspenders & by) != 0) == suspend) {
+        return false;
+    }
+    run->record.suspenders ^= by;
+    runs_steer(qmaster, run);
+    return true;
+}
+
+void runs_stop(Qmaster *qmaster, Run *run, StopOrder order, const Owner *by)
+{
+    RunRecord *record = &run->record;
+    record->stop = record->stop == STOP_CANCEL ? STOP_CANCEL : order;
+    record->stopped_by_uid = by ? by->uid : 0;
+    text_set(&record->stopped_by, by ? by->user : NULL);
+    runs_steer(qmaster, run);
+}
+
+/* ---- Ending ---- */
+
+static void add_usage(Usage *sum, const Usage *more)
+{
+    sum->user_us += more->user_us;
+    sum->system_us += more->system_us;
+    sum->max_rss_bytes = MAX(sum->max_rss_bytes, more->max_rss_bytes);
+    sum->minor_faults += more->minor_faults;
+    sum->major_faults += more->major_faults;
+    sum->blocks_in += more->blocks_in;
+    sum->blocks_out += more->blocks_out;
+    sum->voluntary_switches += more->voluntary_switches;
+    sum->involuntary_switches += more->involuntary_switches;
+}
+
+static void record_end(Qmaster *qmaster, Run *run, const Outcome *outcome)
+{
+    RunDetails details;
+    JobView view = view_of_run(run, &details);
+    Ending ending = job_end_run(run, outcome);
+    /* The host's clock may differ, and the history is in order of time. */
+    int64_t now_ms = MAX(units_now_ms(), run->record.start_ms);
+    ending.outcome.end_ms =
+        CLAMP(outcome->end_ms ? outcome->end_ms : now_ms, run->record.start_ms, now_ms);
+    add_usage(&ending.outcome.usage, &run->record.step_usage);
+    view.state = TASK_ENDED;
+    view.ending = &ending;
+    waits_answer(qmaster->waits, qmaster->journal,
+                 (Event){EVENT_RUN_END, view.job, run->record.id.attempt}, &ending.outcome);
+
+    const PeOffer *pe = CLUSTER_FIND(&qmaster_cluster(qmaster)->pes, run->record.placement.pe);
+    if (run->parent && pe && pe->pe.accounting_summary) {
+        add_usage(&run->parent->record.step_usage, &outcome->usage);
+        save(qmaster, run->parent);
+    } else {
+        history_add(qmaster->journal, run->job, &view);
+    }
+    if (run->record.alias && !ending.waits_again) {
+        TaskSpan only = {1, task_map_get(&run->job->tasks, run->record.id.task)};
+        history_add_fate(qmaster->journal, run->record.alias, &(FateRecord){.spans = {1, &only}});
+    }
+}
+
+static void finish(Qmaster *qmaster, Run *run, const Outcome *outcome)
+{
+    record_end(qmaster, run, outcome);
+    spool_batch_delete(journal_batch(qmaster->journal), TABLE_RUNS, key_of(run));
+    g_queue_unlink(&runs_node(qmaster, run)->runs, &run->on_node);
+    job_table_remove_run(qmaster->jobs, run);
+    if (run->booking) {
+        ledger_release(scheduler_ledger(qmaster->scheduler), run->booking);
+        review_hosts(qmaster, &run->record.placement);
+    }
+    job_table_touch(qmaster->jobs, run->job);
+    parts_unref(qmaster->parts, qmaster->journal, run->spec);
+    run_free(run);
+}
+
+static void close_what_failed(Qmaster *qmaster, const Run *run, const Outcome *outcome)
+{
+    Node *node = runs_node(qmaster, run);
+    const char *reason = text_or(outcome->message, "a job could not start");
+    if (outcome->cause == END_HOST_FAULT && !node->record.drain) {
+        node_drain(node, qmaster->journal, scheduler_ledger(qmaster->scheduler), reason, "rota");
+    } else if (outcome->cause == END_QUEUE_FAULT) {
+        g_autofree char *text =
+            g_strdup_printf("job %u failed: %.4096s", run->record.id.job, reason);
+        g_message("queue %s on %s is in the error state: %s", run->record.placement.queue,
+                  node->record.name, text);
+        instances_set(qmaster, node, run->record.placement.queue, QUEUE_ERROR, true, text);
+    }
+}
+
+void runs_end(Qmaster *qmaster, Run *run, const Outcome *outcome)
+{
+    if (run->record.outcome) {
+        return;
+    }
+    close_what_failed(qmaster, run, outcome);
+    if (run->steps.length > 0) {
+        run->record.outcome = g_new(Outcome, 1);
+        wire_copy(WIRE(Outcome), outcome, run->record.outcome);
+        runs_steer(qmaster, run);
+        return;
+    }
+    Run *parent = run->parent;
+    finish(qmaster, run, outcome);
+    if (parent && parent->record.outcome && parent->steps.length == 0) {
+        finish(qmaster, parent, parent->record.outcome);
+    }
+}
+
+void runs_give_up(Qmaster *qmaster, Run *run)
+{
+    const Outcome forced = {.cause = END_CANCELLED, .message = "a manager gave it up by force"};
+    while (run->steps.length > 0) {
+        finish(qmaster, run->steps.head->data, &forced);
+    }
+    finish(qmaster, run, run->record.outcome ? run->record.outcome : &forced);
+}
+
+/* ---- After a broken connection ---- */
+
+static void recover_unknown_run(Qmaster *qmaster, Run *run, bool may_have_forgotten)
+{
+    if (may_have_forgotten) {
+        g_warning("job %u.%u was lost with its host", run->record.id.job, run->record.id.task);
+        runs_end(qmaster, run,
+                 &(Outcome){.cause = END_LOST, .message = "its host restarted while it ran"});
+    } else if (run->parent) {
+        runs_end(qmaster, run,
+                 &(Outcome){.cause = END_LOST, .message = "the step never reached its host"});
+    } else if (run->record.stop != STOP_NONE) {
+        runs_end(qmaster, run, &(Outcome){.cause = END_CANCELLED});
+    } else {
+        launch_send(qmaster, runs_node(qmaster, run), run, NULL);
+        send_goal(qmaster, run);
+    }
+}
+
+void runs_reconcile(Qmaster *qmaster, Node *node, const Registration *registration)
+{
+    uint32_t *last_job = &journal_counters(qmaster->journal)->last_job;
+    g_autoptr(GHashTable) held = g_hash_table_new(NULL, NULL);
+    WIRE_EACH (id, &registration->runs) {
+        Run *run = job_table_find_run(qmaster->jobs, *id);
+        if (run && runs_node(qmaster, run) == node) {
+            g_hash_table_add(held, run);
+            send_goal(qmaster, run);
+        } else {
+            journal_call(qmaster->journal, node->connection, PROC_SET_GOAL,
+                         &(RunGoal){.run = *id, .stop = true});
+            /* It may be from before this spool, and no new job may be taken for it. */
+            *last_job = MAX(*last_job, MIN(id->job, JOB_MAX_ID));
+        }
+    }
+
+    /* Ending a step may end its job's run too, but that comes before it on the node. */
+    bool may_have_forgotten = g_strcmp0(node->record.incarnation, registration->incarnation) != 0;
+    for (GList *link = node->runs.head, *next = NULL; link; link = next) {
+        next = link->next;
+        Run *run = link->data;
+        if (!g_hash_table_contains(held, run) && !run->record.outcome) {
+            recover_unknown_run(qmaster, run, may_have_forgotten);
+        }
+    }
+}

@@ -1,0 +1,35 @@
+/* runs.h - starting, steering and ending the runs of tasks, and their steps, on their hosts. */
+#pragma once
+
+#include "qmaster/qmaster.h"
+
+/* Starts a task of the decided job, and takes over the decision. */
+void runs_start(Qmaster *qmaster, Decision *decision, int64_t now_ms);
+
+/* Starts a step on one of the run's shares, whose node must be connected. */
+Run *runs_start_step(Qmaster *qmaster, Run *parent, const Share *share, const StepRequest *request);
+
+/* Puts a run, new or from the spool, in the job table and on its node. */
+void runs_enter(Qmaster *qmaster, Run *run);
+
+/* Charges a task's run that has no booking. */
+void runs_book(Qmaster *qmaster, Run *run);
+
+/* Saves a change of the run's stop order, suspension or run time, and tells its execd. Its steps
+ * follow. */
+void runs_steer(Qmaster *qmaster, Run *run);
+
+/* Returns false if that changes nothing. */
+bool runs_suspend(Qmaster *qmaster, Run *run, Suspender by, bool suspend);
+void runs_stop(Qmaster *qmaster, Run *run, StopOrder order, const Owner *by);
+
+/* Takes the host's word that a run has ended. Once its steps have too, it is recorded and freed. */
+void runs_end(Qmaster *qmaster, Run *run, const Outcome *outcome);
+
+/* Ends a run and its steps without their hosts' word. */
+void runs_give_up(Qmaster *qmaster, Run *run);
+
+Node *runs_node(const Qmaster *qmaster, const Run *run);
+
+/* Brings a node that has just connected and the qmaster's record of it into agreement. */
+void runs_reconcile(Qmaster *qmaster, Node *node, const Registration *registration);

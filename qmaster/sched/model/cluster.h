@@ -1,0 +1,273 @@
+/* cluster.h - the configuration with its names resolved: what the scheduler places jobs on.
+ *
+ * qmaster/config/ builds it. After that only the use of its pools changes.
+ */
+#pragma once
+
+#include "complexes/pool.h"
+#include "pe/pe.h"
+#include "qmaster/sched/model/bitmap.h"
+#include "qmaster/sched/model/calendar.h"
+
+#define USERSET_FOR_RESERVATIONS "arusers"
+#define USERSET_FOR_DEADLINES "deadlineusers"
+
+/* Who may use something. The lists name usersets and projects; with none, all may. */
+typedef struct {
+    const char *users;
+    const char *excluded_users;
+    const char *projects;
+    const char *excluded_projects;
+
+    Bitmap *allowed;
+    Bitmap *excluded;
+} Access;
+
+/* Whose job it is. */
+typedef struct {
+    const char *user;
+    const char *project;      /* may be empty */
+    const Bitmap *membership; /* usersets */
+} Applicant;
+
+/* A claim on the cluster, for fair share. */
+typedef struct {
+    int64_t shares;
+    int64_t tickets;
+} Entitlement;
+
+typedef struct {
+    const char *name;
+    const char *members;
+    bool is_department;
+    Entitlement entitlement;
+} Userset;
+
+typedef struct {
+    const char *name;
+    Access access;
+    Entitlement entitlement;
+} Project;
+
+typedef struct {
+    const char *name;
+    const char *default_project;
+    Entitlement entitlement;
+} User;
+
+/* What the cluster sets, and a host may set otherwise. */
+typedef struct {
+    const char *mailer;
+    const char *prolog;
+    const char *epilog;
+    const char *load_sensors;
+} Programs;
+
+typedef struct {
+    const char *name;
+    int64_t slots; /* UNLIMITED: as its execd reports */
+    int64_t memory;
+    const char *feature_list;
+    Access access;
+    Programs programs;
+
+    TextList features;
+    Bitmap *owners; /* usersets */
+    Pool pool;
+    Pool load; /* what was last measured */
+} Host;
+
+typedef struct {
+    const char *name;
+    const char *host_list;
+    const char *owner;
+
+    Bitmap *hosts;
+} HostGroup;
+
+typedef struct {
+    Pe pe;
+    Access access;
+    Pool pool; /* its slots */
+} PeOffer;
+
+typedef enum { QUEUE_FOR_BATCH = 1, QUEUE_FOR_INTERACTIVE = 2 } QueueTypes;
+typedef enum { INITIAL_AS_IT_WAS, INITIAL_ENABLED, INITIAL_DISABLED } InitialState;
+
+/* A soft and a hard one for each ProcessLimitKind, and then those on memory for each slot. */
+enum { QUEUE_PROCESS_LIMITS = 8, QUEUE_LIMITS = 14 };
+extern const char *const queue_limit_names[QUEUE_LIMITS];
+
+typedef struct Queue Queue;
+
+typedef struct {
+    const Queue *queue;
+    int64_t slots;     /* in use above, from which on it is suspended; UNLIMITED for all */
+    int64_t sequence;  /* slot by slot, the higher loses first, */
+    bool oldest_first; /* and within it the youngest run unless this is set */
+} Subordinate;
+
+/* A queue's attributes, as they hold on some of its hosts. */
+typedef struct {
+    const char *name;
+    const char *host_list;
+    bool is_default;
+    const char *pe_list;
+    int64_t slots; /* on each host */
+    int64_t sequence;
+    QueueTypes types;
+    int64_t max_runtime_s;
+    int64_t soft_runtime_s;
+    int64_t default_runtime_s;
+    int64_t limits[QUEUE_LIMITS];
+    const char *shell;
+    ShellMode shell_mode;
+    const char *tmpdir;
+    int64_t nice;
+    bool rerun;
+    int64_t notify_s;
+    const char *prolog;
+    const char *epilog;
+    const char *starter;
+    const char *suspend_method;
+    const char *resume_method;
+    const char *terminate_method;
+    const char *owners;
+    Access access;
+    const char *calendar_name;
+    InitialState initial_state;
+    const char *load_threshold_list;
+    const char *suspend_threshold_list;
+    int64_t suspend_count;
+    int64_t suspend_interval_s;
+    const char *subordinate_list;
+    int64_t subordinate_slots; /* UNLIMITED unless subordinates are suspended slot by slot */
+
+    AttributeList attributes; /* its strings are these */
+    Bitmap *pes;
+    const Calendar *calendar;
+    Pool load_thresholds;
+    Pool suspend_thresholds;
+    LIST_OF(Subordinate) subordinates;
+} QueueRules;
+
+/* A queue on one host. */
+typedef struct {
+    const QueueRules *rules; /* NULL if the queue is not on the host */
+    Pool pool;
+    QueueState state;
+} Instance;
+
+struct Queue {
+    const char *name;
+    const QueueRules *rules; /* with no override */
+    GPtrArray *variants;     /* those, and every other set of rules that some host has */
+    Bitmap *hosts;
+    Instance *instances; /* by host */
+};
+
+typedef enum { CLASS_FOR_ALL, CLASS_FOR_OWNERS, CLASS_FOR_NON_OWNERS } ClassUsers;
+typedef enum { CLASS_ON_OWN = 1, CLASS_ON_CONTRIBUTED = 2, CLASS_ON_CAMPUS = 4 } ClassHosts;
+
+typedef struct {
+    const char *name;
+    ClassUsers users;
+    ClassHosts hosts;
+    int64_t max_runtime_s;
+    int64_t priority;
+    bool is_default;
+} JobClass;
+
+typedef struct {
+    const char *managers;
+    const char *operators;
+    const char *admin_hosts;
+    const char *submit_hosts;
+    Programs programs;
+    int64_t load_interval_s;
+    const char *login_shells;
+    const char *verifier;
+    Access access;
+    bool require_project;
+    int64_t max_jobs;
+    int64_t max_jobs_per_user;
+    int64_t max_array_tasks;
+    int64_t max_running_tasks;
+} Settings;
+
+typedef enum { ORDER_FILL, ORDER_SPREAD } HostOrder;
+
+typedef struct {
+    HostOrder host_order;
+    int64_t max_running_per_user;
+    double weight_priority;
+    double weight_urgency;
+    int64_t max_reservations;
+} Policy;
+
+typedef struct Quota Quota;
+
+typedef struct {
+    ConfigObjectList objects; /* complete; the strings here are theirs */
+    Settings settings;
+    Policy policy;
+    ComplexSet *complexes;
+    Pool pool;
+    Pool load;
+
+    LIST_OF(Userset) usersets;
+    LIST_OF(Project) projects;
+    LIST_OF(User) users;
+    LIST_OF(Calendar) calendars;
+    LIST_OF(Host) hosts; /* in natural order */
+    LIST_OF(HostGroup) host_groups;
+    LIST_OF(PeOffer) pes;
+    LIST_OF(Queue) queues;
+    LIST_OF(JobClass) classes; /* as they were written */
+    GPtrArray *quotas;         /* those that are enabled */
+
+    GHashTable *host_numbers; /* lower-case name -> 1 + number */
+    GHashTable *memberships;  /* a user, or @ and a Unix group -> a Bitmap of usersets */
+    Bitmap *owner_sets;       /* the usersets that own hosts */
+    bool has_load_sensors;
+    bool has_subordinates;
+} Cluster;
+
+Cluster *cluster_new(void);
+void cluster_free(Cluster *cluster);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cluster, cluster_free)
+
+/* Finds the item with a name in one of the cluster's lists, or gives NULL. */
+#define CLUSTER_FIND(list, name)                                                                   \
+    ((__typeof__((list)->val))cluster_find((list)->val, (list)->len, sizeof *(list)->val, name))
+void *cluster_find(void *items, guint count, size_t size, const char *name);
+
+/* A host's name may be in any letter case. */
+Host *cluster_host(const Cluster *cluster, const char *name);
+
+/* Adds the queue's hosts that QUEUE, QUEUE@HOST or QUEUE@@HOSTGROUP names. Returns false if the
+ * pattern names neither the queue nor, where it has a second part, any of its hosts. */
+bool cluster_match_queue(const Cluster *cluster, const Queue *queue, const char *pattern,
+                         Bitmap *hosts);
+
+static inline guint cluster_host_number(const Cluster *cluster, const Host *host)
+{
+    return host - cluster->hosts.val;
+}
+
+/* The usersets that hold the user or one of the groups. The caller frees the result. */
+Bitmap *cluster_membership(const Cluster *cluster, const char *user, const TextList *groups);
+
+bool cluster_is_member(const Cluster *cluster, const Bitmap *membership, const char *userset);
+
+bool access_admits(const Access *access, const Applicant *applicant);
+
+/* True if a host may come to report a value of the complex. */
+static inline bool cluster_may_measure(const Cluster *cluster, const Complex *complex)
+{
+    return complex->role == ROLE_LOAD || (complex->role == ROLE_NONE && cluster->has_load_sensors);
+}
+
+/* The most that a job may ask of a limit, or of memory for each slot; else VALUE_INFINITY. */
+int64_t queue_rules_limit(const QueueRules *rules, const Complex *complex);
+void queue_rules_free(QueueRules *rules);
