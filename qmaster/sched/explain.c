@@ -299,6 +299,12 @@ WaitCause explain_wait(const Attempt *attempt, char **reason)
         *reason = explain_closed(&trial);
         return WAIT_HOSTS_DOWN;
     }
+    if (window) {
+        *reason =
+            g_strdup_printf("it waits for running jobs to make room within its reservation, %u",
+                            window->reservation->id);
+        return WAIT_RESOURCES;
+    }
     *reason = explain_global(&trial);
     if (*reason) {
         return WAIT_GLOBAL_RESOURCE;

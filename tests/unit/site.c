@@ -11,14 +11,22 @@ void site_parse(const char *text, ConfigObjectList *objects)
     text_list_add_split(&lines, text, "\n");
     WIRE_EACH (line, &lines) {
         g_auto(GStrv) words = g_strsplit(*line, " ", -1);
-        ConfigObject *object = config_objects_add(objects, words[0], NULL);
-        object->origin = g_strdup_printf("site:%td", line - lines.val + 1);
+        bool is_child = words[0][0] == '>';
+        ConfigObject *object = is_child ? &objects->val[objects->len - 1]
+                                        : config_objects_add(objects, words[0], NULL);
+        ConfigChild *child = is_child ? WIRE_PUSH(&object->children) : NULL;
+        if (child) {
+            child->kind = g_strdup(words[0] + 1);
+        }
+        *(child ? &child->origin : &object->origin) =
+            g_strdup_printf("site:%td", line - lines.val + 1);
         for (char **word = words + 1; *word; word++) {
             g_auto(GStrv) pair = g_strsplit(*word, "=", 2);
             if (pair[0][0] == '+') {
-                config_object_add_resource(object, pair[0] + 1, pair[1]);
+                config_object_add_resource(object, pair[0] + 1, g_strdelimit(pair[1], ",", ' '));
             } else {
-                attributes_set(&object->attributes, pair[0], g_strdelimit(pair[1], ",", ' '));
+                attributes_set(child ? &child->attributes : &object->attributes, pair[0],
+                               g_strdelimit(pair[1], ",", ' '));
             }
         }
     }

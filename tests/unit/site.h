@@ -1,7 +1,8 @@
 /* site.h - a configuration from a few lines of text, for tests.
  *
  * A line is a kind and its attributes: "host name=n1 slots=4 +gpu=2". A word that starts with + is
- * a <resource>, and a comma stands for a space. A host reports 4 slots and 8G.
+ * a <resource>, and a comma stands for a space. A line that starts with > is a child of the object
+ * before it. A host reports 4 slots and 8G.
  */
 #pragma once
 

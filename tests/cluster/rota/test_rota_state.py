@@ -57,7 +57,8 @@ def test_a_drained_host_stays_drained(cluster, admin, sh):
 
 def test_a_consumable_stays_charged(cluster, admin, sh):
     def offer(amount):
-        cluster.apply(f'<complex name="lic" type="int" consumable="job"/><global><resource name="lic" value="{amount}"/></global>')
+        resource = f'<resource name="lic" value="{amount}"/>'
+        cluster.apply(f'<complex name="lic" type="int" consumable="job"/><global>{resource}</global>')
 
     offer(1)
     cluster.await_lines(sh, cluster.qsub(sh, "-l lic=1", cluster.gated()))

@@ -1,0 +1,172 @@
+/* Jobs come one after another to two hosts of four slots. Where does the last one go, or why not?
+ */
+#include "common/ranges.h"
+#include "common/text.h"
+#include "qmaster/sched/scheduler.h"
+#include "tests/unit/site.h"
+#include "tests/unit/unit.h"
+
+enum { NOW_MS = 1000, HOUR_S = 3600, MAX_JOBS = 4 };
+
+static const char base[] = "host name=n[1-2]\n"
+                           "pe name=mpi allocation=fill_up\n"
+                           "queue name=all hosts=n[1-2] pes=mpi\n";
+
+typedef struct {
+    uint32_t slots;
+    const char *requests;
+    const char *user;
+    bool reserve;
+    uint32_t reservation;
+} Wish;
+
+static const struct {
+    const char *site;
+    Wish jobs[MAX_JOBS];
+    const char *expected; /* the placement, or a part of the reason */
+    int reserved_from_h;  /* 6 slots for two hours from then; -1 if they have begun */
+} cases[] = {
+    {">override hosts=n1 slots=1", {{2}}, "n2:2"},
+    {">override hosts=n2 sequence=0\n>override hosts=n[1-2] sequence=5", {{1}}, "n2:1"},
+    {">override hosts=@all slots=1\n>override hosts=n2 slots=3\nhostgroup name=all hosts=n[1-2]",
+     {{4}},
+     "n1:1 n2:3"},
+    {"scheduler host-order=spread", {{1}, {1}}, "n2:1"},
+
+    {"quota name=q\n>limit users={*} to=slots=3", {{2}, {2}}, "q/1 allows slots=3, with 2 in use"},
+    {"quota name=q\n>limit users={*} to=slots=3", {{2}, {2, .user = "other"}}, "n1:2"},
+    {"quota name=q\n>limit users=* to=slots=3", {{2}, {2, .user = "other"}}, "q/1 allows"},
+    {"quota name=q\n>limit name=each hosts={*} to=slots=$num_proc*0.5", {{4}}, "n1:2 n2:2"},
+    {"quota name=q\n>limit hosts=n1 to=slots=0\n>limit to=slots=3", {{3}}, "n2:3"},
+    {"quota name=q\n>limit to=h_data=3G", {{2, "h_data=1G"}, {1, "h_data=2G"}}, "h_data=3G"},
+    {"quota name=q\n>limit to=h_rt=60", {{1, "h_rt=61"}}, "a quota does not let it ask"},
+    {"scheduler max-running-per-user=2", {{1}, {1}, {1}}, "max-running-per-user"},
+
+    {"complex name=gpu type=rsmap consumable=job\nglobal +gpu=3(a,b,c)",
+     {{1, "gpu=1"}, {1, "gpu=2"}},
+     "n1:1 gpu=b c"},
+    {"complex name=gpu type=rsmap consumable=job\nglobal +gpu=3(a,b,c)",
+     {{1, "gpu=2"}, {1, "gpu=2"}},
+     "running jobs hold 2 of the 3"},
+
+    {"", {{6, "h_rt=60"}, {8}, {1}}, "n2:1"},
+    {"", {{6, "h_rt=60"}, {8, .reserve = true}, {1}}, "has reserved the hosts"},
+    {"", {{6, "h_rt=60"}, {8, .reserve = true}, {1, "h_rt=59"}}, "n2:1"},
+    {"scheduler max-reservations=0", {{6, "h_rt=60"}, {8, .reserve = true}, {1}}, "n2:1"},
+
+    {"", {{2}}, "n2:2", 1},
+    {"", {{3}}, "when an advance reservation begins", 1},
+    {"", {{8, "h_rt=1:0:0"}}, "n1:4 n2:4", 1},
+    {"", {{1, .reservation = 1}}, "has not begun", 1},
+    {"", {{3, "h_rt=1"}}, "waits for room", -1},
+    {"", {{2}, {6, .reservation = 1}}, "n1:4 n2:2", -1},
+    {"", {{6, .reservation = 1}, {1, .reservation = 1}}, "within its reservation, 1", -1},
+    {"", {{1, .user = "other", .reservation = 1}}, "no access to reservation 1", -1},
+    {"", {{1, "h_rt=3:0:0", .reservation = 1}}, "longer than reservation 1", -1},
+    {"", {{1, .reservation = 2}}, "no reservation 2", -1},
+};
+
+static void fill_needs(Needs *needs, const Wish *wish)
+{
+    *needs = (Needs){g_strdup("mpi"), .reserve = wish->reserve, .reservation = wish->reservation};
+    ranges_add(&needs->task_counts, wish->slots, wish->slots, 1);
+    site_add_requests(needs, wish->requests);
+}
+
+static void reserve(Scheduler *scheduler, int from_h, Reservation *reservation)
+{
+    const Requester requester = {"user", &(TextList){0}};
+    ReservationSpec *spec = &reservation->spec;
+    reservation->id = 1;
+    reservation->owner.user = g_strdup(requester.user);
+    spec->start_ms = NOW_MS + (int64_t)MAX(from_h, 0) * HOUR_S * 1000;
+    spec->duration_s = (int64_t)2 * HOUR_S;
+    spec->end_ms = spec->start_ms + spec->duration_s * 1000;
+    fill_needs(&spec->needs, &(Wish){6});
+    ck_assert(
+        scheduler_place_reservation(scheduler, spec, &requester, &reservation->placement, NULL));
+    scheduler_add_reservation(scheduler, reservation, &requester, NOW_MS);
+    ck_assert(!scheduler_place_reservation(scheduler, spec, &requester, &(Placement){0}, NULL));
+}
+
+static void submit(Scheduler *scheduler, const Wish *wish, Ticket *ticket, Decision *decision)
+{
+    g_auto(Needs) needs = {0};
+    fill_needs(&needs, wish);
+    ticket->group = scheduler_group(scheduler, &needs,
+                                    &(Requester){text_or(wish->user, "user"), &(TextList){0}});
+    scheduler_set_queued(scheduler, ticket, true);
+    for (Step step; (step = scheduler_step(scheduler, NOW_MS, decision)) != STEP_IDLE;) {
+        if (step == STEP_DECIDED) {
+            ck_assert_ptr_eq(decision->ticket, ticket);
+            scheduler_set_queued(scheduler, ticket, false);
+        }
+    }
+}
+
+static char *describe(const Placement *placement)
+{
+    GString *text = g_string_new(NULL);
+    WIRE_EACH (share, &placement->shares) {
+        g_string_append_printf(text, "%s%s:%u", text->len ? " " : "", share->host, share->slots);
+        WIRE_EACH (grant, &share->grants) {
+            g_string_append_printf(text, " %s=%s", grant->name, grant->value);
+        }
+    }
+    return g_string_free(text, FALSE);
+}
+
+static void check_last(Scheduler *scheduler, Ticket *ticket, const Decision *decision,
+                       const char *expected)
+{
+    if (decision->booking) {
+        g_autofree char *found = describe(&decision->placement);
+        ck_assert_str_eq(found, expected);
+    } else {
+        const char *reason = NULL;
+        scheduler_explain(scheduler, ticket->group, NOW_MS, &reason);
+        assert_contains(reason, expected);
+    }
+}
+
+START_TEST(policy_decides_the_last_job)
+{
+    g_autofree char *site = g_strconcat(base, cases[_i].site, NULL);
+    g_autoptr(GError) error = NULL;
+    Cluster *cluster = site_compile(site, &error);
+    ck_assert_msg(cluster, "%s", error->message);
+    Scheduler *scheduler = scheduler_new(cluster);
+    for (guint host = 0; host < cluster->hosts.len; host++) {
+        ledger_set_available(scheduler_ledger(scheduler), host, true);
+    }
+    Reservation reservation = {0};
+    if (cases[_i].reserved_from_h != 0) {
+        reserve(scheduler, cases[_i].reserved_from_h, &reservation);
+    }
+
+    Ticket tickets[MAX_JOBS] = {0};
+    Decision decisions[MAX_JOBS] = {0};
+    guint count = 0;
+    for (; cases[_i].jobs[count].slots > 0; count++) {
+        tickets[count].job = count + 1;
+        submit(scheduler, &cases[_i].jobs[count], &tickets[count], &decisions[count]);
+    }
+    check_last(scheduler, &tickets[count - 1], &decisions[count - 1], cases[_i].expected);
+
+    while (count-- > 0) {
+        if (decisions[count].booking) {
+            ledger_release(scheduler_ledger(scheduler), decisions[count].booking);
+        }
+        wire_clear(WIRE(Placement), &decisions[count].placement);
+        scheduler_set_queued(scheduler, &tickets[count], false);
+        group_unref(tickets[count].group);
+    }
+    scheduler_free(scheduler);
+    wire_clear(WIRE(Reservation), &reservation);
+}
+END_TEST
+
+void unit_add_tests(TCase *tests)
+{
+    unit_add_table(tests, policy_decides_the_last_job, cases);
+}
