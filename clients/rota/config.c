@@ -1,5 +1,6 @@
 /* rota config - the cluster's configuration as XML. */
 
+#include "clients/editor.h"
 #include "clients/rota/commands.h"
 #include "clients/rota/config_xml.h"
 #include "common/rpc/client.h"
@@ -115,35 +116,6 @@ static int run_export(const Invocation *call)
 
 /* ---- The editor ---- */
 
-/* Returns the new file's path. */
-static char *write_draft(const ConfigObjectList *objects, GError **error)
-{
-    g_autofree char *path = NULL;
-    int fd = g_file_open_tmp("rota-XXXXXX.xml", &path, error);
-    if (fd < 0) {
-        return NULL;
-    }
-    close(fd);
-    g_autofree char *document = config_xml_format(objects);
-    if (!g_file_set_contents_full(path, document, -1, G_FILE_SET_CONTENTS_NONE, 0600, error)) {
-        unlink(path);
-        return NULL;
-    }
-    return g_steal_pointer(&path);
-}
-
-/* $EDITOR is a piece of shell, such as "code --wait". */
-static bool open_editor(const char *path, GError **error)
-{
-    const char *editor = text_or(g_getenv("EDITOR"), text_or(g_getenv("VISUAL"), "vi"));
-    g_autofree char *line = g_strconcat(editor, " \"$1\"", NULL);
-    const char *arguments[] = {"/bin/sh", "-c", line, "sh", path, NULL};
-    int status = 0;
-    return g_spawn_sync(NULL, (char **)arguments, NULL, G_SPAWN_CHILD_INHERITS_STDIN, NULL, NULL,
-                        NULL, NULL, &status, error) &&
-           (status == 0 || error_set(error, ROTA_ERROR_SYSTEM, "the editor, %s, failed", editor));
-}
-
 /* What was shown and is no longer in the draft is removed. */
 static bool send_draft(Client *client, const char *path, const Config *shown, GError **error)
 {
@@ -177,11 +149,12 @@ static int run_edit(const Invocation *call)
         }
     }
 
-    g_autofree char *path = write_draft(&shown.objects, &error);
+    g_autofree char *document = config_xml_format(&shown.objects);
+    g_autofree char *path = editor_write_draft("rota-XXXXXX.xml", document, &error);
     if (!path) {
         return fail(error);
     }
-    if (!open_editor(path, &error) || !send_draft(call->client, path, &shown, &error)) {
+    if (!editor_open(path, &error) || !send_draft(call->client, path, &shown, &error)) {
         fail(error);
         fprintf(stderr, "Nothing was changed. Your text is in %s, for \"rota config apply\".\n",
                 path);

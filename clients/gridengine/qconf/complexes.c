@@ -1,6 +1,7 @@
 /* complexes.c - qconf's verbs for the table of complexes. */
 #include "clients/gridengine/qconf/verbs.h"
 #include "common/text.h"
+#include "complexes/complex.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -13,16 +14,19 @@ static const struct {
 } columns[] = {
     {"shortcut", 10},
     {"type", 9,
-     (const char *const[]){"int", "INT", "double", "DOUBLE", "memory", "MEMORY", "time", "TIME",
-                           "bool", "BOOL", "string", "STRING", "cstring", "CSTRING", "restring",
-                           "RESTRING", "host", "HOST", NULL}},
+     (const char *const[]){"int",     "INT",     "double",   "DOUBLE",   "memory", "MEMORY",
+                           "time",    "TIME",    "bool",     "BOOL",     "string", "STRING",
+                           "cstring", "CSTRING", "restring", "RESTRING", "host",   "HOST",
+                           "rsmap",   "RSMAP",   NULL}},
     {"relop", 5,
      (const char *const[]){"eq", "==", "ne", "!=", "lt", "<", "le", "<=", "gt", ">", "ge",
                            ">=", "excl", "EXCL", NULL}},
     {"requestable", 11,
-     (const char *const[]){"true", "YES", "false", "NO", "forced", "FORCED", NULL}},
+     (const char *const[]){"true", "YES", "false", "NO", "forced", "FORCED", "true", "Y", "false",
+                           "N", "forced", "F", NULL}},
     {"consumable", 10,
-     (const char *const[]){"no", "NO", "slot", "YES", "job", "JOB", "host", "HOST", NULL}},
+     (const char *const[]){"no", "NO", "slot", "YES", "job", "JOB", "host", "HOST", "no", "N",
+                           "slot", "Y", "job", "J", NULL}},
     {"default", 8},
     {"urgency", 0},
 };
@@ -47,10 +51,8 @@ static void append_row(GString *text, const ConfigObject *complex)
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
         const char *value = text_or(attributes_get(&complex->attributes, columns[i].attribute),
                                     no_default(type_of(complex)));
-        for (const char *const *word = columns[i].words; word && *word; word += 2) {
-            value = g_str_equal(value, word[0]) ? word[1] : value;
-        }
-        g_string_append_printf(text, " %-*s", columns[i].width, value);
+        g_string_append_printf(text, " %-*s", columns[i].width,
+                               word_for_gridengine(columns[i].words, value));
     }
     g_string_append_c(text, '\n');
 }
@@ -66,7 +68,8 @@ static char *format_table(const Config *config)
             append_row(text, object);
         }
     }
-    g_string_append(text, "# A line that starts with # is a comment, and is not kept.\n");
+    g_string_append(text,
+                    "# >#< starts a comment but comments are not saved across edits --------\n");
     return g_string_free(text, FALSE);
 }
 
@@ -86,28 +89,22 @@ bool show_complexes(const Order *order, GError **error)
 
 static bool set_column(ConfigObject *complex, size_t column, const char *value, GError **error)
 {
-    const char *const *word = columns[column].words;
-    while (word && *word && g_ascii_strcasecmp(value, word[1]) != 0) {
-        word += 2;
-    }
-    if (word && !*word) {
+    const char *word = word_for_core(columns[column].words, value);
+    if (columns[column].words && word == value) {
         return error_set(error, ROTA_ERROR_INVALID, "complex \"%s\": \"%s\" is not a valid %s",
                          config_object_name(complex), value, columns[column].attribute);
     }
     bool unset = g_str_equal(columns[column].attribute, "default") &&
                  (g_ascii_strcasecmp(value, "NONE") == 0 ||
                   g_str_equal(value, no_default(type_of(complex))));
-    attributes_set(&complex->attributes, columns[column].attribute,
-                   unset  ? NULL
-                   : word ? *word
-                          : value);
+    attributes_set(&complex->attributes, columns[column].attribute, unset ? NULL : word);
     return true;
 }
 
 static bool parse_row(const Attribute *row, ConfigObject *complex, GError **error)
 {
     g_auto(GStrv) values = g_strsplit(row->value, " ", -1);
-    if (g_strv_length(values) != G_N_ELEMENTS(columns)) {
+    if (g_strv_length(values) < G_N_ELEMENTS(columns)) {
         return error_set(error, ROTA_ERROR_INVALID,
                          "complex \"%s\" needs 8 columns: name, shortcut, type, relop, "
                          "requestable, consumable, default and urgency",
@@ -126,6 +123,15 @@ typedef struct {
     const AttributeList *shown; /* or NULL */
 } Tables;
 
+static bool is_built_in(const char *name)
+{
+    guint i = 0;
+    while (complex_builtin_name(i) && !g_str_equal(complex_builtin_name(i), name)) {
+        i++;
+    }
+    return complex_builtin_name(i);
+}
+
 /* Only the rows that differ from those shown are changed, and those that are gone are removed. */
 static bool edit_complexes(const Config *config, ConfigEdit *edit, void *data, GError **error)
 {
@@ -136,17 +142,41 @@ static bool edit_complexes(const Config *config, ConfigEdit *edit, void *data, G
     const AttributeList *shown = tables->shown ? tables->shown : &current.attributes;
 
     WIRE_EACH (row, tables->given) {
+        if (attributes_get(tables->given, row->name) != row->value) {
+            return error_set(error, ROTA_ERROR_INVALID, "complex \"%s\" is given twice", row->name);
+        }
         if (g_strcmp0(attributes_get(shown, row->name), row->value) != 0 &&
             !parse_row(row, config_edit_object(edit, config, "complex", row->name), error)) {
             return false;
         }
     }
     WIRE_EACH (row, shown) {
-        if (!attributes_get(tables->given, row->name)) {
+        if (!attributes_get(tables->given, row->name) && !is_built_in(row->name)) {
             config_objects_add(&edit->removals, "complex", row->name);
         }
     }
     return true;
+}
+
+static void warn_of_unheeded(const AttributeList *given)
+{
+    g_auto(TextList) missing = {0};
+    for (guint i = 0; complex_builtin_name(i); i++) {
+        if (!attributes_get(given, complex_builtin_name(i))) {
+            text_list_add(&missing, complex_builtin_name(i));
+        }
+    }
+    if (missing.len > 0) {
+        g_autofree char *names = text_list_join(&missing, " ");
+        command_warn("warning: these complexes are built in, and stay: %s", names);
+    }
+    WIRE_EACH (row, given) {
+        g_auto(GStrv) values = g_strsplit(row->value, " ", -1);
+        if (g_strv_length(values) > G_N_ELEMENTS(columns)) {
+            command_warn("warning: the columns after urgency have no effect in Rota");
+            break;
+        }
+    }
 }
 
 static bool load_complexes(const Order *order, const AttributeList *given,
@@ -156,12 +186,16 @@ static bool load_complexes(const Order *order, const AttributeList *given,
     if (!config_change(order->client, edit_complexes, &(Tables){given, shown}, &changes, error)) {
         return false;
     }
+    warn_of_unheeded(given);
     WIRE_EACH (change, &changes) {
         if (change->after) {
-            announce_change(change->before ? "modified" : "added",
+            announce_change(change->before || is_built_in(config_object_name(change->after))
+                                ? "modified"
+                                : "added",
                             config_object_name(change->after), "complex entry");
         } else if (change->before) {
-            announce_change("removed", config_object_name(change->before), "complex");
+            const char *name = config_object_name(change->before);
+            announce_change(is_built_in(name) ? "modified" : "removed", name, "complex");
         }
     }
     if (changes.len == 0) {

@@ -7,39 +7,45 @@
 
 #include <string.h>
 
-const FormLine *form_line(const Form *form, const char *key, GError **error)
-{
-    for (const FormLine *line = form->lines; line->key; line++) {
-        if (g_str_equal(line->key, key)) {
-            return line;
-        }
-    }
-    error_fill(error, ROTA_ERROR_INVALID, NULL, "Rota's %s has no attribute \"%s\"; leave it out",
-               form->noun, key);
-    return NULL;
-}
+#define SUBORDINATE_SLOTS "subordinate-slots"
 
 Address form_address(const Form *form, const char *name)
 {
     if (form == &host_form && g_str_equal(name, "global")) {
         return (Address){"global", NULL};
     }
-    if (form->lines->spelling != AS_NAME) {
+    if (form == &settings_form || form == &scheduler_form) {
         return (Address){form->kind, NULL};
     }
-    return (Address){form->kind,
-                     g_str_has_prefix(name, form->prefix) ? name + strlen(form->prefix) : name};
+    return (Address){form->kind, name + (form == &hostgroup_form && *name == '@')};
 }
 
-static char *show_resources(const ConfigObject *object)
+static const char *translate(const char *const *words, const char *word, int from)
 {
-    g_auto(TextList) items = {0};
-    WIRE_EACH (child, &object->children) {
-        *WIRE_PUSH(&items) = g_strconcat(attributes_get(&child->attributes, "name"), "=",
-                                         attributes_get(&child->attributes, "value"), NULL);
+    for (; words && *words; words += 2) {
+        if (g_ascii_strcasecmp(words[from], word) == 0) {
+            return words[!from];
+        }
     }
-    return text_list_join(&items, ",");
+    return word;
 }
+
+const char *word_for_gridengine(const char *const *words, const char *word)
+{
+    return translate(words, word, 0);
+}
+
+const char *word_for_core(const char *const *words, const char *word)
+{
+    return translate(words, word, 1);
+}
+
+static const char *value_of(const AttributeList *attributes, const char *name)
+{
+    return text_or(attributes_get(attributes, name), "");
+}
+
+/* ---- From the configuration ---- */
 
 static char *show_report(const FormLine *line, const char *name, const ClusterView *cluster)
 {
@@ -54,7 +60,7 @@ static char *show_report(const FormLine *line, const char *name, const ClusterVi
         }
     }
     WIRE_EACH (offer, &offers) {
-        if (offer->source[1] == 'l') {
+        if (g_str_equal(offer->source, "hl")) {
             *WIRE_PUSH(&loads) = g_strconcat(offer->name, "=", offer->value, NULL);
         }
     }
@@ -67,125 +73,212 @@ static char *show_host_slots(const char *name, const ClusterView *cluster)
     uint32_t most = 0;
     WIRE_EACH (queue, &cluster->queues) {
         for (guint i = 0; g_str_equal(queue->name, name) && i < queue->hosts.len; i++) {
-            most = MAX(most, queue->hosts.val[i].slots);
+            most = MAX(most, cluster->hosts.val[queue->hosts.val[i].host].slots);
         }
     }
     return most ? g_strdup_printf("%u", most) : NULL;
 }
 
-static char *show_hosts(const char *list)
+static char *show_list(const FormLine *line, const AttributeList *attributes)
 {
-    g_auto(TextList) hosts = {0};
-    return hostlist_expand(list, &hosts, NULL) ? text_list_join(&hosts, " ") : g_strdup(list);
+    const char *value = value_of(attributes, line->attribute);
+    g_auto(TextList) items = {0};
+    if (line->spelling != AS_HOSTS || !hostlist_expand(value, &items, NULL)) {
+        value_split_items(value, &items);
+    }
+    WIRE_EACH (item, &items) {
+        text_set(item, word_for_gridengine(line->words, *item));
+    }
+    char *list = text_list_join(
+        &items, line->spelling == AS_WORDS || line->spelling == AS_HOSTS ? " " : ",");
+    const char *slots = value_of(attributes, SUBORDINATE_SLOTS);
+    if (line->spelling != AS_SUBORDINATES || items.len == 0 || !g_ascii_isdigit(*slots)) {
+        return list;
+    }
+    g_autofree char *queues = list;
+    return g_strdup_printf("slots=%s(%s)", slots, queues);
 }
 
-/* Returns NULL or "" for the line's fallback. */
-static char *show_line(const Form *form, const FormLine *line, const ConfigObject *object,
-                       const ClusterView *cluster)
+/* Of the object itself or of an override. Returns NULL or "" for the line's fallback. */
+static char *show_value(const FormLine *line, const ConfigObject *object,
+                        const AttributeList *attributes, const ClusterView *cluster)
 {
-    const char *value =
-        line->attribute ? text_or(attributes_get(&object->attributes, line->attribute), "") : "";
+    const char *value = line->attribute ? value_of(attributes, line->attribute) : "";
     bool unlimited = *value == '\0' || g_str_equal(value, "INFINITY");
     switch (line->spelling) {
     case AS_REPORTED:
         return show_report(line, config_object_name(object), cluster);
     case AS_NAME:
-        return g_strconcat(form->prefix, value, NULL);
-    case AS_BOOL:
-        return g_ascii_strup(value, -1);
+        return g_strconcat(g_strcmp0(object->kind, "hostgroup") == 0 ? "@" : "", value, NULL);
+    case AS_DECIMAL:
+        return g_strdup_printf("%f", g_ascii_strtod(value, NULL));
     case AS_LIMIT:
         return unlimited ? NULL : g_strdup(value);
     case AS_SLOTS:
         return unlimited ? show_host_slots(config_object_name(object), cluster) : g_strdup(value);
-    case AS_ALLOCATION:
-        return g_strconcat(g_ascii_isalpha(*value) ? "$" : "", value, NULL);
-    case AS_COMMAS:
-        return g_strdelimit(g_strdup(value), " ", ',');
-    case AS_HOSTS:
-        return show_hosts(value);
     case AS_RESOURCES:
-        return show_resources(object);
+        return NULL;
     default:
-        return g_strdup(value);
+        return line->spelling >= AS_WORDS ? show_list(line, attributes)
+                                          : g_strdup(word_for_gridengine(line->words, value));
+    }
+}
+
+static bool child_has(const ConfigChild *child, const FormLine *line)
+{
+    if (line->spelling == AS_RESOURCES) {
+        return g_str_equal(child->kind, "resource");
+    }
+    return line->spelling > AS_NAME && line->spelling != AS_HOSTS &&
+           g_str_equal(child->kind, "override") &&
+           attributes_get(&child->attributes, line->attribute);
+}
+
+static void read_resource(const ConfigChild *child, const char *scope, AttributeList *values)
+{
+    const char *others = attributes_get(values, scope);
+    bool is_first = value_is_none(others);
+    g_autofree char *list = g_strconcat(is_first ? "" : others, is_first ? "" : ",",
+                                        value_of(&child->attributes, "name"), "=",
+                                        value_of(&child->attributes, "value"), NULL);
+    attributes_set(values, scope, list);
+}
+
+void form_read(const FormLine *line, const ConfigObject *object, const ClusterView *cluster,
+               AttributeList *values)
+{
+    const char *fallback = text_or(line->fallback, "NONE");
+    g_autofree char *own = show_value(line, object, &object->attributes, cluster);
+    attributes_set(values, "", text_or(own, fallback));
+    WIRE_EACH (child, &object->children) {
+        if (!child_has(child, line)) {
+            continue;
+        }
+        g_auto(TextList) scopes = {0};
+        g_autofree char *value = show_value(line, object, &child->attributes, cluster);
+        hostlist_expand(value_of(&child->attributes, "hosts"), &scopes, NULL);
+        if (scopes.len == 0) {
+            text_list_add(&scopes, "");
+        }
+        WIRE_EACH (scope, &scopes) {
+            if (line->spelling == AS_RESOURCES) {
+                read_resource(child, *scope, values);
+            } else if (!attributes_get(values, *scope)) {
+                attributes_set(values, *scope, text_or(value, fallback));
+            }
+        }
     }
 }
 
 void form_show(const Form *form, const ConfigObject *object, const ClusterView *cluster,
-               AttributeList *values)
+               AttributeList *lines)
 {
     for (const FormLine *line = form->lines; line->key; line++) {
-        g_autofree char *value = show_line(form, line, object, cluster);
-        attributes_set(values, line->key, text_or(value, text_or(line->fallback, "NONE")));
+        g_auto(AttributeList) values = {0};
+        form_read(line, object, cluster, &values);
+        g_autofree char *whole = value_join_scopes(&values);
+        attributes_set(lines, line->key, whole);
     }
 }
 
-static void set_resources(ConfigObject *object, const TextList *items)
-{
-    ConfigObject before = {.children = object->children};
-    memset(&object->children, 0, sizeof object->children);
-    wire_clear_ConfigObject(&before);
-    WIRE_EACH (item, items) {
-        const char *value = cut_assignment(*item);
-        config_object_add_resource(object, *item, text_or(value, "true"));
-    }
-}
+/* ---- Into the configuration ---- */
 
-bool form_set(const FormLine *line, const char *value, ConfigObject *object, GError **error)
+static void store_list(const FormLine *line, const char *value, const char *none,
+                       AttributeList *attributes)
 {
-    if (line->spelling == AS_FIXED) {
-        const char *only = text_or(line->fallback, "NONE");
-        return g_ascii_strcasecmp(value, only) == 0 ||
-               error_set(error, ROTA_ERROR_INVALID, "\"%s %s\" is not supported; %s can only be %s",
-                         line->key, value, line->key, only);
+    g_auto(GStrv) slotwise =
+        g_regex_split_simple("^slots=(\\d+) *\\((.*)\\)$", value, G_REGEX_RAW, 0);
+    if (line->spelling == AS_SUBORDINATES) {
+        bool by_slots = g_strv_length(slotwise) > 2;
+        attributes_set(attributes, SUBORDINATE_SLOTS, by_slots ? slotwise[1] : text_or(none, NULL));
+        value = by_slots ? slotwise[2] : value;
     }
-    if (g_regex_match_simple("\\[[^]]*=", value, G_REGEX_RAW, 0)) {
-        return error_set(error, ROTA_ERROR_INVALID,
-                         "\"%s %s\" is not supported; for another value on some hosts, give them "
-                         "a queue of their own",
-                         line->key, value);
-    }
-
-    bool none = g_ascii_strcasecmp(value, "NONE") == 0;
     g_auto(TextList) items = {0};
-    if (!none) {
-        text_list_add_split(&items, value, line->spelling == AS_HOSTS ? " \t" : ", \t");
+    value_split_items(value, &items);
+    WIRE_EACH (item, &items) {
+        text_set(item, word_for_core(line->words, *item));
     }
     g_autofree char *words = text_list_join(&items, " ");
-    g_autofree char *lower = g_ascii_strdown(value, -1);
-    if (line->spelling == AS_RESOURCES) {
-        set_resources(object, &items);
-    } else if (line->spelling >= AS_WORDS) {
-        attributes_set(&object->attributes, line->attribute, words);
-    } else if (line->spelling == AS_BOOL || line->spelling == AS_ALLOCATION) {
-        attributes_set(&object->attributes, line->attribute, lower + (*lower == '$'));
-    } else if (line->spelling > AS_NAME) {
-        attributes_set(&object->attributes, line->attribute, none ? NULL : value);
-    }
-    return true;
+    attributes_set(attributes, line->attribute, text_or(words, none));
 }
 
-char *form_format(const Form *form, const AttributeList *values)
+static void store_value(const FormLine *line, const char *value, bool overrides,
+                        AttributeList *attributes)
 {
-    GString *text = g_string_new(form == &settings_form ? "#global:\n" : "");
-    WIRE_EACH (line, values) {
-        g_autofree char *shown = text_printable(line->value);
-        g_string_append_printf(text, "%-*s %s\n", form->key_width, line->name, shown);
+    if (line->spelling >= AS_WORDS) {
+        store_list(line, value, overrides ? "NONE" : "", attributes);
+    } else if (value_is_none(value)) {
+        attributes_set(attributes, line->attribute, overrides ? "NONE" : NULL);
+    } else if (line->spelling == AS_SCRIPT_URL && g_str_has_prefix(value, "script:")) {
+        attributes_set(attributes, line->attribute, value + strlen("script:"));
+    } else {
+        attributes_set(attributes, line->attribute, word_for_core(line->words, value));
     }
-    return g_string_free(text, FALSE);
 }
 
-void form_parse(const char *text, AttributeList *values)
+static void store_resources(ConfigObject *object, const Attribute *value)
 {
-    g_autoptr(GString) joined = g_string_new(text);
-    g_string_replace(joined, "\\\n", " ", 0);
-    for (char *rest = joined->str; rest;) {
-        g_auto(TextList) words = {0};
-        text_list_add_split(&words, strsep(&rest, "\n"), " \t");
-        if (words.len > 0 && words.val[0][0] != '#') {
-            g_autofree char *value =
-                text_list_join(&(TextList){.len = words.len - 1, .val = words.val + 1}, " ");
-            Attribute line = {g_strdup(words.val[0]), g_steal_pointer(&value)};
-            *WIRE_PUSH(values) = line;
+    g_auto(TextList) items = {0};
+    value_split_items(value->value, &items);
+    WIRE_EACH (item, &items) {
+        const char *amount = cut_assignment(*item);
+        config_object_add_resource(object, *item, text_or(amount, "true"));
+        attributes_set(&object->children.val[object->children.len - 1].attributes, "hosts",
+                       text_or(value->name, NULL));
+    }
+}
+
+static AttributeList *override_for(ConfigObject *object, const char *scope)
+{
+    WIRE_EACH (child, &object->children) {
+        if (g_str_equal(child->kind, "override") &&
+            g_str_equal(value_of(&child->attributes, "hosts"), scope)) {
+            return &child->attributes;
+        }
+    }
+    ConfigChild *child = WIRE_PUSH(&object->children);
+    child->kind = g_strdup("override");
+    attributes_set(&child->attributes, "hosts", scope);
+    return &child->attributes;
+}
+
+/* Takes the line out of the children, and drops those that are then empty. */
+static void forget_in_children(const FormLine *line, ConfigObject *object)
+{
+    guint kept = 0;
+    WIRE_EACH (child, &object->children) {
+        bool has = child_has(child, line);
+        if (has && line->spelling != AS_RESOURCES) {
+            attributes_set(&child->attributes, line->attribute, NULL);
+        }
+        if (has && line->spelling == AS_SUBORDINATES) {
+            attributes_set(&child->attributes, SUBORDINATE_SLOTS, NULL);
+        }
+        if (has && (line->spelling == AS_RESOURCES || child->attributes.len == 1)) {
+            wire_clear(WIRE(ConfigChild), child);
+        } else {
+            object->children.val[kept++] = *child;
+        }
+    }
+    object->children.len = kept;
+}
+
+void form_write(const FormLine *line, const AttributeList *values, const AttributeList *before,
+                ConfigObject *object)
+{
+    g_autofree char *new_text = value_join_scopes(values);
+    g_autofree char *old_text = value_join_scopes(before);
+    if (line->spelling <= AS_NAME || g_str_equal(new_text, old_text)) {
+        return;
+    }
+    forget_in_children(line, object);
+    WIRE_EACH (value, values) {
+        if (line->spelling == AS_RESOURCES) {
+            store_resources(object, value);
+        } else if (text_is_set(value->name)) {
+            store_value(line, value->value, true, override_for(object, value->name));
+        } else if (g_strcmp0(attributes_get(before, ""), value->value) != 0) {
+            store_value(line, value->value, false, &object->attributes);
         }
     }
 }

@@ -1,57 +1,71 @@
 /* form_lines.c - the lines of each form, in Grid Engine's order. */
 #include "clients/gridengine/qconf/form.h"
 
+static const char *const booleans[] = {"true", "TRUE",  "false", "FALSE", "true",
+                                       "1",    "false", "0",     NULL};
+static const char *const small_booleans[] = {"true", "true", "false", "false", NULL};
+static const char *const zero_is_all[] = {"INFINITY", "0", NULL};
+static const char *const one_minute[] = {"00:01:00", "00:00:60", NULL};
+static const char *const queue_types[] = {"batch", "BATCH", "interactive", "INTERACTIVE", NULL};
+static const char *const shell_modes[] = {"script", "unix_behavior",     "queue", "posix_compliant",
+                                          "stdin",  "script_from_stdin", NULL};
+static const char *const allocations[] = {"pe_slots",    "$pe_slots",    "fill_up", "$fill_up",
+                                          "round_robin", "$round_robin", NULL};
+static const char *const userset_types[] = {"false", "ACL",      "true", "ACL DEPT", "true", "DEPT",
+                                            "true",  "DEPT ACL", "true", "ACL,DEPT", NULL};
+static const char *const host_orders[] = {"fill", "seqno", "spread", "load", NULL};
+
 static const FormLine queue_lines[] = {
     {"qname", NULL, AS_NAME, "name"},
     {"hostlist", NULL, AS_HOSTS, "hosts"},
     {"seq_no", "0", AS_TEXT, "sequence"},
-    {"load_thresholds"},
-    {"suspend_thresholds"},
-    {"nsuspend", "1"},
-    {"suspend_interval", "00:05:00"},
-    {"priority", "0"},
+    {"load_thresholds", NULL, AS_COMMAS, "load-thresholds"},
+    {"suspend_thresholds", NULL, AS_COMMAS, "suspend-thresholds"},
+    {"nsuspend", "1", AS_TEXT, "suspend-count"},
+    {"suspend_interval", "00:05:00", AS_TEXT, "suspend-interval"},
+    {"priority", "0", AS_TEXT, "nice"},
     {"min_cpu_interval", "00:05:00"},
     {"processors", "UNDEFINED"},
-    {"qtype", "BATCH INTERACTIVE"},
+    {"qtype", NULL, AS_WORDS, "types", queue_types},
     {"ckpt_list"},
     {"pe_list", NULL, AS_WORDS, "pes"},
-    {"rerun", "FALSE"},
+    {"rerun", "FALSE", AS_TEXT, "rerun", booleans},
     {"slots", "1", AS_SLOTS, "slots"},
     {"tmpdir", "/tmp", AS_TEXT, "tmpdir"},
     {"shell", "/bin/bash", AS_TEXT, "shell"},
-    {"prolog"},
-    {"epilog"},
-    {"shell_start_mode", "unix_behavior"},
-    {"starter_method"},
-    {"suspend_method"},
-    {"resume_method"},
-    {"terminate_method"},
-    {"notify", "00:00:60"},
-    {"owner_list"},
+    {"prolog", NULL, AS_TEXT, "prolog"},
+    {"epilog", NULL, AS_TEXT, "epilog"},
+    {"shell_start_mode", "unix_behavior", AS_TEXT, "shell-mode", shell_modes},
+    {"starter_method", NULL, AS_TEXT, "starter"},
+    {"suspend_method", NULL, AS_TEXT, "suspend-method"},
+    {"resume_method", NULL, AS_TEXT, "resume-method"},
+    {"terminate_method", NULL, AS_TEXT, "terminate-method"},
+    {"notify", "00:00:60", AS_TEXT, "notify", one_minute},
+    {"owner_list", NULL, AS_WORDS, "owners"},
     {"user_lists", NULL, AS_WORDS, "users"},
     {"xuser_lists", NULL, AS_WORDS, "excluded-users"},
-    {"subordinate_list"},
+    {"subordinate_list", NULL, AS_SUBORDINATES, "subordinates"},
     {"complex_values", NULL, AS_RESOURCES},
-    {"projects"},
-    {"xprojects"},
-    {"calendar"},
-    {"initial_state", "default"},
-    {"s_rt", "INFINITY"},
+    {"projects", NULL, AS_WORDS, "projects"},
+    {"xprojects", NULL, AS_WORDS, "excluded-projects"},
+    {"calendar", NULL, AS_TEXT, "calendar"},
+    {"initial_state", "default", AS_TEXT, "initial-state"},
+    {"s_rt", "INFINITY", AS_LIMIT, "soft-runtime"},
     {"h_rt", "INFINITY", AS_LIMIT, "max-runtime"},
-    {"s_cpu", "INFINITY"},
-    {"h_cpu", "INFINITY"},
-    {"s_fsize", "INFINITY"},
-    {"h_fsize", "INFINITY"},
-    {"s_data", "INFINITY"},
-    {"h_data", "INFINITY"},
-    {"s_stack", "INFINITY"},
-    {"h_stack", "INFINITY"},
-    {"s_core", "INFINITY"},
-    {"h_core", "INFINITY"},
-    {"s_rss", "INFINITY"},
-    {"h_rss", "INFINITY"},
-    {"s_vmem", "INFINITY"},
-    {"h_vmem", "INFINITY"},
+    {"s_cpu", "INFINITY", AS_LIMIT, "s_cpu"},
+    {"h_cpu", "INFINITY", AS_LIMIT, "h_cpu"},
+    {"s_fsize", "INFINITY", AS_LIMIT, "s_fsize"},
+    {"h_fsize", "INFINITY", AS_LIMIT, "h_fsize"},
+    {"s_data", "INFINITY", AS_LIMIT, "s_data"},
+    {"h_data", "INFINITY", AS_LIMIT, "h_data"},
+    {"s_stack", "INFINITY", AS_LIMIT, "s_stack"},
+    {"h_stack", "INFINITY", AS_LIMIT, "h_stack"},
+    {"s_core", "INFINITY", AS_LIMIT, "s_core"},
+    {"h_core", "INFINITY", AS_LIMIT, "h_core"},
+    {"s_rss", "INFINITY", AS_LIMIT, "s_rss"},
+    {"h_rss", "INFINITY", AS_LIMIT, "h_rss"},
+    {"s_vmem", "INFINITY", AS_LIMIT, "s_vmem"},
+    {"h_vmem", "INFINITY", AS_LIMIT, "h_vmem"},
     {0},
 };
 
@@ -60,13 +74,13 @@ static const FormLine pe_lines[] = {
     {"slots", "99999", AS_LIMIT, "slots"},
     {"user_lists", NULL, AS_WORDS, "users"},
     {"xuser_lists", NULL, AS_WORDS, "excluded-users"},
-    {"start_proc_args"},
-    {"stop_proc_args"},
-    {"allocation_rule", "$pe_slots", AS_ALLOCATION, "allocation"},
-    {"control_slaves", "FALSE", AS_BOOL, "control-slaves"},
-    {"job_is_first_task", "TRUE", AS_BOOL, "job-is-first-task"},
+    {"start_proc_args", NULL, AS_TEXT, "start"},
+    {"stop_proc_args", NULL, AS_TEXT, "stop"},
+    {"allocation_rule", "$pe_slots", AS_TEXT, "allocation", allocations},
+    {"control_slaves", "FALSE", AS_TEXT, "control-slaves", booleans},
+    {"job_is_first_task", "TRUE", AS_TEXT, "job-is-first-task", booleans},
     {"urgency_slots", "min"},
-    {"accounting_summary", "FALSE"},
+    {"accounting_summary", "FALSE", AS_TEXT, "accounting-summary", booleans},
     {"qsort_args"},
     {0},
 };
@@ -77,10 +91,10 @@ static const FormLine host_lines[] = {
     {"complex_values", NULL, AS_RESOURCES},
     {"load_values", NULL, AS_REPORTED},
     {"processors", "0", AS_REPORTED},
-    {"user_lists"},
-    {"xuser_lists"},
-    {"projects"},
-    {"xprojects"},
+    {"user_lists", NULL, AS_WORDS, "users"},
+    {"xuser_lists", NULL, AS_WORDS, "excluded-users"},
+    {"projects", NULL, AS_WORDS, "projects"},
+    {"xprojects", NULL, AS_WORDS, "excluded-projects"},
     {"usage_scaling"},
     {"report_variables"},
     {0},
@@ -93,59 +107,189 @@ static const FormLine hostgroup_lines[] = {
 };
 
 static const FormLine userset_lines[] = {
+    {"name", NULL, AS_NAME, "name"},         {"type", "ACL", AS_TEXT, "department", userset_types},
+    {"fshare", "0", AS_TEXT, "shares"},      {"oticket", "0", AS_TEXT, "tickets"},
+    {"entries", NULL, AS_COMMAS, "members"}, {0},
+};
+
+static const FormLine user_lines[] = {
     {"name", NULL, AS_NAME, "name"},
-    {"type", "ACL"},
-    {"fshare", "0"},
-    {"oticket", "0"},
-    {"entries", NULL, AS_COMMAS, "members"},
+    {"oticket", "0", AS_TEXT, "tickets"},
+    {"fshare", "0", AS_TEXT, "shares"},
+    {"delete_time", "0"},
+    {"default_project", NULL, AS_TEXT, "default-project"},
+    {0},
+};
+
+static const FormLine project_lines[] = {
+    {"name", NULL, AS_NAME, "name"},
+    {"oticket", "0", AS_TEXT, "tickets"},
+    {"fshare", "0", AS_TEXT, "shares"},
+    {"acl", NULL, AS_WORDS, "users"},
+    {"xacl", NULL, AS_WORDS, "excluded-users"},
+    {0},
+};
+
+static const FormLine calendar_lines[] = {
+    {"calendar_name", NULL, AS_NAME, "name"},
+    {"year", NULL, AS_TEXT, "year"},
+    {"week", NULL, AS_TEXT, "week"},
+    {0},
+};
+
+static const FormLine quota_lines[] = {
+    {"name", NULL, AS_NAME, "name"},
+    {"description", NULL, AS_TEXT, "description"},
+    {"enabled", "FALSE", AS_TEXT, "enabled", booleans},
+    {0},
+};
+
+static const FormLine local_lines[] = {
+    {"mailer", "none", AS_TEXT, "mailer"},
+    {"load_sensor", "none", AS_COMMAS, "load-sensors"},
+    {"prolog", "none", AS_TEXT, "prolog"},
+    {"epilog", "none", AS_TEXT, "epilog"},
     {0},
 };
 
 static const FormLine settings_lines[] = {
     {"mailer", "none", AS_TEXT, "mailer"},
+    {"load_sensor", "none", AS_COMMAS, "load-sensors"},
+    {"prolog", "none", AS_TEXT, "prolog"},
+    {"epilog", "none", AS_TEXT, "epilog"},
     {"shell_start_mode", "unix_behavior"},
+    {"login_shells", "none", AS_COMMAS, "login-shells"},
     {"min_uid", "0"},
     {"min_gid", "0"},
-    {"load_report_time", "00:00:10"},
-    {"load_sensor", "none"},
-    {"prolog", "none"},
-    {"epilog", "none"},
-    {"user_lists", "none"},
-    {"xuser_lists", "none"},
-    {"enforce_project", "false"},
+    {"user_lists", "none", AS_WORDS, "users"},
+    {"xuser_lists", "none", AS_WORDS, "excluded-users"},
+    {"projects", "none", AS_WORDS, "projects"},
+    {"xprojects", "none", AS_WORDS, "excluded-projects"},
+    {"enforce_project", "false", AS_TEXT, "require-project", small_booleans},
+    {"enforce_user", "auto"},
+    {"load_report_time", "00:00:10", AS_TEXT, "load-interval"},
     {"max_unheard", "00:01:00"},
     {"reschedule_unknown", "00:00:00"},
-    {"max_aj_instances", "0"},
-    {"max_aj_tasks", "4000000"},
-    {"max_u_jobs", "0"},
-    {"max_jobs", "0"},
-    {"jsv_url", "none"},
+    {"administrator_mail", "none"},
+    {"qmaster_params", "none"},
+    {"execd_params", "none"},
+    {"reporting_params", "accounting=true reporting=false"},
+    {"qlogin_command", "builtin"},
+    {"qlogin_daemon", "builtin"},
+    {"rlogin_command", "builtin"},
+    {"rlogin_daemon", "builtin"},
+    {"rsh_command", "builtin"},
+    {"rsh_daemon", "builtin"},
+    {"max_aj_instances", "0", AS_TEXT, "max-running-tasks", zero_is_all},
+    {"max_aj_tasks", "0", AS_TEXT, "max-array-tasks", zero_is_all},
+    {"max_u_jobs", "0", AS_TEXT, "max-jobs-per-user", zero_is_all},
+    {"max_jobs", "0", AS_TEXT, "max-jobs", zero_is_all},
+    {"jsv_url", "none", AS_SCRIPT_URL, "verifier"},
     {0},
 };
 
 static const FormLine scheduler_lines[] = {
-    {"algorithm", "default"},           {"maxujobs", "0"},
-    {"queue_sort_method", "seqno"},     {"job_load_adjustments"},
-    {"schedd_job_info", "true"},        {"params", "none"},
-    {"weight_tickets_functional", "0"}, {"weight_tickets_share", "0"},
-    {"default_duration", "INFINITY"},   {0},
+    {"algorithm", "default"},
+    {"schedule_interval", "0:0:0"},
+    {"maxujobs", "0", AS_TEXT, "max-running-per-user", zero_is_all},
+    {"queue_sort_method", "seqno", AS_TEXT, "host-order", host_orders},
+    {"job_load_adjustments"},
+    {"load_adjustment_decay_time", "0:0:0"},
+    {"load_formula", "np_load_avg"},
+    {"schedd_job_info", "true"},
+    {"flush_submit_sec", "0"},
+    {"flush_finish_sec", "0"},
+    {"params", "none"},
+    {"reprioritize_interval", "0:0:0"},
+    {"weight_tickets_functional", "0"},
+    {"weight_tickets_share", "0"},
+    {"weight_ticket", "0.000000"},
+    {"weight_waiting_time", "0.000000"},
+    {"weight_urgency", "0.100000", AS_DECIMAL, "weight-urgency"},
+    {"weight_priority", "1.000000", AS_DECIMAL, "weight-priority"},
+    {"max_reservation", "1", AS_TEXT, "max-reservations"},
+    {"default_duration", "INFINITY"},
+    {0},
 };
 
-const Form queue_form = {"queue", "queue", "cluster queue", "", 21, queue_lines};
-const Form pe_form = {"pe", "pe", "parallel environment", "", 18, pe_lines};
-const Form host_form = {"host", "exechost", "exechost", "", 21, host_lines};
-const Form hostgroup_form = {"hostgroup", "hostgroup", "host group", "@", 0, hostgroup_lines};
-const Form userset_form = {"userset", "userset", "userset", "", 7, userset_lines};
-const Form settings_form = {"settings", NULL, "configuration", "", 28, settings_lines};
-const Form scheduler_form = {"settings", NULL, "scheduler configuration", "", 33, scheduler_lines};
+const Form queue_form = {"queue",
+                         "queue",
+                         "cluster queue",
+                         21,
+                         queue_lines,
+                         NULL,
+                         "jc_list d_rt rerun_limit rerun_limit_action"};
+const Form pe_form = {"pe",
+                      "pe",
+                      "parallel environment",
+                      18,
+                      pe_lines,
+                      "is not a parallel environment",
+                      "used_slots bound_slots per_pe_task_prolog per_pe_task_epilog "
+                      "daemon_forks_slaves master_forks_slaves"};
+const Form host_form = {"host",
+                        "exechost",
+                        "exechost",
+                        21,
+                        host_lines,
+                        "is not an execution host",
+                        "license_constraints license_oversubscription"};
+const Form hostgroup_form = {"hostgroup", "hostgroup", "host group", 0, hostgroup_lines};
+const Form userset_form = {"userset", "userset", "userset", 7, userset_lines};
+const Form user_form = {"user", "user", "user", 0, user_lines, "is not known as a user"};
+const Form project_form = {"project", "project",     "project",
+                           0,         project_lines, "is not known as a project"};
+const Form calendar_form = {"calendar", "calendar",     "calendar",
+                            16,         calendar_lines, "is not a calendar"};
+const Form quota_form = {"quota", "resource_quota", "resource quota set", 12, quota_lines};
+const Form local_form = {"host", NULL, "configuration", 28, local_lines};
+const Form settings_form = {
+    "settings",
+    NULL,
+    "configuration",
+    28,
+    settings_lines,
+    NULL,
+    "execd_spool_dir conf_version xterm loglevel set_token_cmd pag_cmd token_extend_time "
+    "shepherd_cmd finished_jobs gid_range auto_user_oticket auto_user_fshare "
+    "auto_user_default_project auto_user_delete_time delegated_file_staging reprioritize "
+    "jsv_allowed_mod max_advance_reservations libjvm_path additional_jvm_args default_jc "
+    "enforce_jc cgroups_params lost_job_timeout gdi_request_limits port_range"};
+const Form scheduler_form = {
+    "scheduler",
+    NULL,
+    "scheduler configuration",
+    33,
+    scheduler_lines,
+    NULL,
+    "halftime usage_weight_list compensation_factor weight_user weight_project "
+    "weight_department weight_job share_override_tickets share_functional_shares "
+    "max_functional_jobs_to_schedule report_pjob_tickets max_pending_tasks_per_job "
+    "halflife_decay_list policy_hierarchy weight_deadline fair_urgency_list backfilling "
+    "prioritize_preemptees"};
 
-const Form *form_find(const char *object)
+const Form *form_find(const char *object, GError **error)
 {
-    const Form *const forms[] = {&queue_form, &pe_form, &host_form, &hostgroup_form, &userset_form};
+    const Form *const forms[] = {&queue_form,     &pe_form,       &host_form,
+                                 &hostgroup_form, &userset_form,  &user_form,
+                                 &project_form,   &calendar_form, &quota_form};
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
         if (g_str_equal(forms[i]->object, object)) {
             return forms[i];
         }
     }
+    error_fill(error, ROTA_ERROR_INVALID, NULL,
+               "Modification of object \"%s\" not supported; qconf -help lists the kinds", object);
+    return NULL;
+}
+
+const FormLine *form_line(const Form *form, const char *key, GError **error)
+{
+    for (const FormLine *line = form->lines; line->key; line++) {
+        if (g_str_equal(line->key, key)) {
+            return line;
+        }
+    }
+    error_fill(error, ROTA_ERROR_INVALID, NULL, "a %s has no attribute \"%s\"", form->noun, key);
     return NULL;
 }

@@ -1,213 +1,209 @@
-/* members.c - qconf's verbs for one attribute, or for the members of a list. */
+/* members.c - qconf's verbs for the members of usersets, and for the lists of managers, operators,
+ * administrative hosts and submit hosts. */
 #include "clients/gridengine/qconf/verbs.h"
-#include "clients/report/print.h"
+#include "common/hostlist.h"
 #include "common/text.h"
 
-#include <string.h>
+typedef struct {
+    char letter; /* that ends its options */
+    const char *attribute;
+    const char *noun;
+    const char *host_noun; /* NULL for a list of users */
+} Roster;
+
+static const Roster rosters[] = {
+    {'m', "managers", "manager"},
+    {'o', "operators", "operator"},
+    {'h', "admin-hosts", "administrative host", "adminhost"},
+    {'s', "submit-hosts", "submit host", "submithost"},
+};
 
 typedef struct {
     const Order *order;
-    const Form *form;
-    const FormLine *line;
-    TextList names; /* of the objects */
+    bool adds;
     TextList notes; /* to print once the change is made */
     bool partly_failed;
 } Change;
 
-static void change_clear(Change *change)
-{
-    wire_clear_TextList(&change->names);
-    wire_clear_TextList(&change->notes);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Change, change_clear)
-
 #define add_note(change, ...) (*WIRE_PUSH(&(change)->notes) = g_strdup_printf(__VA_ARGS__))
 
-/* Finds an item by its name, which ends at any =. */
-static char **find_item(const TextList *items, const char *item)
+static const Roster *roster_of(const Order *order)
 {
-    size_t length = strcspn(item, "=");
-    WIRE_EACH (other, items) {
-        if (strcspn(*other, "=") == length && strncmp(*other, item, length) == 0) {
-            return other;
+    const Roster *roster = rosters;
+    while (roster->letter != order->option[1]) {
+        roster++;
+    }
+    return roster;
+}
+
+/* A list of hosts that is not set admits any. It then reads as this host and the execution hosts,
+ * so that adding one does not shut all those out. Returns true in that case. */
+static bool read_roster(const Config *config, const Roster *roster, TextList *members)
+{
+    const ConfigObject *settings = find_object(config, &settings_form, "", NULL);
+    hostlist_expand(text_or(attributes_get(&settings->attributes, roster->attribute), ""), members,
+                    NULL);
+    if (!roster->host_noun || members->len > 0) {
+        return false;
+    }
+    text_list_add(members, g_get_host_name());
+    WIRE_EACH (object, &config->objects) {
+        const char *name = config_object_name(object);
+        if (g_str_equal(object->kind, "host") && !g_str_equal(name, g_get_host_name())) {
+            text_list_add(members, name);
         }
-    }
-    return NULL;
-}
-
-static void remove_item(TextList *items, char **item)
-{
-    g_free(*item);
-    items->len--;
-    memmove(item, item + 1, (items->val + items->len - item) * sizeof *item);
-}
-
-static void change_item(Change *change, const char *name, TextList *items, const char *item)
-{
-    char verb = *change->order->option;
-    char **found = find_item(items, item);
-    int length = (int)strcspn(item, "=");
-    const char *key = change->line->key;
-    if (verb == 'd' && found) {
-        remove_item(items, found);
-    } else if (verb == 'd') {
-        add_note(change, "\"%.*s\" does not exist in \"%s\" of \"%s\"", length, item, key, name);
-    } else if (verb == 'a' && found) {
-        add_note(change, "No modification because \"%.*s\" already exists in \"%s\" of \"%s\"",
-                 length, item, key, name);
-    } else if (found) {
-        text_set(found, item);
-    } else {
-        if (verb == 'm') {
-            add_note(change, "Unable to find \"%.*s\" in \"%s\" of \"%s\" - Adding new element.",
-                     length, item, key, name);
-        }
-        text_list_add(items, item);
-    }
-}
-
-static void split_items(const char *value, TextList *items)
-{
-    if (g_ascii_strcasecmp(value, "NONE") != 0) {
-        text_list_add_split(items, value, ", ");
-    }
-}
-
-/* The attribute's new value. The caller frees it. */
-static char *changed_value(Change *change, const char *name, const ConfigObject *object)
-{
-    const char *value = change->order->words[2];
-    if (*change->order->option == 'r' || change->line->spelling < AS_WORDS) {
-        return g_strdup(value);
-    }
-    g_auto(ConfigObject) shown = {0};
-    g_auto(TextList) items = {0};
-    g_auto(TextList) given = {0};
-    form_show(change->form, object, &(ClusterView){0}, &shown.attributes);
-    split_items(attributes_get(&shown.attributes, change->line->key), &items);
-    split_items(value, &given);
-    WIRE_EACH (item, &given) {
-        change_item(change, name, &items, *item);
-    }
-    return text_list_join(&items, " ");
-}
-
-static bool edit_attribute(const Config *config, ConfigEdit *edit, void *data, GError **error)
-{
-    Change *change = data;
-    wire_clear_TextList(&change->notes);
-    WIRE_EACH (name, &change->names) {
-        if (!find_object(config, change->form, *name, error)) {
-            return false;
-        }
-        Address address = form_address(change->form, *name);
-        ConfigObject *object = config_edit_object(edit, config, address.kind, address.name);
-        g_autofree char *value = changed_value(change, *name, object);
-        if (!form_set(change->line, value, object, error)) {
-            return false;
-        }
-        *WIRE_PUSH(&change->notes) = describe_change("modified", *name, change->form->noun);
     }
     return true;
 }
 
-bool change_attribute(const Order *order, GError **error)
+static bool is_always_in(const Roster *roster, const char *name)
 {
-    g_auto(Change) change = {order, form_find(order->words[0])};
-    if (!change.form) {
-        return error_set(error, ROTA_ERROR_INVALID,
-                         "\"%s\" is no kind of object; write queue, pe, exechost, hostgroup or "
-                         "userset",
-                         order->words[0]);
-    }
-    change.line = form_line(change.form, order->words[1], error);
-    if (!change.line) {
-        return false;
-    }
-    Spelling spelling = change.line->spelling;
-    if (spelling == AS_NAME || spelling == AS_REPORTED) {
-        return error_set(error, ROTA_ERROR_INVALID, "%s can't be changed", change.line->key);
-    }
-    if (*order->option == 'd' && spelling < AS_WORDS) {
-        return error_set(error, ROTA_ERROR_INVALID, "%s is no list; set it with -rattr",
-                         change.line->key);
-    }
+    return roster->letter == 'm' && g_str_equal(name, "root");
+}
 
-    split_names(order->words + 3, order->count - 3, &change.names);
-    if (!config_change(order->client, edit_attribute, &change, NULL, error)) {
+bool show_roster(const Order *order, GError **error)
+{
+    const Roster *roster = roster_of(order);
+    g_auto(Snapshot) now = {0};
+    g_auto(TextList) members = {0};
+    if (!snapshot_fetch(&now, order, error)) {
         return false;
     }
-    WIRE_EACH (note, &change.notes) {
-        print_text(*note);
-        putchar('\n');
+    if (read_roster(&now.config, roster, &members)) {
+        command_warn("warning: no %s list is set, so any other host is one too", roster->noun);
+    }
+    if (is_always_in(roster, "root") && !text_list_contains(&members, "root")) {
+        puts("root");
+    } else if (members.len == 0) {
+        return complain(error, "no %s defined", roster->noun);
+    }
+    WIRE_EACH (member, &members) {
+        console_say(stdout, "%s", *member);
     }
     return true;
 }
 
-static void note_member(Change *change, const char *user, const char *list, bool changed)
+/* Returns false if there was nothing to do. */
+static bool change_member(const Change *change, TextList *members, const char *name)
 {
-    bool adds = *change->order->option == 'a';
-    change->partly_failed |= !changed;
-    if (change->form == &userset_form && changed) {
-        add_note(change, "%s \"%s\" %s access list \"%s\"", adds ? "added" : "deleted user", user,
-                 adds ? "to" : "from", list);
-    } else if (change->form == &userset_form) {
-        add_note(change, "%s\"%s\" is %s in access list \"%s\"", adds ? "" : "user ", user,
-                 adds ? "already" : "not", list);
+    char **found = find_item(members, name);
+    if (change->adds && !found) {
+        text_list_add(members, name);
+    } else if (!change->adds && found) {
+        remove_item(members, found);
+    }
+    return change->adds == !found;
+}
+
+static void change_in_roster(Change *change, const Roster *roster, TextList *members,
+                             const char *name)
+{
+    bool changed = !is_always_in(roster, name) && change_member(change, members, name);
+    change->partly_failed |= !changed && !(change->adds && roster->host_noun);
+    if (changed && change->adds && roster->host_noun) {
+        add_note(change, "%s added to %s list", name, roster->noun);
     } else if (changed) {
-        *WIRE_PUSH(&change->notes) = describe_change(adds ? "added" : "removed", user, "manager");
+        char *note = describe_change(change->adds ? "added" : "removed", name, roster->noun);
+        *WIRE_PUSH(&change->notes) = note;
+    } else if (change->adds) {
+        add_note(change, "%s \"%s\" already exists", text_or(roster->host_noun, roster->noun),
+                 name);
+    } else if (is_always_in(roster, name)) {
+        add_note(change, "may not remove user \"%s\" from manager list", name);
     } else {
-        add_note(change, "%smanager \"%s\" %s", adds ? "" : "denied: ", user,
-                 adds ? "already exists" : "does not exist");
+        add_note(change, "denied: %s \"%s\" does not exist", roster->noun, name);
     }
 }
 
-static bool edit_members(const Config *config, ConfigEdit *edit, void *data, GError **error)
+static bool edit_roster(const Config *config, ConfigEdit *edit, void *data, GError **error)
 {
     Change *change = data;
-    bool adds = *change->order->option == 'a';
-    const char *attribute = change->form == &userset_form ? "members" : "managers";
-    g_auto(TextList) users = {0};
-    split_names(change->order->words, 1, &users);
+    const Roster *roster = roster_of(change->order);
+    g_auto(TextList) names = {0};
+    g_auto(TextList) members = {0};
+    split_names(change->order->words, change->order->count, &names);
+    bool was_open = read_roster(config, roster, &members);
+    guint count = members.len;
     wire_clear_TextList(&change->notes);
     change->partly_failed = false;
 
-    WIRE_EACH (name, &change->names) {
-        if (!adds && !find_object(config, change->form, *name, error)) {
+    WIRE_EACH (name, &names) {
+        change_in_roster(change, roster, &members, *name);
+    }
+    if (members.len == count) {
+        return true;
+    }
+    if (roster->host_noun && members.len == 0) {
+        return error_set(error, ROTA_ERROR_INVALID,
+                         "an empty %s list admits any host; keep the qmaster's host in it",
+                         roster->noun);
+    }
+    if (was_open) {
+        add_note(change, "warning: from now on only the hosts that qconf -s%c lists are %ss",
+                 roster->letter, roster->noun);
+    }
+    g_autofree char *words = text_list_join(&members, " ");
+    attributes_set(&config_edit_object(edit, config, settings_form.kind, NULL)->attributes,
+                   roster->attribute, words);
+    return true;
+}
+
+static void change_in_userset(Change *change, const char *list, TextList *members, const char *user)
+{
+    bool adds = change->adds;
+    if (change_member(change, members, user)) {
+        add_note(change, "%s \"%s\" %s access list \"%s\"", adds ? "added" : "deleted user", user,
+                 adds ? "to" : "from", list);
+    } else {
+        change->partly_failed = true;
+        add_note(change, "%s\"%s\" is %s in access list \"%s\"", adds ? "" : "user ", user,
+                 adds ? "already" : "not", list);
+    }
+}
+
+static bool edit_usersets(const Config *config, ConfigEdit *edit, void *data, GError **error)
+{
+    Change *change = data;
+    g_auto(TextList) users = {0};
+    g_auto(TextList) lists = {0};
+    split_names(change->order->words, 1, &users);
+    split_names(change->order->words + 1, change->order->count - 1, &lists);
+    wire_clear_TextList(&change->notes);
+    change->partly_failed = false;
+
+    WIRE_EACH (list, &lists) {
+        if (!change->adds && !find_object(config, &userset_form, *list, error)) {
             return false;
         }
-        Address address = form_address(change->form, *name);
-        ConfigObject *object = config_edit_object(edit, config, address.kind, address.name);
+        ConfigObject *object = config_edit_object(edit, config, userset_form.kind, *list);
         g_auto(TextList) members = {0};
-        text_list_add_split(&members, attributes_get(&object->attributes, attribute), " ");
+        text_list_add_split(&members, attributes_get(&object->attributes, "members"), " ");
         WIRE_EACH (user, &users) {
-            char **found = find_item(&members, *user);
-            note_member(change, *user, *name, adds == !found);
-            if (adds && !found) {
-                text_list_add(&members, *user);
-            } else if (!adds && found) {
-                remove_item(&members, found);
-            }
+            change_in_userset(change, *list, &members, *user);
         }
         g_autofree char *words = text_list_join(&members, " ");
-        attributes_set(&object->attributes, attribute, words);
+        attributes_set(&object->attributes, "members", words);
     }
     return true;
 }
 
-bool change_members(const Order *order, GError **error)
+static bool carry_out(const Order *order, ConfigEditor *make_edit, GError **error)
 {
-    g_auto(Change) change = {order, order->form};
-    if (order->form == &userset_form) {
-        split_names(order->words + 1, order->count - 1, &change.names);
-    } else {
-        text_list_add(&change.names, "global");
+    Change change = {order, order_verb(order) == 'a'};
+    bool sent = config_change(order->client, make_edit, &change, NULL, error);
+    for (guint i = 0; sent && i < change.notes.len; i++) {
+        command_warn("%s", change.notes.val[i]);
     }
-    if (!config_change(order->client, edit_members, &change, NULL, error)) {
-        return false;
-    }
-    WIRE_EACH (note, &change.notes) {
-        command_warn("%s", *note);
-    }
-    return !change.partly_failed;
+    wire_clear_TextList(&change.notes);
+    return sent && !change.partly_failed;
+}
+
+bool change_roster(const Order *order, GError **error)
+{
+    return carry_out(order, edit_roster, error);
+}
+
+bool change_usersets(const Order *order, GError **error)
+{
+    return carry_out(order, edit_usersets, error);
 }

@@ -1,79 +1,76 @@
 /* objects.c - qconf's verbs for whole objects. */
 #include "clients/gridengine/qconf/verbs.h"
-#include "clients/report/print.h"
-#include "common/hostlist.h"
 #include "common/text.h"
 
 #include <string.h>
 
-enum { MAX_GROUP_DEPTH = 32 };
-
-static bool fetch_config(const Order *order, Config *config, GError **error)
+/* -sconf and its kin take "global" or a host. */
+static const Form *form_for(const Order *order, const char *name)
 {
-    return client_call(order->client, PROC_GET_CONFIG, &(ConfigQuery){true}, config, error);
+    return order->form == &settings_form && !g_str_equal(name, "global") ? &local_form
+                                                                         : order->form;
 }
 
-static bool fetch_cluster(const Order *order, ClusterView *cluster, GError **error)
+static bool is_configuration(const Form *form)
 {
-    return client_call(order->client, PROC_GET_CLUSTER, NULL, cluster, error);
+    return form == &settings_form || form == &local_form;
+}
+
+static bool has_local_settings(const ConfigObject *host)
+{
+    for (const FormLine *line = local_form.lines; line->key; line++) {
+        if (text_is_set(attributes_get(&host->attributes, line->attribute))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 bool list_objects(const Order *order, GError **error)
 {
-    g_auto(Config) config = {0};
-    if (!fetch_config(order, &config, error)) {
+    const Form *form = order->form;
+    g_auto(Snapshot) now = {0};
+    if (!snapshot_fetch(&now, order, error)) {
         return false;
     }
     bool found = false;
-    WIRE_EACH (object, &config.objects) {
-        if (g_str_equal(object->kind, order->form->kind)) {
-            printf("%s%s\n", order->form->prefix, config_object_name(object));
+    WIRE_EACH (object, &now.config.objects) {
+        if (g_str_equal(object->kind, form->kind) &&
+            (form != &local_form || has_local_settings(object))) {
+            printf("%s%s\n", form == &hostgroup_form ? "@" : "", config_object_name(object));
             found = true;
         }
     }
-    return found || complain(error, "no %s defined", order->form->noun);
+    bool is_list = form == &user_form || form == &project_form || form == &quota_form;
+    return found || complain(error, "no %s%s defined", form->noun, is_list ? " list" : "");
 }
 
-static bool report_unknown(const Form *form, const char *name, GError **error)
+static char *format_object(const Form *form, const char *name, const ConfigObject *object,
+                           const ClusterView *cluster, bool to_edit)
 {
-    if (form == &queue_form) {
-        return complain(error, "No cluster queue or queue instance matches the phrase \"%s\"",
-                        name);
+    g_auto(AttributeList) lines = {0};
+    form_show(form, object, cluster, &lines);
+    for (const FormLine *line = form->lines; line->key; line++) {
+        if (to_edit ? line->spelling == AS_REPORTED
+                    : form == &local_form && value_is_none(attributes_get(&lines, line->key))) {
+            attributes_set(&lines, line->key, NULL);
+        }
     }
-    if (form == &pe_form) {
-        return complain(error, "%s is not a parallel environment", name);
+    GString *text = g_string_new(NULL);
+    if (is_configuration(form)) {
+        g_string_printf(text, "#%s:\n", name);
     }
-    if (form == &hostgroup_form) {
-        return complain(error, "Host group \"%s\" does not exist", name);
-    }
-    return complain(error, "denied: %s \"%s\" does not exist",
-                    form == &userset_form ? "access list" : form->noun, name);
+    append_lines(text, form, &lines);
+    g_string_append(text, is_configuration(form) ? "\n" : "");
+    return g_string_free(text, FALSE);
 }
 
-/* The text of an object, or of a new one of that name. The caller frees it. */
-static char *fetch_text(const Order *order, const char *name, bool is_new, GError **error)
+static char *format_template(const Form *form, const char *name)
 {
-    const Form *form = order->form;
-    g_auto(Config) config = {0};
-    g_auto(ClusterView) cluster = {0};
-    if (!fetch_config(order, &config, error) || !fetch_cluster(order, &cluster, error)) {
-        return NULL;
-    }
-    if (form->lines->spelling != AS_NAME && !g_str_equal(name, "global")) {
-        (void)complain(error, "configuration %s not defined; all hosts share the global one", name);
-        return NULL;
-    }
-    g_auto(ConfigObjectList) fresh = {0};
-    const ConfigObject *object =
-        is_new ? config_objects_add(&fresh, form->kind, form_address(form, name).name)
-               : find_object(&config, form, name, NULL);
-    if (!object) {
-        report_unknown(form, name, error);
-        return NULL;
-    }
-    g_auto(ConfigObject) shown = {0};
-    form_show(form, object, &cluster, &shown.attributes);
-    return form_format(form, &shown.attributes);
+    g_auto(ConfigObjectList) objects = {0};
+    ConfigObject *fresh = config_objects_add(&objects, form->kind, form_address(form, name).name);
+    attributes_set(&fresh->attributes, "types", "batch interactive");
+    return format_object(form, name, fresh, &(ClusterView){0}, true);
 }
 
 static const char *default_name(const Order *order)
@@ -83,173 +80,213 @@ static const char *default_name(const Order *order)
 
 bool show_objects(const Order *order, GError **error)
 {
+    g_auto(Snapshot) now = {0};
     g_auto(TextList) names = {0};
     split_names(order->words, order->count, &names);
-    bool is_template = names.len == 0 && order->form->lines->spelling == AS_NAME;
+    if (names.len == 0 && order->form->lines->spelling == AS_NAME) {
+        g_autofree char *text = format_template(order->form, default_name(order));
+        return fputs(text, stdout) != EOF;
+    }
     if (names.len == 0) {
         text_list_add(&names, default_name(order));
     }
+    if (!snapshot_fetch(&now, order, error)) {
+        return false;
+    }
     WIRE_EACH (name, &names) {
-        g_autofree char *text = fetch_text(order, *name, is_template, error);
-        if (!text) {
-            return false;
+        const Form *form = form_for(order, *name);
+        const ConfigObject *object = find_object(&now.config, form, *name, NULL);
+        if (!object || (form == &local_form && !has_local_settings(object))) {
+            return report_unknown(form, *name, error);
         }
+        g_autofree char *text = format_object(form, *name, object, &now.cluster, false);
         fputs(text, stdout);
     }
     return true;
 }
 
-static void print_tree(const Config *config, const char *name, int depth)
-{
-    printf("%*s%s\n", 3 * depth, "", name);
-    const ConfigObject *group =
-        *name == '@' ? find_object(config, &hostgroup_form, name, NULL) : NULL;
-    g_auto(TextList) members = {0};
-    if (group && depth < MAX_GROUP_DEPTH) {
-        hostlist_expand(text_or(attributes_get(&group->attributes, "hosts"), ""), &members, NULL);
-    }
-    WIRE_EACH (member, &members) {
-        print_tree(config, *member, depth + 1);
-    }
-}
-
-static bool fetch_group(const Order *order, Config *config, GError **error)
-{
-    return fetch_config(order, config, error) &&
-           (find_object(config, &hostgroup_form, order->words[0], NULL) ||
-            report_unknown(&hostgroup_form, order->words[0], error));
-}
-
-bool show_group_tree(const Order *order, GError **error)
-{
-    g_auto(Config) config = {0};
-    if (!fetch_group(order, &config, error)) {
-        return false;
-    }
-    print_tree(&config, order->words[0], 0);
-    return true;
-}
-
-bool show_group_hosts(const Order *order, GError **error)
-{
-    g_auto(Config) config = {0};
-    g_auto(ClusterView) cluster = {0};
-    if (!fetch_group(order, &config, error) || !fetch_cluster(order, &cluster, error)) {
-        return false;
-    }
-    const char *separator = "";
-    WIRE_EACH (host, &cluster.hosts) {
-        if (text_list_contains(&host->groups, form_address(&hostgroup_form, *order->words).name)) {
-            printf("%s%s", separator, host->name);
-            separator = " ";
-        }
-    }
-    putchar('\n');
-    return true;
-}
-
-bool show_managers(const Order *order, GError **error)
-{
-    g_auto(Config) config = {0};
-    if (!fetch_config(order, &config, error)) {
-        return false;
-    }
-    g_auto(TextList) managers = {0};
-    const ConfigObject *settings = find_object(&config, &settings_form, "", NULL);
-    text_list_add_split(&managers, attributes_get(&settings->attributes, "managers"), " ");
-    if (!text_list_contains(&managers, "root")) {
-        puts("root");
-    }
-    WIRE_EACH (manager, &managers) {
-        print_text(*manager);
-        putchar('\n');
-    }
-    return true;
-}
+/* ---- Adding and changing ---- */
 
 typedef struct {
     const Order *order;
+    const Form *form;
     const char *name;
-    bool is_new;
     const AttributeList *given;
     const AttributeList *shown; /* or NULL */
     ClusterView cluster;
+    bool existed;
 } Loading;
 
-/* A line that reads as it was shown leaves its attribute alone, since what is shown may only
- * approximate that. */
-static bool edit_object(const Config *config, ConfigEdit *edit, void *data, GError **error)
+static bool is_other_key(const Form *form, const char *key)
 {
-    const Loading *loading = data;
-    const Form *form = loading->order->form;
-    const ConfigObject *original =
-        find_object(config, form, loading->name, loading->is_new ? NULL : error);
-    if (loading->is_new && original) {
-        return complain(error, "%s \"%s\" already exists", form->noun, loading->name);
+    g_auto(TextList) keys = {0};
+    text_list_add_split(&keys, form->other_keys, " ");
+    return text_list_contains(&keys, key) ||
+           (form == &local_form &&
+            (form_line(&settings_form, key, NULL) || is_other_key(&settings_form, key)));
+}
+
+/* Refuses a key that is unknown or given twice, and warns of the lines that do nothing. */
+static bool check_keys(const Form *form, const AttributeList *given, GError **error)
+{
+    WIRE_EACH (one, given) {
+        const FormLine *line = form_line(form, one->name, NULL);
+        if (!line && !is_other_key(form, one->name)) {
+            return form_line(form, one->name, error);
+        }
+        if (attributes_get(given, one->name) != one->value) {
+            return error_set(error, ROTA_ERROR_INVALID, "%s is given twice", one->name);
+        }
+        if (line ? line->spelling == AS_FIXED &&
+                       g_ascii_strcasecmp(one->value, text_or(line->fallback, "NONE")) != 0
+                 : !value_is_none(one->value)) {
+            warn_of_no_effect(one->name, one->value);
+        }
     }
-    if (!loading->is_new && !original) {
+    return true;
+}
+
+/* A line that is left out keeps its value, but in a configuration it goes back to its default. One
+ * that is still as the editor showed it keeps what someone else has set meanwhile. */
+static bool apply_line(const Loading *loading, const FormLine *line, ConfigObject *object,
+                       GError **error)
+{
+    const char *given = attributes_get(loading->given, line->key);
+    if (!given && is_configuration(loading->form) && line->attribute) {
+        attributes_set(&object->attributes, line->attribute, NULL);
+    }
+    if (!given || (loading->existed && loading->shown &&
+                   g_strcmp0(attributes_get(loading->shown, line->key), given) == 0)) {
+        return true;
+    }
+    g_auto(AttributeList) before = {0};
+    g_auto(AttributeList) values = {0};
+    if (loading->existed) {
+        form_read(line, object, &loading->cluster, &before);
+    }
+    if (!split_value(loading->form, line, given, &values, error)) {
         return false;
     }
+    form_write(line, &values, &before, object);
+    return true;
+}
 
+static bool edit_object(const Config *config, ConfigEdit *edit, void *data, GError **error)
+{
+    Loading *loading = data;
+    const Form *form = loading->form;
+    bool adds = order_verb(loading->order) == 'a' && form != &local_form;
+    bool may_add = adds || g_str_equal(loading->order->option, "mu");
+    loading->existed = find_object(config, form, loading->name, may_add ? NULL : error);
+    if (adds && loading->existed) {
+        return complain(error, "%s \"%s\" already exists", form->noun, loading->name);
+    }
+    if (!may_add && !loading->existed) {
+        return false;
+    }
     Address address = form_address(form, loading->name);
     ConfigObject *object = config_edit_object(edit, config, address.kind, address.name);
-    g_auto(ConfigObject) current = {0};
-    if (original) {
-        form_show(form, original, &loading->cluster, &current.attributes);
-    }
-    const AttributeList *shown = original && loading->shown ? loading->shown : &current.attributes;
-    WIRE_EACH (given, loading->given) {
-        const FormLine *line = form_line(form, given->name, error);
-        if (!line || (g_strcmp0(attributes_get(shown, given->name), given->value) != 0 &&
-                      !form_set(line, given->value, object, error))) {
+    for (const FormLine *line = form->lines; line->key; line++) {
+        if (!apply_line(loading, line, object, error)) {
             return false;
         }
     }
     return true;
 }
 
+static bool find_name(Loading *loading, GError **error)
+{
+    const Order *order = loading->order;
+    const FormLine *first = order->form->lines;
+    if (first->spelling != AS_NAME) {
+        const char *path =
+            order->count > 0 && order->form == &settings_form ? *order->words : "global";
+        loading->name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+        return true;
+    }
+    loading->name = attributes_get(loading->given, first->key);
+    if (!text_is_set(loading->name)) {
+        return error_set(error, ROTA_ERROR_INVALID, "the line %s is missing", first->key);
+    }
+    return !loading->shown || order_verb(order) == 'a' ||
+           g_strcmp0(attributes_get(loading->shown, first->key), loading->name) == 0 ||
+           error_set(error, ROTA_ERROR_INVALID,
+                     "%s can't be changed; add an object of the new name", first->key);
+}
+
 static bool load_object(const Order *order, const AttributeList *given, const AttributeList *shown,
                         GError **error)
 {
-    const FormLine *first = order->form->lines;
-    const char *name = first->spelling == AS_NAME ? attributes_get(given, first->key) : "global";
-    bool is_new = g_ascii_tolower(*order->option) == 'a';
-    if (!text_is_set(name)) {
-        return error_set(error, ROTA_ERROR_INVALID, "required attribute \"%s\" is missing",
-                         first->key);
+    Loading loading = {.order = order, .given = given, .shown = shown};
+    if (!find_name(&loading, error)) {
+        return false;
     }
-    if (shown && !is_new && first->spelling == AS_NAME &&
-        g_strcmp0(name, attributes_get(shown, first->key)) != 0) {
-        return error_set(error, ROTA_ERROR_INVALID,
-                         "%s can't be changed; add an object of the new name", first->key);
-    }
-
-    Loading loading = {order, name, is_new, given, shown};
-    bool loaded = fetch_cluster(order, &loading.cluster, error) &&
+    loading.form = form_for(order, loading.name);
+    bool loaded = check_keys(loading.form, given, error) &&
+                  client_call(order->client, PROC_GET_CLUSTER, NULL, &loading.cluster, error) &&
                   config_change(order->client, edit_object, &loading, NULL, error);
     wire_clear_ClusterView(&loading.cluster);
-    if (loaded) {
-        announce_change(is_new ? "added" : "modified", name, order->form->noun);
+    if (loaded && loading.form == &scheduler_form) {
+        command_warn("changed scheduler configuration");
+    } else if (loaded) {
+        announce_change(order_verb(order) == 'a' || !loading.existed ? "added" : "modified",
+                        loading.name, loading.form->noun);
     }
     return loaded;
 }
 
+/* Calls the verb with one word at a time. Only configurations come in lists. */
+static bool for_each_word(const Order *order, Verb *verb, GError **error)
+{
+    if (order->form != &settings_form || order->count == 0) {
+        return verb(order, error);
+    }
+    g_auto(TextList) words = {0};
+    for (guint i = 0; i < order->count; i++) {
+        text_list_add_split(&words, order->words[i], ",");
+    }
+    WIRE_EACH (word, &words) {
+        if (!verb(&(Order){order->client, order->option, order->form, word, 1}, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool load_one_file(const Order *order, GError **error)
+{
+    return load_file(order, order->words[0], load_object, error);
+}
+
 bool object_from_file(const Order *order, GError **error)
 {
-    g_autofree char *file = g_path_get_basename(order->words[0]);
-    if (order->form == &settings_form && !g_str_equal(file, "global")) {
-        return error_set(error, ROTA_ERROR_INVALID,
-                         "all hosts share one configuration, so name the file \"global\"");
+    return for_each_word(order, load_one_file, error);
+}
+
+static bool edit_one(const Order *order, GError **error)
+{
+    const char *name = order->count > 0 ? order->words[0] : default_name(order);
+    const Form *form = form_for(order, name);
+    g_auto(Snapshot) now = {0};
+    if (!snapshot_fetch(&now, order, error)) {
+        return false;
     }
-    return load_file(order, order->words[0], load_object, error);
+    /* -ae takes a host as its model. */
+    const ConfigObject *object = find_object(&now.config, form, name, NULL);
+    if (!object && order_verb(order) != 'a' && form != &userset_form) {
+        return report_unknown(form, name, error);
+    }
+    g_autofree char *text = object ? format_object(form, name, object, &now.cluster, true)
+                                   : format_template(form, name);
+    return load_from_editor(order, text, load_object, error);
 }
 
 bool object_in_editor(const Order *order, GError **error)
 {
-    const char *name = order->count > 0 ? order->words[0] : default_name(order);
-    g_autofree char *text = fetch_text(order, name, *order->option == 'a', error);
-    return text && load_from_editor(order, text, load_object, error);
+    return for_each_word(order, edit_one, error);
 }
+
+/* ---- Deleting ---- */
 
 typedef struct {
     const Form *form;
@@ -264,7 +301,17 @@ static bool edit_removal(const Config *config, ConfigEdit *edit, void *data, GEr
             return false;
         }
         Address address = form_address(removal->form, *name);
-        config_objects_add(&edit->removals, address.kind, address.name);
+        if (!address.name) {
+            return error_set(error, ROTA_ERROR_INVALID, "the global host can't be deleted");
+        }
+        if (removal->form != &local_form) {
+            config_objects_add(&edit->removals, address.kind, address.name);
+            continue;
+        }
+        ConfigObject *host = config_edit_object(edit, config, address.kind, address.name);
+        for (const FormLine *line = local_form.lines; line->key; line++) {
+            attributes_set(&host->attributes, line->attribute, NULL);
+        }
     }
     return true;
 }
@@ -278,7 +325,9 @@ bool delete_objects(const Order *order, GError **error)
     }
     WIRE_EACH (name, &names) {
         announce_change("removed", *name,
-                        order->form == &hostgroup_form ? "host group entry" : order->form->noun);
+                        order->form == &hostgroup_form ? "host group entry"
+                        : order->form == &host_form    ? "execution host"
+                                                       : order->form->noun);
     }
     return true;
 }

@@ -15,84 +15,134 @@ typedef struct {
 
 static const VerbRow verbs[] = {
     {"sql", "", list_objects, &queue_form, "list the queues"},
-    {"sq", "[NAME...]", show_objects, &queue_form, "show a queue"},
+    {"sq", "[PATTERN...]", show_queues, &queue_form, "show queues, or QUEUE@HOST"},
     {"aq", "[NAME]", object_in_editor, &queue_form, "add a queue in $EDITOR"},
     {"Aq", "FILE", object_from_file, &queue_form, "add a queue from a file"},
     {"mq", "NAME", object_in_editor, &queue_form, "change a queue in $EDITOR"},
     {"Mq", "FILE", object_from_file, &queue_form, "change a queue from a file"},
     {"dq", "NAME...", delete_objects, &queue_form, "delete queues"},
+    {"cq", "PATTERN...", clean_queues, NULL, "delete the jobs that run in queues, by force"},
+    {"sds", "", show_detached, NULL, "list the overrides for hosts that a queue lacks"},
     {"spl", "", list_objects, &pe_form, "list the PEs"},
-    {"sp", "NAME...", show_objects, &pe_form, "show a PE"},
+    {"sp", "NAME...", show_objects, &pe_form, "show PEs"},
     {"ap", "NAME", object_in_editor, &pe_form, "add a PE in $EDITOR"},
     {"Ap", "FILE", object_from_file, &pe_form, "add a PE from a file"},
     {"mp", "NAME", object_in_editor, &pe_form, "change a PE in $EDITOR"},
     {"Mp", "FILE", object_from_file, &pe_form, "change a PE from a file"},
     {"dp", "NAME...", delete_objects, &pe_form, "delete PEs"},
     {"sel", "", list_objects, &host_form, "list the hosts"},
-    {"se", "NAME...", show_objects, &host_form, "show a host, or global"},
-    {"ae", "[NAME]", object_in_editor, &host_form, "add a host in $EDITOR"},
+    {"se", "NAME...", show_objects, &host_form, "show hosts, or global"},
+    {"ae", "[MODEL]", object_in_editor, &host_form, "add a host in $EDITOR"},
     {"Ae", "FILE", object_from_file, &host_form, "add a host from a file"},
     {"me", "NAME", object_in_editor, &host_form, "change a host in $EDITOR"},
     {"Me", "FILE", object_from_file, &host_form, "change a host from a file"},
     {"de", "NAME...", delete_objects, &host_form, "delete hosts"},
     {"shgrpl", "", list_objects, &hostgroup_form, "list the host groups"},
-    {"shgrp", "@NAME...", show_objects, &hostgroup_form, "show a host group"},
-    {"shgrp_resolved", "@NAME", show_group_hosts, &hostgroup_form, "list all of a group's hosts"},
-    {"shgrp_tree", "@NAME", show_group_tree, &hostgroup_form, "show a group with the groups in it"},
+    {"shgrp", "@NAME...", show_objects, &hostgroup_form, "show host groups"},
     {"ahgrp", "@NAME", object_in_editor, &hostgroup_form, "add a host group in $EDITOR"},
     {"Ahgrp", "FILE", object_from_file, &hostgroup_form, "add a host group from a file"},
     {"mhgrp", "@NAME", object_in_editor, &hostgroup_form, "change a host group in $EDITOR"},
     {"Mhgrp", "FILE", object_from_file, &hostgroup_form, "change a host group from a file"},
     {"dhgrp", "@NAME...", delete_objects, &hostgroup_form, "delete host groups"},
+    {"shgrp_resolved", "@NAME", show_group_hosts, &hostgroup_form, "list all of a group's hosts"},
+    {"shgrp_tree", "@NAME", show_group_tree, &hostgroup_form, "show a group with the groups in it"},
     {"sul", "", list_objects, &userset_form, "list the usersets"},
-    {"su", "NAME...", show_objects, &userset_form, "show a userset"},
+    {"su", "NAME...", show_objects, &userset_form, "show usersets"},
     {"Au", "FILE", object_from_file, &userset_form, "add a userset from a file"},
     {"mu", "NAME", object_in_editor, &userset_form, "change a userset in $EDITOR"},
     {"Mu", "FILE", object_from_file, &userset_form, "change a userset from a file"},
     {"dul", "NAME...", delete_objects, &userset_form, "delete usersets"},
-    {"au", "USER,... USERSET...", change_members, &userset_form,
-     "add users to usersets, which may be new"},
-    {"du", "USER,... USERSET...", change_members, &userset_form, "take users out of usersets"},
-    {"sm", "", show_managers, NULL, "list the managers"},
-    {"am", "USER,...", change_members, &settings_form, "add managers"},
-    {"dm", "USER,...", change_members, &settings_form, "remove managers"},
+    {"au", "USER,... USERSET...", change_usersets, NULL, "add users to usersets, which may be new"},
+    {"du", "USER,... USERSET...", change_usersets, NULL, "take users out of usersets"},
+    {"suserl", "", list_objects, &user_form, "list the users"},
+    {"suser", "NAME...", show_objects, &user_form, "show users"},
+    {"auser", "", object_in_editor, &user_form, "add a user in $EDITOR"},
+    {"Auser", "FILE", object_from_file, &user_form, "add a user from a file"},
+    {"muser", "NAME", object_in_editor, &user_form, "change a user in $EDITOR"},
+    {"Muser", "FILE", object_from_file, &user_form, "change a user from a file"},
+    {"duser", "NAME...", delete_objects, &user_form, "delete users"},
+    {"sprjl", "", list_objects, &project_form, "list the projects"},
+    {"sprj", "NAME...", show_objects, &project_form, "show projects"},
+    {"aprj", "", object_in_editor, &project_form, "add a project in $EDITOR"},
+    {"Aprj", "FILE", object_from_file, &project_form, "add a project from a file"},
+    {"mprj", "NAME", object_in_editor, &project_form, "change a project in $EDITOR"},
+    {"Mprj", "FILE", object_from_file, &project_form, "change a project from a file"},
+    {"dprj", "NAME...", delete_objects, &project_form, "delete projects"},
+    {"scall", "", list_objects, &calendar_form, "list the calendars"},
+    {"scal", "NAME...", show_objects, &calendar_form, "show calendars"},
+    {"acal", "NAME", object_in_editor, &calendar_form, "add a calendar in $EDITOR"},
+    {"Acal", "FILE", object_from_file, &calendar_form, "add a calendar from a file"},
+    {"mcal", "NAME", object_in_editor, &calendar_form, "change a calendar in $EDITOR"},
+    {"Mcal", "FILE", object_from_file, &calendar_form, "change a calendar from a file"},
+    {"dcal", "NAME...", delete_objects, &calendar_form, "delete calendars"},
+    {"srqsl", "", list_objects, &quota_form, "list the resource quota sets"},
+    {"srqs", "[NAME...]", show_quotas, &quota_form, "show resource quota sets"},
+    {"arqs", "[NAME...]", quotas_in_editor, &quota_form, "add sets in $EDITOR"},
+    {"Arqs", "FILE", quotas_from_file, &quota_form, "add sets from a file"},
+    {"mrqs", "[NAME...]", quotas_in_editor, &quota_form, "change sets in $EDITOR"},
+    {"Mrqs", "FILE [NAME...]", quotas_from_file, &quota_form,
+     "replace these sets, or all, from a file"},
+    {"drqs", "NAME...", delete_objects, &quota_form, "delete sets"},
+    {"sm", "", show_roster, NULL, "list the managers"},
+    {"am", "USER...", change_roster, NULL, "add managers"},
+    {"dm", "USER...", change_roster, NULL, "remove managers"},
+    {"so", "", show_roster, NULL, "list the operators"},
+    {"ao", "USER...", change_roster, NULL, "add operators"},
+    {"do", "USER...", change_roster, NULL, "remove operators"},
+    {"sh", "", show_roster, NULL, "list the administrative hosts"},
+    {"ah", "HOST...", change_roster, NULL, "add administrative hosts"},
+    {"dh", "HOST...", change_roster, NULL, "remove administrative hosts"},
+    {"ss", "", show_roster, NULL, "list the submit hosts"},
+    {"as", "HOST...", change_roster, NULL, "add submit hosts"},
+    {"ds", "HOST...", change_roster, NULL, "remove submit hosts"},
     {"sc", "", show_complexes, NULL, "show the complexes"},
     {"mc", "", complexes_in_editor, NULL, "change the complexes in $EDITOR"},
     {"Mc", "FILE", complexes_from_file, NULL, "replace the complexes from a file"},
-    {"sconf", "[global]", show_objects, &settings_form, "show the global configuration"},
-    {"mconf", "[global]", object_in_editor, &settings_form, "change it in $EDITOR"},
-    {"Mconf", "FILE", object_from_file, &settings_form, "change it from a file named global"},
-    {"ssconf", "", show_objects, &scheduler_form, "show the scheduler's fixed settings"},
-    {"Msconf", "FILE", object_from_file, &scheduler_form, "accept a file that agrees with them"},
+    {"sconfl", "", list_objects, &local_form, "list the hosts with a configuration of their own"},
+    {"sconf", "[HOST...]", show_objects, &settings_form,
+     "show the global configuration, or hosts'"},
+    {"aconf", "HOST...", object_in_editor, &settings_form, "add hosts' configurations in $EDITOR"},
+    {"Aconf", "FILE...", object_from_file, &settings_form,
+     "add them from files named as the hosts"},
+    {"mconf", "[HOST...]", object_in_editor, &settings_form, "change configurations in $EDITOR"},
+    {"Mconf", "FILE...", object_from_file, &settings_form,
+     "change them from files named global or as hosts"},
+    {"dconf", "HOST...", delete_objects, &local_form, "delete hosts' configurations"},
+    {"ssconf", "", show_objects, &scheduler_form, "show the scheduler's configuration"},
+    {"msconf", "", object_in_editor, &scheduler_form, "change it in $EDITOR"},
+    {"Msconf", "FILE", object_from_file, &scheduler_form, "change it from a file"},
+    {"sss", "", show_scheduler, NULL, "name the host of the scheduler"},
     {"aattr", "KIND KEY VALUE NAME...", change_attribute, NULL, "add to a list"},
+    {"Aattr", "KIND FILE NAME...", change_attributes_from_file, NULL,
+     "as -aattr, for each line of a file"},
     {"dattr", "KIND KEY VALUE NAME...", change_attribute, NULL, "delete from a list"},
+    {"Dattr", "KIND FILE NAME...", change_attributes_from_file, NULL,
+     "as -dattr, for each line of a file"},
     {"mattr", "KIND KEY VALUE NAME...", change_attribute, NULL,
      "change a value, or items of a list"},
+    {"Mattr", "KIND FILE NAME...", change_attributes_from_file, NULL,
+     "as -mattr, for each line of a file"},
     {"rattr", "KIND KEY VALUE NAME...", change_attribute, NULL, "replace a value or a list"},
+    {"Rattr", "KIND FILE NAME...", change_attributes_from_file, NULL,
+     "as -rattr, for each line of a file"},
+    {"purge", "queue KEY,... NAME...", purge_overrides, NULL,
+     "remove the overrides of QUEUE@HOST or QUEUE@@GROUP"},
+    {"sobjl", "KIND KEY VALUE", show_matches, NULL, "list the objects that match two patterns"},
 };
 
 static const struct {
     const char *names;
     const char *reason;
 } refusals[] = {
-    {"acal Acal dcal mcal Mcal scal scall", "Rota has no calendars"},
-    {"ackpt Ackpt dckpt mckpt Mckpt sckpt sckptl", "Rota has no checkpointing environments"},
-    {"aconf Aconf dconf sconfl", "all hosts share the global configuration; see -sconf"},
-    {"ah dh sh as ds ss", "any host that holds the MUNGE key may submit and administer"},
-    {"ao do so", "Rota has no operators; use -am, -dm and -sm"},
-    {"aprj Aprj dprj mprj Mprj sprj sprjl", "a project needs no definition"},
-    {"arqs Arqs drqs mrqs Mrqs srqs srqsl", "Rota has no resource quotas; use a consumable"},
-    {"astnode astree Astree dstnode dstree mstnode mstree Mstree sst sstnode sstree clearusage",
-     "Rota has no share tree"},
-    {"auser Auser duser muser Muser suser suserl", "a user needs no definition"},
-    {"Aattr Dattr Mattr Rattr", "use -aattr, -dattr, -mattr or -rattr for each attribute"},
-    {"ace Ace dce mce Mce sce scel", "use -sc, -mc and -Mc"},
-    {"purge sobjl", "a queue has the same values on all its hosts; see -sq"},
-    {"msconf tsm at kt sss", "the scheduler is a part of the qmaster, and has no settings"},
-    {"ke kej km ks kec secl", "use rota daemon, or the host's service manager"},
-    {"cq", "use qdel -f"},
-    {"sds", "see -sql and -sel"},
-    {"sep", "use qhost"},
+    {"ackpt Ackpt dckpt mckpt Mckpt sckpt sckptl",
+     "Rota has no checkpointing environments; let the job save its state, and use qsub -r y"},
+    {"astnode astree Astree dstnode dstree mstnode mstree Mstree rsstnode sst sstnode sstree "
+     "bonsai clearusage",
+     "Rota has no share tree; limit users and projects with -arqs"},
+    {"at kt ks", "the scheduler is a part of the qmaster; stop new jobs with qmod -d '*'"},
+    {"ke kej km", "stop a daemon with its host's service manager, or with rota daemon stop"},
+    {"kec secl", "the qmaster has no event clients; qping -info shows that it serves"},
+    {"tsm", "qstat -j says at any time why each job waits"},
 };
 
 static const Command command = {"qconf", DIALECT_GRIDENGINE};
@@ -104,11 +154,15 @@ static void print_help(void)
         g_autofree char *form = g_strdup_printf("-%s %s", verbs[i].name, verbs[i].words);
         command_print_help(form, verbs[i].text);
     }
-    puts("\nRefused:");
+    command_print_help("-help", "print this");
+    puts("\nA KIND is queue, exechost, hostgroup, pe, userset, user, project, calendar or\n"
+         "resource_quota, and for -sobjl also queue_domain or queue_instance.\n\nRefused:");
     for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++) {
-        g_autoptr(GString) form = g_string_new(refusals[i].names);
-        g_string_replace(form, " ", " -", 0);
-        command_print_help(g_string_prepend_c(form, '-')->str, refusals[i].reason);
+        g_auto(GStrv) names = g_strsplit(refusals[i].names, " ", -1);
+        for (char **name = names; *name; name++) {
+            g_autofree char *form = g_strconcat("-", *name, NULL);
+            command_print_help(form, refusals[i].reason);
+        }
     }
 }
 
@@ -138,7 +192,7 @@ static const VerbRow *read_order(char ***words, Order *order, GError **error)
     }
     g_auto(GStrv) names = g_strsplit(row->words, " ", -1);
     guint most = g_strv_length(names);
-    guint least = most - (row->words[0] == '[');
+    guint least = most - g_str_has_suffix(row->words, "]");
     bool repeats = g_regex_match_simple("[A-Z]\\.\\.\\.]?$", row->words, 0, 0);
 
     *order = (Order){order->client, row->name, row->form, *words};
@@ -148,7 +202,8 @@ static const VerbRow *read_order(char ***words, Order *order, GError **error)
         (*words)++;
     }
     if (order->count < least) {
-        error_fill(error, ROTA_ERROR_INVALID, NULL, "%s needs %s", option, row->words);
+        error_fill(error, ROTA_ERROR_INVALID, NULL,
+                   "no option argument provided to \"%s\", which needs %s", option, row->words);
         return NULL;
     }
     return row;

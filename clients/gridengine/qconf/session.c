@@ -1,9 +1,25 @@
 /* session.c - what qconf's verbs share: names, messages, files and the editor. */
 #include "clients/dialect/script.h"
+#include "clients/editor.h"
 #include "clients/gridengine/qconf/verbs.h"
 #include "common/text.h"
 
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+bool snapshot_fetch(Snapshot *snapshot, const Order *order, GError **error)
+{
+    return client_call(order->client, PROC_GET_CONFIG, &(ConfigQuery){true}, &snapshot->config,
+                       error) &&
+           client_call(order->client, PROC_GET_CLUSTER, NULL, &snapshot->cluster, error);
+}
+
+void snapshot_clear(Snapshot *snapshot)
+{
+    wire_clear_Config(&snapshot->config);
+    wire_clear_ClusterView(&snapshot->cluster);
+}
 
 char *describe_change(const char *verb, const char *name, const char *noun)
 {
@@ -15,7 +31,14 @@ char *describe_change(const char *verb, const char *name, const char *noun)
 void announce_change(const char *verb, const char *name, const char *noun)
 {
     g_autofree char *message = describe_change(verb, name, noun);
-    command_warn("%s", message);
+    bool is_output = (g_str_equal(noun, user_form.noun) && *verb != 'r') ||
+                     (g_str_equal(noun, quota_form.noun) && *verb == 'a');
+    console_say(is_output ? stdout : stderr, "%s", message);
+}
+
+void warn_of_no_effect(const char *key, const char *value)
+{
+    command_warn("warning: \"%s %s\" has no effect in Rota, and is not kept", key, value);
 }
 
 const ConfigObject *find_object(const Config *config, const Form *form, const char *name,
@@ -25,10 +48,46 @@ const ConfigObject *find_object(const Config *config, const Form *form, const ch
     Address address = form_address(form, name);
     const ConfigObject *object = config_objects_find(&config->objects, address.kind, address.name);
     if (!object && address.name) {
-        (void)complain(error, "denied: %s \"%s\" does not exist", form->noun, name);
+        (void)complain(error, "denied: %s \"%s\" does not exist",
+                       g_str_equal(form->kind, "host") ? "execution host" : form->noun, name);
         return NULL;
     }
     return object ? object : &empty;
+}
+
+bool report_unknown(const Form *form, const char *name, GError **error)
+{
+    if (form->unknown) {
+        return complain(error, "%s %s", name, form->unknown);
+    }
+    if (form == &local_form) {
+        return complain(error, "configuration %s not defined", name);
+    }
+    return complain(error, "%s \"%s\" does not exist",
+                    form == &queue_form       ? "Cluster queue entry"
+                    : form == &hostgroup_form ? "Host group"
+                                              : "denied: access list",
+                    name);
+}
+
+bool split_value(const Form *form, const FormLine *line, const char *value, AttributeList *values,
+                 GError **error)
+{
+    if (form == &queue_form && line->spelling != AS_HOSTS) {
+        return value_split_scopes(value, values, error);
+    }
+    attributes_set(values, "", text_or(value, "NONE"));
+    return true;
+}
+
+void append_lines(GString *text, const Form *form, const AttributeList *lines)
+{
+    WIRE_EACH (shown, lines) {
+        const FormLine *line = form_line(form, shown->name, NULL);
+        g_autofree char *start = g_strdup_printf("%-*s ", form->key_width, shown->name);
+        form_append_line(text, start, shown->value, (int)strlen(start),
+                         line && (line->spelling >= AS_WORDS || line->spelling == AS_REPORTED));
+    }
 }
 
 void split_names(char **words, guint count, TextList *names)
@@ -38,58 +97,71 @@ void split_names(char **words, guint count, TextList *names)
     }
 }
 
-static bool read_values(const char *path, AttributeList *values, GError **error)
+char **find_item(const TextList *items, const char *item)
+{
+    size_t length = strcspn(item, "=");
+    WIRE_EACH (other, items) {
+        if (strcspn(*other, "=") == length && strncmp(*other, item, length) == 0) {
+            return other;
+        }
+    }
+    return NULL;
+}
+
+void remove_item(TextList *items, char **item)
+{
+    g_free(*item);
+    items->len--;
+    memmove(item, item + 1, (items->val + items->len - item) * sizeof *item);
+}
+
+static bool read_lines(const char *path, AttributeList *lines, GError **error)
 {
     g_autofree char *text = script_read(path, error);
     if (text) {
-        form_parse(text, values);
+        form_parse(text, lines);
     }
     return text != NULL;
 }
 
 bool load_file(const Order *order, const char *path, Loader *load, GError **error)
 {
-    g_auto(ConfigObject) given = {0};
-    return read_values(path, &given.attributes, error) &&
-           load(order, &given.attributes, NULL, error);
+    g_auto(AttributeList) given = {0};
+    return read_lines(path, &given, error) && load(order, &given, NULL, error);
 }
 
-/* $EDITOR is a piece of shell, such as "code --wait". */
-static bool open_editor(const char *path, GError **error)
+static int64_t modified_ns(const char *path)
 {
-    const char *editor = text_or(g_getenv("EDITOR"), "vi");
-    g_autofree char *line = g_strconcat(editor, " \"$1\"", NULL);
-    const char *arguments[] = {"/bin/sh", "-c", line, "sh", path, NULL};
-    int status = 0;
-    return g_spawn_sync(NULL, (char **)arguments, NULL, G_SPAWN_CHILD_INHERITS_STDIN, NULL, NULL,
-                        NULL, NULL, &status, error) &&
-           (status == 0 || error_set(error, ROTA_ERROR_SYSTEM, "the editor, %s, failed", editor));
+    struct stat status = {0};
+    stat(path, &status);
+    return status.st_mtim.tv_sec * G_GINT64_CONSTANT(1000000000) + status.st_mtim.tv_nsec;
 }
 
 bool load_from_editor(const Order *order, const char *text, Loader *load, GError **error)
 {
-    g_autofree char *path = NULL;
-    int fd = g_file_open_tmp("qconf-XXXXXX", &path, error);
-    if (fd < 0) {
+    g_autofree char *path = editor_write_draft("qconf-XXXXXX", text, error);
+    if (!path) {
         return false;
     }
-    close(fd);
+    int64_t written_ns = modified_ns(path);
+    g_auto(AttributeList) shown = {0};
+    g_auto(AttributeList) given = {0};
+    form_parse(text, &shown);
+    bool loaded = editor_open(path, error) && read_lines(path, &given, error);
 
-    g_auto(ConfigObject) shown = {0};
-    g_autofree char *edited = NULL;
-    bool changed =
-        g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error) &&
-        open_editor(path, error) && (edited = script_read(path, error)) &&
-        (*order->option == 'a' || !g_str_equal(edited, text) || complain(error, "file unchanged"));
-    g_auto(ConfigObject) given = {0};
-    if (changed) {
-        form_parse(text, &shown.attributes);
-        form_parse(edited, &given.attributes);
-        if (!load(order, &given.attributes, &shown.attributes, error)) {
-            command_warn("Nothing was changed. Your text is in %s.", path);
-            return false;
-        }
+    g_autofree char *before = value_join_scopes(&shown);
+    g_autofree char *after = value_join_scopes(&given);
+    /* Grid Engine does not mind if a queue or the complexes were not saved. */
+    if (loaded && modified_ns(path) == written_ns && g_str_equal(before, after) && order->form &&
+        order->form != &queue_form) {
+        unlink(path);
+        return complain(error, "%s unchanged",
+                        order->form == &settings_form ? "configuration" : "file");
+    }
+    if (!loaded || !load(order, &given, &shown, error)) {
+        command_warn("Nothing was changed. Your text is in %s.", path);
+        return false;
     }
     unlink(path);
-    return changed;
+    return true;
 }

@@ -17,28 +17,71 @@ typedef struct {
 typedef bool Verb(const Order *order, GError **error);
 
 /* objects.c */
-Verb list_objects, show_objects, show_group_hosts, show_group_tree, show_managers;
-Verb object_from_file, object_in_editor,
-    delete_objects; /* an option that starts with a or A adds */
+Verb list_objects, show_objects, object_from_file, object_in_editor, delete_objects;
+
+/* inspect.c */
+Verb show_queues, show_group_hosts, show_group_tree, show_matches, show_detached, show_scheduler;
+Verb clean_queues;
+
+/* attributes.c */
+Verb change_attribute, change_attributes_from_file, purge_overrides;
 
 /* members.c */
-Verb change_attribute, change_members;
+Verb show_roster, change_roster, change_usersets;
+
+/* quotas.c */
+Verb show_quotas, quotas_from_file, quotas_in_editor;
 
 /* complexes.c */
 Verb show_complexes, complexes_from_file, complexes_in_editor;
 
 /* ---- What they share, in session.c ---- */
 
+/* The option's first letter in lower case: a for add, d for delete, m or r. */
+static inline char order_verb(const Order *order)
+{
+    return g_ascii_tolower(*order->option);
+}
+
+/* The configuration, and what the hosts report. */
+typedef struct {
+    Config config;
+    ClusterView cluster;
+} Snapshot;
+
+bool snapshot_fetch(Snapshot *snapshot, const Order *order, GError **error);
+void snapshot_clear(Snapshot *snapshot);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Snapshot, snapshot_clear)
+
 /* "root@head added "x" to manager list". The verb is added, modified or removed. */
 char *describe_change(const char *verb, const char *name, const char *noun);
+
+/* Prints that, on the stream that Grid Engine uses for it. */
 void announce_change(const char *verb, const char *name, const char *noun);
+
+/* Warns that a line of a file, or a setting, does nothing in Rota. */
+void warn_of_no_effect(const char *key, const char *value);
 
 /* Fails as Grid Engine does if there is no such object. The nameless ones always exist. */
 const ConfigObject *find_object(const Config *config, const Form *form, const char *name,
                                 GError **error);
 
+/* Fails as Grid Engine does when it is asked to show a missing object. */
+bool report_unknown(const Form *form, const char *name, GError **error);
+
+/* Reads a line's value, with its [scope=value] if the form has those. */
+bool split_value(const Form *form, const FormLine *line, const char *value, AttributeList *values,
+                 GError **error);
+
+/* Appends lines to the text of a file. */
+void append_lines(GString *text, const Form *form, const AttributeList *lines);
+
 /* Appends each name in some words, which may be lists with commas. */
 void split_names(char **words, guint count, TextList *names);
+
+/* Finds an item by its name, which ends at any =. */
+char **find_item(const TextList *items, const char *item);
+void remove_item(TextList *items, char **item);
 
 /* Applies what a file holds; `shown` is what it held before it was edited, or else NULL. */
 typedef bool Loader(const Order *order, const AttributeList *given, const AttributeList *shown,

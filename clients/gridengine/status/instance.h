@@ -12,6 +12,17 @@ typedef struct {
 } Instance;
 
 typedef struct {
+    Instance *val;
+    guint len;
+} InstanceList;
+
+static inline void instance_list_clear(InstanceList *instances)
+{
+    g_free(instances->val);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InstanceList, instance_list_clear)
+
+typedef struct {
     /* g, h or q for the level, then l for a load, c for a consumable or f for fixed */
     char source[3];
     const char *name;

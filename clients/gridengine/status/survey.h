@@ -6,11 +6,6 @@
 #include "common/rpc/client.h"
 #include "complexes/complex.h"
 
-typedef struct {
-    Instance *val;
-    guint len;
-} InstanceList;
-
 /* The cluster, and what the options that choose among its instances need to know. */
 typedef struct {
     TextList queues;    /* -q: patterns */

@@ -97,12 +97,10 @@ def test_a_refused_edit_is_kept_in_a_file(grid, admin):
     ("-sp nonesuch", "nonesuch is not a parallel environment"),
     ("-dq nonesuch", 'denied: cluster queue "nonesuch" does not exist'),
     ("-mattr pe colour red smp", 'no attribute "colour"'),
-    ("-mattr queue prolog /bin/true all.q", '"prolog /bin/true" is not supported'),
-    ("-aattr queue slots '[node2=1]' all.q", "is not supported"),
     ("-mattr pe slots 5 smp nonesuch", '"nonesuch" does not exist'),
     ("-mattr pe slots 5 smp -zz", 'invalid option argument "-zz"'),
-    ("-mattr pe slots", "-mattr needs"),
-    ("-srqs", "-srqs is not supported"),
+    ("-mattr pe slots", "no option argument provided"),
+    ("-sstree", "-sstree is not supported"),
 ])
 def test_a_mistake_is_named_and_changes_nothing(admin, options, message):
     before = admin.out("rota config export")
