@@ -2,12 +2,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glib/gstdio.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+typedef int Descriptor;
+
+static void descriptor_close(Descriptor *fd)
+{
+    if (*fd >= 0) {
+        close(g_steal_fd(fd));
+    }
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Descriptor, descriptor_close)
 
 /* Its text has a fixed size and lies in one sector, so it is replaced whole in place. */
 typedef struct {
@@ -71,7 +80,7 @@ static bool write_all(const Logbook *book, int fd, const char *text, size_t size
 /* Opens the current file so that a line can start at its end. Returns -1 on failure. */
 static int open_current(const Logbook *book, struct stat *status, GError **error)
 {
-    g_autofd int fd = open(book->path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0644);
+    g_auto(Descriptor) fd = open(book->path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0644);
     char last = '\n';
     if (fd < 0 || fstat(fd, status) != 0 ||
         (status->st_size > 0 && pread(fd, &last, 1, status->st_size - 1) < 0)) {
@@ -119,11 +128,11 @@ bool logbook_append(Logbook *book, const GString *lines, uint64_t next_cursor, G
         return true;
     }
     /* An append that was cut short is finished in the file where it began. */
-    g_autofd int fd = open_marked(book);
+    g_auto(Descriptor) fd = open_marked(book);
     size_t written = count_written(book, fd, lines);
     if (written == 0) {
         struct stat status;
-        g_clear_fd(&fd, NULL);
+        descriptor_close(&fd);
         if ((fd = open_current(book, &status, error)) < 0) {
             return false;
         }
@@ -161,14 +170,14 @@ Logbook *logbook_open(const char *path, const char *header, GError **error)
     /* A file that is there may end in the middle of a line, which the first append completes. */
     struct stat status;
     bool exists = stat(path, &status) == 0;
-    g_autofd int fd = exists ? -1 : open_current(book, &status, error);
+    g_auto(Descriptor) fd = exists ? -1 : open_current(book, &status, error);
     return exists || fd >= 0 ? g_steal_pointer(&book) : NULL;
 }
 
 void logbook_free(Logbook *book)
 {
     if (book) {
-        g_clear_fd(&book->mark_fd, NULL);
+        descriptor_close(&book->mark_fd);
         g_free(book->path);
         g_free(book);
     }

@@ -174,7 +174,7 @@ static bool parse_line(char *line, Record *record)
 
 bool records_from_file(const char *path, RecordReader *reader, void *data, GError **error)
 {
-    FILE *file = fopen(path, "re");
+    FILE *file = g_str_equal(path, "-") ? stdin : fopen(path, "re");
     if (!file) {
         return complain(error, "%s: %s", path, g_strerror(errno));
     }
