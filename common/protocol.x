@@ -61,7 +61,7 @@ enum ErrorCode {
     ROTA_ERROR_NO_HOST = 10,
     ROTA_ERROR_NO_CLASS = 11,
     ROTA_ERROR_BAD_REQUEST = 12,
-    ROTA_ERROR_NOT_ADMITTED = 13,    /* subject: a class that would admit the job, if one would */
+    ROTA_ERROR_NOT_ADMITTED = 13,    /* subject: a class that would admit it, or !CLASS to leave out */
     ROTA_ERROR_IMPOSSIBLE = 14,      /* no host could ever run it; subject: the resource at fault */
     ROTA_ERROR_BAD_DEPENDENCY = 15,
     ROTA_ERROR_WRONG_STATE = 16,

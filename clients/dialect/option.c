@@ -320,7 +320,7 @@ char *options_help(const OptionTable *table, OptionUse use)
         EACH (row, table) {
             if (row->uses & use && (row->uses & (DECLINED | REFUSED)) == sections[i].kind) {
                 g_autofree char *usage = option_usage(table->dialect, row);
-                g_string_append_printf(help, "%s  %-33s %s\n", heading, usage, row->text);
+                g_string_append_printf(help, "%s  %-32s  %s\n", heading, usage, row->text);
                 heading = "";
             }
         }

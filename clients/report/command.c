@@ -57,7 +57,7 @@ static const char *dashes(const Command *command)
 
 void command_print_help(const char *form, const char *text)
 {
-    printf("  %-32s %s\n", form, text);
+    printf("  %-31s  %s\n", form, text);
 }
 
 static void print_switches(const Command *command, bool honoured)

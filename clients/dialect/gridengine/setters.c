@@ -317,11 +317,10 @@ bool gridengine_set_binary(Draft *draft, const char *value, GError **error)
                          "a script can't say that it is no script; put it on the command line"));
 }
 
-bool gridengine_check_prefix(Draft *draft, G_GNUC_UNUSED const char *value,
-                             G_GNUC_UNUSED GError **error)
+bool gridengine_check_prefix(Draft *draft, G_GNUC_UNUSED const char *value, GError **error)
 {
     return !draft->current->line ||
-           draft_decline(draft, "it has no effect in a script; put it on the command line");
+           draft_refuse(error, "a script can't change its own prefix; put it on the command line");
 }
 
 /* For an option whose "no" is what Rota does anyway. */

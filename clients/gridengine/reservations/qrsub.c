@@ -73,7 +73,7 @@ static int reserve(const Reserving *request)
         console_say(stdout, "denied: \"%s\" must be manager or in userset \"arusers\"",
                     g_get_user_name());
     } else {
-        g_autofree char *reason = gridengine_refusal(error, NULL);
+        g_autofree char *reason = gridengine_refusal(error);
         console_say(error->code == ROTA_ERROR_UNREACHABLE ? stderr : stdout, "%s", reason);
     }
     return EXIT_FAILURE;

@@ -40,7 +40,7 @@ static bool fail(Order *order, int status, const GError *error)
 
 static bool refuse(Order *order, const GError *error)
 {
-    g_autofree char *reason = gridengine_refusal(error, &order->submission.spec);
+    g_autofree char *reason = gridengine_refusal(error);
     console_say(stderr, "Unable to run job: %s", reason);
     console_say(stderr, "Exiting.");
     return stop(order, EXIT_FAILURE);

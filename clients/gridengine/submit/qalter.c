@@ -219,7 +219,7 @@ static bool alter_job(Alterer *alterer, const JobRow *row)
             : change_job(alterer, row->view->job, &error)) {
         return true;
     }
-    g_autofree char *reason = gridengine_refusal(error, NULL);
+    g_autofree char *reason = gridengine_refusal(error);
     console_say(error->code == ROTA_ERROR_UNREACHABLE ? stderr : stdout, "%s", reason);
     return false;
 }

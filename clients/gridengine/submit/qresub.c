@@ -77,7 +77,7 @@ static int resubmit(Client *client, const JobRow *row, const RangeList *tasks, u
         client_call(client, PROC_SUBMIT, &copy, &receipt, &error);
     }
     if (error || !add_holds(client, receipt.job, holds, &error)) {
-        g_autofree char *reason = gridengine_refusal(error, &copy.spec);
+        g_autofree char *reason = gridengine_refusal(error);
         console_say(stdout, "%s", reason);
         return receipt.job ? EXIT_NOT_OPERATOR : EXIT_NO_COPY;
     }

@@ -2,9 +2,7 @@
 
 #include "common/text.h"
 
-#include <string.h>
-
-char *gridengine_refusal(const GError *error, const JobSpec *spec)
+char *gridengine_refusal(const GError *error)
 {
     static const struct {
         ErrorCode code;
@@ -29,17 +27,19 @@ char *gridengine_refusal(const GError *error, const JobSpec *spec)
         return g_strdup_printf("the advance reservation id %s is invalid", subject);
     }
     if (error->code == ROTA_ERROR_NOT_ADMITTED && text_is_set(subject)) {
-        return g_strdup_printf("%s (with -l %s it would be admitted)", error->message, subject);
+        bool needless = subject[0] == '!';
+        return g_strdup_printf("%s (%s -l %s it would be admitted)", error->message,
+                               needless ? "without" : "with", subject + needless);
     }
     if (error->code == ROTA_ERROR_IMPOSSIBLE) {
         return g_strconcat("error: no suitable queues: ", error->message, NULL);
     }
-    if (error->code == ROTA_ERROR_DENIED && spec && spec->priority > 0) {
+    if (error->code == ROTA_ERROR_DENIED && g_str_equal(subject, "priority")) {
         return g_strconcat("job rejected: positive submission priority requires operator "
                            "privileges: ",
                            error->message, NULL);
     }
-    if (error->code == ROTA_ERROR_DENIED && strstr(error->message, "deadline")) {
+    if (error->code == ROTA_ERROR_DENIED && g_str_equal(subject, "deadline")) {
         return g_strdup_printf("job rejected: the user \"%s\" is not a deadline initiation user",
                                g_get_user_name());
     }

@@ -4,4 +4,4 @@
 #include "common/error.h"
 
 /* The caller frees the result. */
-char *gridengine_refusal(const GError *error, const JobSpec *spec);
+char *gridengine_refusal(const GError *error);

@@ -95,8 +95,9 @@ static int refuse(const GError *error, const JobSpec *spec)
 {
     const char *wording = slurm_wording(error, spec);
     if (error->code == ROTA_ERROR_NOT_ADMITTED && text_is_set(error_subject(error))) {
-        console_say(stderr, ERROR "%s (with --qos=%s it would be admitted)", error->message,
-                    error_subject(error));
+        bool needless = error_subject(error)[0] == '!';
+        console_say(stderr, ERROR "%s (%s --qos=%s it would be admitted)", error->message,
+                    needless ? "without" : "with", error_subject(error) + needless);
     } else if (wording) {
         fail(error);
     }

@@ -35,7 +35,11 @@ bool class_choose(const Cluster *cluster, const char *name, const Bitmap *member
     }
 
     const JobClass *other = find_admitting(cluster, membership, runtime_s, false);
-    const char *way_out = other ? other->name : NULL;
+    const JobClass *usual = find_admitting(cluster, membership, 0, true);
+    bool needless =
+        text_is_set(name) && usual && runtime_s <= value_from_limit(usual->max_runtime_s);
+    g_autofree char *way_out =
+        needless ? g_strconcat("!", name, NULL) : g_strdup(other ? other->name : NULL);
     if (!class) {
         return error_set_about(error, ROTA_ERROR_NOT_ADMITTED, way_out,
                                "none of the default classes is open to you%s",

@@ -48,8 +48,9 @@ def test_sbatch_jobs_have_classes_too(cluster, login, user, options, place):
     ("user", "request_", "named"),
     [
         ("user4", "h_rt=24:00:01", "24:00:00"),
-        ("user4", "highp,h_rt=1:00:00", "highp"),
-        ("user1", "h_rt=24:00:01", "-l highp"),
+        ("user4", "highp,h_rt=1:00:00", "(without -l highp it would be admitted)"),
+        ("user4", "highp,h_rt=24:00:01", "a group that owns hosts\n"),
+        ("user1", "h_rt=24:00:01", "with -l highp"),
         ("user1", "highp,h_rt=336:00:01", "336:00:00"),
     ],
 )
