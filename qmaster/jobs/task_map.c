@@ -21,7 +21,7 @@ static Range range_at(const TaskMap *map, guint index)
 
 static uint32_t offset_at(const TaskMap *map, guint index)
 {
-    return index == 0 ? 0 : map->offsets[index];
+    return index > 0 && map->offsets ? map->offsets[index] : 0;
 }
 
 static uint32_t task_total(const TaskMap *map)
@@ -85,6 +85,7 @@ bool tasks_normalise(RangeList *tasks, GError **error)
             ranges_add(&singles, task, task, 1);
         }
     }
+    g_assert(singles.val);
     qsort(singles.val, singles.len, sizeof *singles.val, by_first);
     tasks->len = 0;
     WIRE_EACH (single, &singles) {
@@ -316,6 +317,7 @@ static void append_span(TaskSpanList *spans, uint32_t end, TaskBits bits)
 
 static void replace_spans(TaskSpanList *spans, guint from, guint to, const TaskSpanList *with)
 {
+    g_assert(with->val);
     guint after = spans->len - to;
     guint length = from + with->len + after;
     if (length > spans->len) {

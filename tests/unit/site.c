@@ -11,7 +11,7 @@ void site_parse(const char *text, ConfigObjectList *objects)
     text_list_add_split(&lines, text, "\n");
     WIRE_EACH (line, &lines) {
         g_auto(GStrv) words = g_strsplit(*line, " ", -1);
-        bool is_child = words[0][0] == '>';
+        bool is_child = words[0][0] == '>' && objects->len > 0;
         ConfigObject *object = is_child ? &objects->val[objects->len - 1]
                                         : config_objects_add(objects, words[0], NULL);
         ConfigChild *child = is_child ? WIRE_PUSH(&object->children) : NULL;

@@ -143,23 +143,21 @@ def test_a_pe_has_only_so_many_slots(grid):
 
 def test_an_excluded_user_waits_while_others_run(grid, site, login):
     site.userset("barred", "user3")
-    grid.set_queue("xuser_lists", "barred")
-    barred = grid.submit(shell=login("user3"))
-    assert grid.run("", "id -un") == ["user1"]
+    site.queue("closed.q", xuser_lists="barred")
+    barred = grid.submit("-q closed.q", shell=login("user3"))
+    assert grid.run("-q closed.q", "id -un") == ["user1"]
     assert grid.waits(barred)
 
 
 def test_exclusion_wins_over_access(grid, site):
     site.userset("lab", "@lab1")
     site.userset("barred", "user1")
-    grid.set_queue("user_lists", "lab")
-    grid.set_queue("xuser_lists", "barred")
-    assert grid.waits(grid.submit())
+    site.queue("closed.q", user_lists="lab", xuser_lists="barred")
+    assert grid.waits(grid.submit("-q closed.q"))
 
 
 def test_an_access_list_may_differ_by_host(grid, site):
     site.userset("others", "user3")
-    grid.set_queue("user_lists", "NONE")
     site.queue("mixed.q", user_lists="others,[node3=NONE]")
     assert grid.run("-q mixed.q", WHERE) == ["mixed.q@node3"]
 
