@@ -26,3 +26,9 @@ uint32_t needs_least_tasks(const Needs *needs);
 uint64_t needs_least_slots(const Needs *needs);
 
 uint32_t placement_slots(const Placement *placement);
+
+/* The queue in which the job has one of its shares. */
+static inline char *placement_queue(const Placement *placement, const Share *share)
+{
+    return share->queue && share->queue[0] ? share->queue : placement->queue;
+}

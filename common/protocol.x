@@ -271,11 +271,12 @@ struct Share {
     uint32_t slots;
     int64_t memory;
     AttributeList grants; /* for each rsmap complex, the ids that it got, between spaces */
+    Name queue;           /* if it is not the placement's */
 };
 typedef Share ShareList<MAX_LIST>;
 
 struct Placement {
-    Name queue;
+    Name queue; /* of the first share */
     Name pe;
     ShareList shares; /* the script runs on the first */
 };

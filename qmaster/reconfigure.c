@@ -1,5 +1,6 @@
 #include "qmaster/reconfigure.h"
 
+#include "common/job_spec.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "qmaster/config/compile.h"
@@ -80,12 +81,16 @@ static bool check_hosts(const Qmaster *qmaster, const Cluster *next, GError **er
 static bool check_placement(const Placement *placement, const Cluster *next, const char *holder,
                             uint32_t id, GError **error)
 {
-    bool has_queue = CLUSTER_FIND(&next->queues, placement->queue);
-    return (has_queue &&
-            (!text_is_set(placement->pe) || CLUSTER_FIND(&next->pes, placement->pe))) ||
-           error_set(error, ROTA_ERROR_WRONG_STATE, "%s %s can't be removed while %s %u is in it",
-                     has_queue ? "pe" : "queue", has_queue ? placement->pe : placement->queue,
-                     holder, id);
+    WIRE_EACH (share, &placement->shares) {
+        const char *queue = placement_queue(placement, share);
+        if (!CLUSTER_FIND(&next->queues, queue)) {
+            return error_set(error, ROTA_ERROR_WRONG_STATE,
+                             "queue %s can't be removed while %s %u is in it", queue, holder, id);
+        }
+    }
+    return !text_is_set(placement->pe) || CLUSTER_FIND(&next->pes, placement->pe) ||
+           error_set(error, ROTA_ERROR_WRONG_STATE, "pe %s can't be removed while %s %u is in it",
+                     placement->pe, holder, id);
 }
 
 static bool check_runs(const Job *job, const Cluster *next, GError **error)

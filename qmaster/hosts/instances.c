@@ -205,6 +205,25 @@ static void follow_load(const Review *review, const Queue *queue, bool alarm)
     }
 }
 
+/* A parallel job is suspended as a whole while its queue is, on any of its hosts. */
+static void follow_queue(void *key, void *share, void *data)
+{
+    const Review *review = data;
+    Run *run = key;
+    const Cluster *cluster = review->cluster;
+    const Queue *queue =
+        CLUSTER_FIND(&cluster->queues, placement_queue(&run->record.placement, share));
+    if (!queue || run->parent) {
+        return;
+    }
+    run->suspending_nodes = g_slist_remove(run->suspending_nodes, review->node);
+    if ((review->states[queue - cluster->queues.val] & suspending) ||
+        g_hash_table_contains(review->displaced, run)) {
+        run->suspending_nodes = g_slist_prepend(run->suspending_nodes, review->node);
+    }
+    runs_suspend(review->qmaster, run, SUSPENDED_BY_QUEUE, run->suspending_nodes != NULL);
+}
+
 void instances_refresh(Qmaster *qmaster, Node *node)
 {
     Ledger *ledger = scheduler_ledger(qmaster->scheduler);
@@ -237,13 +256,9 @@ void instances_refresh(Qmaster *qmaster, Node *node)
     }
     for (const GList *link = node->runs.head; link; link = link->next) {
         Run *run = link->data;
-        const Queue *queue = CLUSTER_FIND(&cluster->queues, run->record.placement.queue);
-        if (queue && run->record.step == 0) {
-            runs_suspend(qmaster, run, SUSPENDED_BY_QUEUE,
-                         (states[queue - cluster->queues.val] & suspending) ||
-                             g_hash_table_contains(displaced, run));
-        }
+        follow_queue(run, run->record.placement.shares.val, (void *)&review);
     }
+    g_hash_table_foreach(node->guests, follow_queue, (void *)&review);
 }
 
 void instances_refresh_all(Qmaster *qmaster)

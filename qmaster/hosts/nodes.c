@@ -10,6 +10,7 @@ static void node_free(void *data)
     wire_clear(WIRE(HostRecord), &node->record);
     wire_clear(WIRE(Load), &node->load);
     wire_clear(WIRE(HostSettings), &node->settings);
+    g_hash_table_unref(node->guests);
     g_free(node);
 }
 
@@ -30,6 +31,7 @@ Node *nodes_get(Nodes *nodes, const char *name)
     if (!node) {
         node = g_new0(Node, 1);
         node->record.name = g_strdup(name);
+        node->guests = g_hash_table_new(NULL, NULL);
         g_hash_table_insert(nodes, g_ascii_strdown(name, -1), node);
     }
     return node;

@@ -13,7 +13,8 @@ typedef struct {
     int64_t load_suspended_s; /* when its load last suspended or resumed a run */
     int64_t heard_ms;
     int64_t heard_monotonic_us;
-    GQueue runs; /* those whose script runs here */
+    GQueue runs;        /* those whose script runs here */
+    GHashTable *guests; /* Run -> its Share, for the others that have slots here */
 } Node;
 
 /* Maps a lower-case name to its Node. */

@@ -13,6 +13,7 @@ void run_free(Run *run)
         run_free(link->data);
     }
     wire_clear(WIRE(RunRecord), &run->record);
+    g_slist_free(run->suspending_nodes);
     g_free(run);
 }
 

@@ -22,7 +22,8 @@ typedef struct Run Run;
 struct Run {
     RunRecord record;
     Job *job;
-    Run *parent; /* of a step */
+    Run *parent;              /* of a step */
+    GSList *suspending_nodes; /* on which its queue wants it suspended */
     GQueue steps;
     Part *spec; /* as it was at the start */
     Booking *booking;

@@ -168,10 +168,9 @@ static bool is_in_queues(const Order *order, const Run *run)
     if (!order->queue_hosts) {
         return true;
     }
-    const Bitmap *hosts =
-        order->queue_hosts
-            ->pdata[CLUSTER_FIND(&cluster->queues, placement->queue) - cluster->queues.val];
     WIRE_EACH (share, &placement->shares) {
+        const Queue *queue = CLUSTER_FIND(&cluster->queues, placement_queue(placement, share));
+        const Bitmap *hosts = order->queue_hosts->pdata[queue - cluster->queues.val];
         if (bitmap_has(hosts, cluster_host_number(cluster, cluster_host(cluster, share->host)))) {
             return true;
         }

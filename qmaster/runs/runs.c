@@ -30,6 +30,11 @@ void runs_enter(Qmaster *qmaster, Run *run)
 {
     job_table_add_run(qmaster->jobs, run);
     g_queue_push_tail_link(&runs_node(qmaster, run)->runs, &run->on_node);
+    const ShareList *shares = &run->record.placement.shares;
+    for (guint i = 1; i < shares->len; i++) {
+        g_hash_table_insert(nodes_get(qmaster->nodes, shares->val[i].host)->guests, run,
+                            &shares->val[i]);
+    }
 }
 
 void runs_book(Qmaster *qmaster, Run *run)
@@ -105,7 +110,8 @@ Run *runs_start_step(Qmaster *qmaster, Run *parent, const Share *share, const St
     RunRecord *record = &step->record;
     const Placement *whole = &parent->record.placement;
     record->start_ms = MAX(units_now_ms(), parent->record.start_ms);
-    wire_copy(WIRE(Placement), &(Placement){whole->queue, whole->pe, {1, (Share *)share}},
+    wire_copy(WIRE(Placement),
+              &(Placement){placement_queue(whole, share), whole->pe, {1, (Share *)share}},
               &record->placement);
     wire_copy(WIRE(Terms), &parent->record.terms, &record->terms);
     record->terms.runtime_s = runtime_for_step(step);
@@ -208,6 +214,10 @@ static void finish(Qmaster *qmaster, Run *run, const Outcome *outcome)
     record_end(qmaster, run, outcome);
     spool_batch_delete(journal_batch(qmaster->journal), TABLE_RUNS, key_of(run));
     g_queue_unlink(&runs_node(qmaster, run)->runs, &run->on_node);
+    const ShareList *shares = &run->record.placement.shares;
+    for (guint i = 1; i < shares->len; i++) {
+        g_hash_table_remove(nodes_get(qmaster->nodes, shares->val[i].host)->guests, run);
+    }
     job_table_remove_run(qmaster->jobs, run);
     if (run->booking) {
         ledger_release(scheduler_ledger(qmaster->scheduler), run->booking);

@@ -192,21 +192,17 @@ static void add_grants(Booking *booking, const Cluster *cluster, const Host *hos
 /* ---- Bookings ---- */
 
 static void charge_quotas(Booking *booking, const Cluster *cluster, const Profile *profile,
-                          const Placement *placement)
+                          const Placement *placement, const Share *share)
 {
-    const QuotaUser user = {&profile->applicant, placement->pe, placement->queue};
-    for (guint i = 0; i < cluster->quotas->len; i++) {
+    const QuotaUser user = {&profile->applicant, placement->pe, placement_queue(placement, share)};
+    const Host *host = cluster_host(cluster, share->host);
+    for (guint i = 0; host && i < cluster->quotas->len; i++) {
         QuotaMatch match = quota_match(cluster, cluster->quotas->pdata[i], &user);
-        WIRE_EACH (share, &placement->shares) {
-            const Host *host = cluster_host(cluster, share->host);
-            const Counter *counter =
-                host ? quota_counter(cluster, &match, &user, cluster_host_number(cluster, host))
-                     : NULL;
-            if (counter) {
-                charge_pool(booking, &counter->pool, &profile->demands,
-                            (Portion){share->slots, 1, share == placement->shares.val},
-                            share->memory);
-            }
+        const Counter *counter =
+            quota_counter(cluster, &match, &user, cluster_host_number(cluster, host));
+        if (counter) {
+            charge_pool(booking, &counter->pool, &profile->demands,
+                        (Portion){share->slots, 1, share == placement->shares.val}, share->memory);
         }
         g_free(match.rules.val);
     }
@@ -231,13 +227,13 @@ static Booking *booking_new(const Cluster *cluster, const Profile *profile,
     if (offer) {
         charge_pool(booking, &offer->pool, demands, whole, memory);
     }
-    if (!profile->window && !profile->is_reservation) {
-        charge_quotas(booking, cluster, profile, placement);
+    for (guint i = 0; i < shares->len && !profile->window && !profile->is_reservation; i++) {
+        charge_quotas(booking, cluster, profile, placement, &shares->val[i]);
     }
     booking->global_link.data = booking->charges.len > 0 ? booking : NULL;
 
-    const Queue *queue = CLUSTER_FIND(&cluster->queues, placement->queue);
     WIRE_EACH (share, shares) {
+        const Queue *queue = CLUSTER_FIND(&cluster->queues, placement_queue(placement, share));
         const Host *host = cluster_host(cluster, share->host);
         if (!host) {
             continue;

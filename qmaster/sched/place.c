@@ -108,7 +108,7 @@ Room place_global_room(const Attempt *attempt, const Route *route)
         narrow_by_load(&room, attempt, &attempt->ledger->cluster->load);
     }
     WIRE_EACH (quota, &route->quotas) {
-        narrow_by_quota(&room, attempt, route, quota->common);
+        narrow_by_quota(&room, attempt, route, attempt->spread ? NULL : quota->common);
     }
     return room;
 }
@@ -117,8 +117,9 @@ static Counter *own_counter(const Attempt *attempt, const Route *route, const Ro
                             guint host)
 {
     const QuotaUser user = route_quota_user(attempt->profile, route);
-    return quota->common ? NULL
-                         : quota_counter(attempt->ledger->cluster, &quota->match, &user, host);
+    return quota->common && !attempt->spread
+               ? NULL
+               : quota_counter(attempt->ledger->cluster, &quota->match, &user, host);
 }
 
 Room place_host_room(const Attempt *attempt, const Route *route, guint host)
@@ -177,6 +178,20 @@ static const Bitmap *hosts_to_try(const Attempt *attempt, const Bitmap *candidat
                                                                         : attempt->ledger->open;
 }
 
+static const Route *route_on(const Attempt *attempt, const Route *route, guint host)
+{
+    return attempt->spread ? attempt->spread[host] : route;
+}
+
+static Opening opening_on(const Attempt *attempt, const Route *route, guint host)
+{
+    const Shape *shape = &route->shape;
+    Room room = is_usable(attempt, route, host) ? place_host_room(attempt, route, host) : (Room){0};
+    return (Opening){host, MIN(room.slots / shape->slots_per_task, shape->max_per_host),
+                     room.may_lead && (!route->leaders || bitmap_has(route->leaders, host)),
+                     bitmap_has(attempt->profile->required_hosts, host)};
+}
+
 /* Hosts may share a quota's counter, so each is offered only what those before it leave. */
 static void pencil_in(const Attempt *attempt, const Route *route, const Opening *opening, int sign)
 {
@@ -207,22 +222,18 @@ static void find_openings(const Attempt *attempt, const Route *route, const Bitm
                    attempt->outlook <= OUTLOOK_UNRESERVED;
     Opening settled = {0};
     BITMAP_EACH (host, candidates, hosts_to_try(attempt, candidates)) {
-        Room room =
-            is_usable(attempt, route, host) ? place_host_room(attempt, route, host) : (Room){0};
-        Opening opening = {host, MIN(room.slots / shape->slots_per_task, shape->max_per_host),
-                           room.may_lead && (!route->leaders || bitmap_has(route->leaders, host)),
-                           bitmap_has(attempt->profile->required_hosts, host)};
+        const Opening opening = opening_on(attempt, route_on(attempt, route, host), host);
         if (!spreads && allocation_is_settled(shape, &opening, task_limit)) {
             settled = opening;
             break;
         }
         if (opening.room >= shape->unit) {
             *WIRE_PUSH(openings) = opening;
-            pencil_in(attempt, route, &opening, 1);
+            pencil_in(attempt, route_on(attempt, route, host), &opening, 1);
         }
     }
     WIRE_EACH (opening, openings) {
-        pencil_in(attempt, route, opening, -1);
+        pencil_in(attempt, route_on(attempt, route, opening->host), opening, -1);
     }
     if (settled.room > 0) {
         openings->len = 0;
@@ -258,8 +269,8 @@ static void describe(const Attempt *attempt, const Route *route, const Openings 
     const Profile *profile = attempt->profile;
     const Complex *memory = complex_set_role(cluster->complexes, ROLE_MEMORY);
     const Demand *demand = demands_find(&profile->demands, memory);
-    *placement =
-        (Placement){g_strdup(route->queue->name), g_strdup(route->pe ? route->pe->pe.name : "")};
+    const Queue *first = route_on(attempt, route, chosen->val[0].host)->queue;
+    *placement = (Placement){g_strdup(first->name), g_strdup(route->pe ? route->pe->pe.name : "")};
 
     uint64_t slots = 0;
     WIRE_EACH (opening, chosen) {
@@ -269,6 +280,8 @@ static void describe(const Attempt *attempt, const Route *route, const Openings 
     WIRE_EACH (opening, chosen) {
         const Host *host = &cluster->hosts.val[opening->host];
         Share share = {g_strdup(host->name), opening->tasks * route->shape.slots_per_task};
+        const Queue *queue = route_on(attempt, route, opening->host)->queue;
+        share.queue = queue == first ? NULL : g_strdup(queue->name);
         /* Asked for as whole hosts, and not through a complex, it also gets their slots. */
         if (profile->needs.exclusive && !route->pe) {
             uint64_t more = place_host_room(attempt, route, opening->host).slots - share.slots;
@@ -307,6 +320,41 @@ static bool try_route(const Attempt *attempt, const Route *route, const Bitmap *
     return openings.len > 0;
 }
 
+/* A host lends the queue with the most room, but the first that can run the script lends that one.
+ * Returns NULL if it has no room. */
+static const Route *choose_route(const Attempt *attempt, const PeOffer *pe, guint host, bool *led)
+{
+    const Route *chosen = NULL;
+    Opening best = {0};
+    WIRE_EACH (route, &attempt->profile->routes) {
+        Opening opening = route->pe == pe && bitmap_has(route->hosts, host)
+                              ? opening_on(attempt, route, host)
+                              : (Opening){0};
+        bool decides = !*led && opening.may_lead != best.may_lead;
+        if (opening.room >= route->shape.unit &&
+            (decides ? opening.may_lead : opening.room > best.room)) {
+            chosen = route;
+            best = opening;
+        }
+    }
+    *led = *led || best.may_lead;
+    return chosen;
+}
+
+static bool try_spanning(Attempt attempt, const Route *route, Placement *placement)
+{
+    const Bitmap *hosts = attempt.profile->hosts;
+    guint count = attempt.ledger->cluster->hosts.len;
+    g_autofree const Route **spread = attempt.spread = g_new0(const Route *, count);
+    g_autofree Bitmap *candidates = bitmap_new(count);
+    bool led = false;
+    BITMAP_EACH (host, hosts, hosts_to_try(&attempt, hosts)) {
+        spread[host] = choose_route(&attempt, route->pe, host, &led);
+        bitmap_put(candidates, host, spread[host] != NULL);
+    }
+    return try_route(&attempt, route, candidates, placement);
+}
+
 bool place_is_in_window(const Profile *profile, int64_t now_ms)
 {
     const Window *window = profile->window;
@@ -316,22 +364,27 @@ bool place_is_in_window(const Profile *profile, int64_t now_ms)
                        ledger_end_ms(now_ms, asked_s) <= window->reservation->spec.end_ms);
 }
 
-const Route *place_job(const Attempt *attempt, Placement *placement)
+bool place_job(const Attempt *attempt, Placement *placement)
 {
     if (attempt->outlook != OUTLOOK_IDEAL &&
         !place_is_in_window(attempt->profile, attempt->now_ms)) {
-        return NULL;
+        return false;
     }
     WIRE_EACH (route, &attempt->profile->routes) {
         if (route->preferred && placement &&
             try_route(attempt, route, route->preferred, placement)) {
-            return route;
+            return true;
         }
     }
     WIRE_EACH (route, &attempt->profile->routes) {
         if (try_route(attempt, route, route->hosts, placement)) {
-            return route;
+            return true;
         }
     }
-    return NULL;
+    WIRE_EACH (route, &attempt->profile->routes) {
+        if (route->spans && try_spanning(*attempt, route, placement)) {
+            return true;
+        }
+    }
+    return false;
 }

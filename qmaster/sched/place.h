@@ -20,10 +20,12 @@ typedef struct {
     const Profile *profile;
     Outlook outlook;
     int64_t now_ms;
+    const Route **spread; /* by host: the route taken there, while several queues are tried */
 } Attempt;
 
-/* Returns the route taken, or NULL. `placement`, which must hold nothing, may be NULL. */
-const Route *place_job(const Attempt *attempt, Placement *placement);
+/* A parallel job that no one queue has room for may span queues, with one on each host.
+ * `placement`, which must hold nothing, may be NULL. */
+bool place_job(const Attempt *attempt, Placement *placement);
 
 /* False if the job's reservation has not begun, or has too little time left for it. */
 bool place_is_in_window(const Profile *profile, int64_t now_ms);

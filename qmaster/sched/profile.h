@@ -23,6 +23,7 @@ typedef struct {
     Bitmap *leaders;   /* those on which the script may run; NULL for all */
     Bitmap *preferred; /* those that also meet the soft requests; NULL if there are none */
     LIST_OF(RouteQuota) quotas;
+    bool spans; /* it is the first for a PE that the job may also get from other queues */
 } Route;
 
 typedef struct {

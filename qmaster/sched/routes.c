@@ -259,8 +259,6 @@ static bool narrow_hosts(Search *search)
            step(search, keep_hosts(search, hosts, has_features, NULL), "constraint",
                 "no host that it may use has the features %s", needs->constraint) &&
            meet_demands(search) &&
-           step(search, !search->route->leaders || bitmap_overlaps(hosts, search->route->leaders),
-                NULL, "a job runs in one queue, and none that it may use is its master queue") &&
            step(search,
                 bitmap_count(hosts, profile->required_hosts) ==
                     bitmap_count(profile->required_hosts, profile->required_hosts),
@@ -388,7 +386,7 @@ static bool pick_hosts(const Search *search, Bitmap *hosts)
     if (needs->queues.len == 0) {
         bitmap_add_all(hosts, search->queue->hosts);
     }
-    match_any(search, &needs->lead_queues, hosts);
+    picked = match_any(search, &needs->lead_queues, hosts) || picked;
     if (window) {
         bitmap_keep_only(hosts, window->hosts);
     }
@@ -423,6 +421,30 @@ static int by_sequence(const void *left, const void *right, G_GNUC_UNUSED void *
     return (one > other) - (one < other);
 }
 
+static bool can_lead(const Profile *profile)
+{
+    WIRE_EACH (route, &profile->routes) {
+        if (!route->leaders || bitmap_overlaps(route->hosts, route->leaders)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* An advance reservation keeps to one queue. */
+static void mark_spans(Profile *profile)
+{
+    g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
+    WIRE_EACH (route, &profile->routes) {
+        Route *first = g_hash_table_lookup(firsts, route->pe);
+        if (!first) {
+            g_hash_table_insert(firsts, route->pe, route);
+        } else if (route->pe && first->queue != route->queue) {
+            first->spans = route->shape.max_hosts > 1 && !profile->is_reservation;
+        }
+    }
+}
+
 bool routes_find(Profile *profile, const Cluster *cluster, GError **error)
 {
     const Needs *needs = &profile->needs;
@@ -448,5 +470,8 @@ bool routes_find(Profile *profile, const Cluster *cluster, GError **error)
     g_clear_error(&search.reason);
     g_qsort_with_data(profile->routes.val, (int)profile->routes.len, sizeof(Route), by_sequence,
                       NULL);
-    return true;
+    mark_spans(profile);
+    return can_lead(profile) ||
+           error_set(error, ROTA_ERROR_IMPOSSIBLE,
+                     "its access, class or requests rule out its master queue");
 }

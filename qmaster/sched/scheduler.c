@@ -410,8 +410,7 @@ static Group *next_group(Scheduler *scheduler)
     return is_full ? NULL : first_of(scheduler->awake);
 }
 
-static int64_t least_runtime_s(const Attempt *attempt, const Route *route,
-                               const Placement *placement)
+static int64_t least_runtime_s(const Attempt *attempt, const Placement *placement)
 {
     const Cluster *cluster = attempt->ledger->cluster;
     const Window *window = attempt->profile->window;
@@ -419,8 +418,9 @@ static int64_t least_runtime_s(const Attempt *attempt, const Route *route,
         window ? (window->reservation->spec.end_ms - attempt->now_ms) / 1000 : VALUE_INFINITY;
     WIRE_EACH (share, &placement->shares) {
         guint host = cluster_host_number(cluster, cluster_host(cluster, share->host));
-        runtime_s = MIN(runtime_s,
-                        profile_runtime_s(attempt->profile, route->queue->instances[host].rules));
+        const Queue *queue = CLUSTER_FIND(&cluster->queues, placement_queue(placement, share));
+        runtime_s =
+            MIN(runtime_s, profile_runtime_s(attempt->profile, queue->instances[host].rules));
     }
     return runtime_s;
 }
@@ -432,12 +432,11 @@ Step scheduler_step(Scheduler *scheduler, int64_t now_ms, Decision *decision)
         return bitmap_is_empty(scheduler->ledger->gained) ? STEP_IDLE : STEP_TRIED;
     }
     const Attempt attempt = attempt_for(scheduler, group, now_ms);
-    const Route *route = place_job(&attempt, &decision->placement);
-    if (!route) {
+    if (!place_job(&attempt, &decision->placement)) {
         put_to_sleep(scheduler, group, &attempt);
         return STEP_TRIED;
     }
-    int64_t runtime_s = least_runtime_s(&attempt, route, &decision->placement);
+    int64_t runtime_s = least_runtime_s(&attempt, &decision->placement);
     decision->ticket = first_of(group->tickets);
     decision->terms = group->profile->terms;
     decision->terms.runtime_s = value_to_limit(runtime_s);

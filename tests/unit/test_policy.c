@@ -1,5 +1,6 @@
 /* Jobs come one after another to two hosts of four slots. Where does the last one go, or why not?
  */
+#include "common/job_spec.h"
 #include "common/ranges.h"
 #include "common/text.h"
 #include "qmaster/sched/scheduler.h"
@@ -12,12 +13,15 @@ static const char base[] = "host name=n[1-2]\n"
                            "pe name=mpi allocation=fill_up\n"
                            "queue name=all hosts=n[1-2] pes=mpi\n";
 
+#define NEW_QUEUE "host name=n3\nqueue name=new hosts=n3 pes=mpi max-runtime=60\n"
+
 typedef struct {
     uint32_t slots;
     const char *requests;
     const char *user;
     bool reserve;
     uint32_t reservation;
+    const char *lead_queue;
 } Wish;
 
 static const struct {
@@ -32,6 +36,17 @@ static const struct {
      {{4}},
      "n1:1 n2:3"},
     {"scheduler host-order=spread", {{1}, {1}}, "n2:1"},
+
+    {NEW_QUEUE, {{4}, {1}, {4}}, "n3:4 in new"},
+    {NEW_QUEUE, {{10}}, "n1:4 n2:4 n3:2 in new"},
+    {NEW_QUEUE, {{3, .lead_queue = "new"}}, "n3:3 in new"},
+    {NEW_QUEUE, {{6, .lead_queue = "new"}}, "n3:4 in new n1:2"},
+    {NEW_QUEUE, {{6, "h_rt=61", .lead_queue = "new"}}, "rule out its master queue"},
+    {NEW_QUEUE "quota name=q\n>limit to=slots=9", {{10}}, "q/1 allows slots=9"},
+    {NEW_QUEUE "quota name=q\n>limit queues={*} to=slots=5", {{9}}, "n1:4 n2:1 n3:4 in new"},
+    {"queue name=head hosts=n[1-2] pes=mpi slots=1",
+     {{5, .lead_queue = "head"}},
+     "n1:1 in head n2:4"},
 
     {"quota name=q\n>limit users={*} to=slots=3", {{2}, {2}}, "q/1 allows slots=3, with 2 in use"},
     {"quota name=q\n>limit users={*} to=slots=3", {{2}, {2, .user = "other"}}, "n1:2"},
@@ -71,6 +86,7 @@ static void fill_needs(Needs *needs, const Wish *wish)
     *needs = (Needs){g_strdup("mpi"), .reserve = wish->reserve, .reservation = wish->reservation};
     ranges_add(&needs->task_counts, wish->slots, wish->slots, 1);
     site_add_requests(needs, wish->requests);
+    text_list_add_split(&needs->lead_queues, wish->lead_queue, " ");
 }
 
 static void reserve(Scheduler *scheduler, int from_h, Reservation *reservation)
@@ -109,6 +125,10 @@ static char *describe(const Placement *placement)
     GString *text = g_string_new(NULL);
     WIRE_EACH (share, &placement->shares) {
         g_string_append_printf(text, "%s%s:%u", text->len ? " " : "", share->host, share->slots);
+        const char *queue = placement_queue(placement, share);
+        if (!g_str_equal(queue, "all")) {
+            g_string_append_printf(text, " in %s", queue);
+        }
         WIRE_EACH (grant, &share->grants) {
             g_string_append_printf(text, " %s=%s", grant->name, grant->value);
         }

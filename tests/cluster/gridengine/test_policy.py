@@ -306,6 +306,20 @@ def test_a_job_that_asks_for_an_urgent_complex_goes_first(grid):
     assert grid.states(plain) == ["qw"]
 
 
+def test_a_parallel_job_spans_queues_when_it_must(grid, site):
+    site.queue("left.q", hostlist="node1")
+    site.queue("right.q", hostlist="node2")
+    lines = grid.run("-q left.q,right.q -pe mpi 8", "cut -d' ' -f2,3 $PE_HOSTFILE")
+    assert sorted(lines) == ["4 left.q@node1", "4 right.q@node2"]
+
+
+def test_the_master_queue_may_be_another_than_the_slaves(grid, site):
+    site.queue("head.q", hostlist="node3", slots=1)
+    job = grid.start("-masterq head.q -q all.q@node1 -pe mpi 5")
+    rows = [row.split() for row in grid.admin.out("qstat -u '*' -g t").splitlines() if job in row.split()[:1]]
+    assert sorted(row[7:9] for row in rows) == [["all.q@node1", "SLAVE"], ["head.q@node3", "MASTER"]]
+
+
 # ---- States and thresholds ----
 
 
@@ -369,6 +383,15 @@ def test_a_subordinate_on_another_host_goes_on(grid, site):
     site.await_queue("all.q@node1", "S")
     assert grid.states(low) == ["r"]
     assert grid.waits(grid.submit("-q all.q@node1"))
+
+
+def test_a_parallel_job_is_suspended_with_a_slaves_queue(grid, site):
+    site.queue("top.q", hostlist="node2", subordinate_list="all.q=1")
+    low = grid.start("-masterq all.q@node1 -pe mpi 12")
+    top = grid.start("-q top.q")
+    grid.await_state(low, "S")
+    grid.admin.out(f"qdel {top}")
+    grid.await_state(low, "r")
 
 
 @pytest.mark.parametrize("loser, states", [("sr", ["r", "S"]), ("lr", ["S", "r"])])
