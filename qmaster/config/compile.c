@@ -287,6 +287,7 @@ Cluster *config_compile(const ConfigObjectList *stored, HardwareFunc hardware, v
         return NULL;
     }
     config_forget_origins(&cluster->objects);
+    queues_widen_hosts(cluster);
     quotas_add_implied(cluster);
     return g_steal_pointer(&cluster);
 }

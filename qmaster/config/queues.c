@@ -46,7 +46,7 @@ static bool link_pes(const Cluster *cluster, QueueRules *rules, GError **error)
     return true;
 }
 
-static bool link_thresholds(const Cluster *cluster, const char *list, Pool *pool, GError **error)
+static bool link_thresholds(Cluster *cluster, const char *list, Pool *pool, GError **error)
 {
     g_auto(TextList) items = {0};
     text_list_add_split(&items, list, " ");
@@ -60,6 +60,7 @@ static bool link_thresholds(const Cluster *cluster, const char *list, Pool *pool
         }
         value.text = g_intern_string(value.text);
         pool_offer(pool, complex, value);
+        cluster->states_follow_use |= complex->consumable != SCOPE_NONE;
     }
     return true;
 }
@@ -97,7 +98,7 @@ static bool link_subordinates(Cluster *cluster, QueueRules *rules, GError **erro
                              *item);
         }
         *WIRE_PUSH(&rules->subordinates) = subordinate;
-        cluster->has_subordinates = true;
+        cluster->states_follow_use = true;
     }
     return true;
 }
@@ -279,4 +280,29 @@ bool queues_link(Cluster *cluster, Queue *queue, const ConfigObject *object,
     }
     *at_fault = NULL;
     return true;
+}
+
+/* Jobs of a queue that has subordinates must be able to start on a full host, to suspend those. */
+void queues_widen_hosts(Cluster *cluster)
+{
+    const Complex *slots = complex_set_role(cluster->complexes, ROLE_SLOTS);
+    WIRE_EACH (host, &cluster->hosts) {
+        Resource *own = pool_find(&host->pool, slots);
+        int64_t shared = own->offer.number;
+        int64_t on_top = 0;
+        WIRE_EACH (queue, &cluster->queues) {
+            const Instance *instance = &queue->instances[cluster_host_number(cluster, host)];
+            int64_t count = instance->rules
+                                ? MIN(pool_find(&instance->pool, slots)->offer.number, MAX_TASK)
+                                : 0;
+            if (instance->rules && instance->rules->subordinates.len > 0) {
+                on_top += count;
+            } else {
+                shared = MAX(shared, count);
+            }
+        }
+        if (host->slots == UNLIMITED && !own->configured) {
+            own->offer.number = MIN(shared + on_top, MAX_TASK);
+        }
+    }
 }

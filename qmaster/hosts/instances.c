@@ -104,9 +104,10 @@ static QueueState own_state(const Review *review, const Queue *queue, const Queu
         state |= period == CALENDAR_OFF ? QUEUE_CALENDAR_OFF : 0;
         state |= period == CALENDAR_SUSPENDED ? QUEUE_CALENDAR_SUSPENDED : 0;
     }
-    const Host *host = &review->cluster->hosts.val[review->host];
-    g_autofree char *load = loads_find_alarm(review->cluster, host, &rules->load_thresholds);
-    g_autofree char *suspend = loads_find_alarm(review->cluster, host, &rules->suspend_thresholds);
+    g_autofree char *load =
+        loads_find_alarm(review->cluster, queue, review->host, &rules->load_thresholds);
+    g_autofree char *suspend =
+        loads_find_alarm(review->cluster, queue, review->host, &rules->suspend_thresholds);
     return state | (load ? QUEUE_LOAD_ALARM : 0) |
            (suspend && review->node->heard_ms ? QUEUE_SUSPEND_ALARM : 0);
 }

@@ -81,22 +81,29 @@ void loads_take(Qmaster *qmaster, Node *node, Load *load)
     loads_apply(qmaster, node);
 }
 
-char *loads_find_alarm(const Cluster *cluster, const Host *host, const Pool *thresholds)
+char *loads_find_alarm(const Cluster *cluster, const Queue *queue, guint host,
+                       const Pool *thresholds)
 {
+    const Pool *pools[ROUTE_LEVELS + 2] = {&cluster->load, &cluster->hosts.val[host].load};
+    route_pools(cluster, queue, host, pools + 2);
     WIRE_EACH (threshold, thresholds) {
         const Complex *complex = threshold->complex;
-        const Resource *load = pool_find(&host->load, complex);
-        load = load ? load : pool_find(&cluster->load, complex);
-        const Resource *fixed = load ? NULL : pool_find(&host->pool, complex);
-        if (!load && !fixed) {
-            return g_strdup_printf("no value of %s is known", complex->name);
+        bool known = false;
+        for (size_t i = 0; i < G_N_ELEMENTS(pools); i++) {
+            const Resource *resource = pool_find(pools[i], complex);
+            if (!resource) {
+                continue;
+            }
+            known = true;
+            const Value value = {resource->offer.number - resource->used, resource->offer.text};
+            if (value_satisfies(complex->type, complex->relop, value, threshold->offer)) {
+                g_autofree char *shown = value_format(complex->type, value);
+                return g_strdup_printf("%s=%.256s has reached the threshold of %s", complex->name,
+                                       shown, threshold->offer.text);
+            }
         }
-        Value value =
-            load ? load->offer : (Value){fixed->offer.number - fixed->used, fixed->offer.text};
-        if (value_satisfies(complex->type, complex->relop, value, threshold->offer)) {
-            g_autofree char *shown = value_format(complex->type, value);
-            return g_strdup_printf("%s=%.256s has reached the threshold of %s", complex->name,
-                                   shown, threshold->offer.text);
+        if (!known) {
+            return g_strdup_printf("no value of %s is known", complex->name);
         }
     }
     return NULL;

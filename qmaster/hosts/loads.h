@@ -10,4 +10,5 @@ void loads_take(Qmaster *qmaster, Node *node, Load *load);
 void loads_apply(Qmaster *qmaster, const Node *node);
 
 /* Describes the first threshold that the host has reached, or returns NULL. The caller frees it. */
-char *loads_find_alarm(const Cluster *cluster, const Host *host, const Pool *thresholds);
+char *loads_find_alarm(const Cluster *cluster, const Queue *queue, guint host,
+                       const Pool *thresholds);

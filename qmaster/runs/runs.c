@@ -46,10 +46,9 @@ void runs_book(Qmaster *qmaster, Run *run)
                     ledger_end_ms(record->start_ms, value_from_limit(record->terms.runtime_s)));
 }
 
-/* A change in the slots that are in use may suspend or resume a subordinate queue. */
 static void review_hosts(Qmaster *qmaster, const Placement *placement)
 {
-    for (guint i = 0; qmaster_cluster(qmaster)->has_subordinates && i < placement->shares.len;
+    for (guint i = 0; qmaster_cluster(qmaster)->states_follow_use && i < placement->shares.len;
          i++) {
         instances_refresh(qmaster, nodes_get(qmaster->nodes, placement->shares.val[i].host));
     }

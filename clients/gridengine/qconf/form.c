@@ -73,7 +73,7 @@ static char *show_host_slots(const char *name, const ClusterView *cluster)
     uint32_t most = 0;
     WIRE_EACH (queue, &cluster->queues) {
         for (guint i = 0; g_str_equal(queue->name, name) && i < queue->hosts.len; i++) {
-            most = MAX(most, cluster->hosts.val[queue->hosts.val[i].host].slots);
+            most = MAX(most, queue->hosts.val[i].slots);
         }
     }
     return most ? g_strdup_printf("%u", most) : NULL;

@@ -230,7 +230,7 @@ typedef struct {
     GHashTable *memberships;  /* a user, or @ and a Unix group -> a Bitmap of usersets */
     Bitmap *owner_sets;       /* the usersets that own hosts */
     bool has_load_sensors;
-    bool has_subordinates;
+    bool states_follow_use; /* through subordinates, or thresholds on consumables */
 } Cluster;
 
 Cluster *cluster_new(void);

@@ -245,7 +245,19 @@ def test_an_interactive_queue_takes_no_batch_job(grid, site):
 
 def test_a_hosts_slots_are_shared_by_its_queues(grid, site):
     site.queue("second.q")
-    grid.offer("node1", "slots=4")
+    grid.offer("node1", "slots=3")
+    first = grid.start("-q all.q@node1 -pe smp 3")
+    starts_after(grid, first, grid.submit("-q second.q@node1", grid.gated))
+
+
+def test_a_queue_may_have_more_slots_than_its_host_has_processors(grid, site):
+    site.queue("wide.q", slots=500)
+    assert grid.run("-q wide.q -pe smp 1-999", "echo $NSLOTS") == ["500"]
+
+
+@pytest.mark.differs("The queues on a host share its processors, unless its own slots are set higher.")
+def test_two_queues_do_not_overload_a_host(grid, site):
+    site.queue("second.q")
     first = grid.start("-q all.q@node1 -pe smp 4")
     starts_after(grid, first, grid.submit("-q second.q@node1", grid.gated))
 
@@ -358,7 +370,7 @@ def test_a_suspend_threshold_suspends_a_job_until_it_is_lifted(grid, site):
 
 
 def test_a_job_may_ask_for_a_load_value(grid):
-    assert grid.run("-l load_avg=100000", "echo ran") == ["ran"]
+    assert grid.run("-l swap_free=0,mem_total=1M", "echo ran") == ["ran"]
     assert grid.waits(grid.submit("-l swap_free=90000G"))
 
 
@@ -421,7 +433,7 @@ def test_a_calendar_suspends_a_queues_jobs(grid, site):
     site.calendar(week="mon-sun=suspended")
     site.await_queue("all.q@node1", "C")
     grid.await_state(job, "S")
-    grid.admin.out("qconf -rattr queue calendar NONE all.q")
+    site.amend("-scal times", "-Mcal", "times", dict(week="mon-sun=on"))
     grid.await_state(job, "r")
 
 
