@@ -13,7 +13,8 @@ class Site:
         self.grid, self.admin = grid, grid.admin
 
     def add(self, flag, name, fields):
-        self.grid.load(f"-A{flag}", "\n".join(f"{key} {value}" for key, value in fields.items()), f"qconf -d{flag} {name}")
+        text = "\n".join(f"{key} {value}" for key, value in fields.items())
+        self.grid.load(f"-A{flag}", text, f"qconf -d{flag} {name}")
 
     def queue(self, name, **changes):
         self.add("q", name, {**self.grid.listing(self.admin.out("qconf -sq all.q")), "qname": name, **changes})
@@ -108,12 +109,12 @@ def test_a_slot_range_shrinks_to_what_a_consumable_allows(grid):
     assert grid.run("-pe mpi 1-12 -l token=2", "echo $NSLOTS") == ["3"]
 
 
-@pytest.mark.parametrize("pattern, host", [("'intel*&!*old'", "node2"), ("'sparc|amd*'", "node3"), ("'!intel*'", "node3")])
+@pytest.mark.parametrize("pattern, host", [("intel*&!*old", "node2"), ("sparc|amd*", "node3"), ("!intel*", "node3")])
 def test_an_expression_chooses_among_text_values(grid, pattern, host):
     grid.add_complex("model md RESTRING == YES NO NONE 0")
     for name, model in zip(HOSTS, ("intel-old", "intel-new", "amd-epyc")):
         grid.offer(name, f"model={model}")
-    assert grid.run(f"-l model={pattern}", "hostname") == [host]
+    assert grid.run(f"-l model='{pattern}'", "hostname") == [host]
 
 
 @pytest.fixture
