@@ -6,67 +6,6 @@ HOSTS = ("node1", "node2", "node3")
 WHERE = "echo $QUEUE@$HOSTNAME"
 
 
-class Site:
-    """Changes the configuration until the test ends."""
-
-    def __init__(self, grid):
-        self.grid, self.admin = grid, grid.admin
-
-    def add(self, flag, name, fields):
-        text = "\n".join(f"{key} {value}" for key, value in fields.items())
-        self.grid.load(f"-A{flag}", text, f"qconf -d{flag} {name}")
-
-    def queue(self, name, **changes):
-        self.add("q", name, {**self.grid.listing(self.admin.out("qconf -sq all.q")), "qname": name, **changes})
-
-    def project(self, name, acl="NONE", xacl="NONE"):
-        self.add("prj", name, dict(name=name, oticket=0, fshare=0, acl=acl, xacl=xacl))
-
-    def userset(self, name, members):
-        self.grid.change(f"qconf -au {members} {name}", f"qconf -dul {name}")
-
-    def calendar(self, year="NONE", week="NONE"):
-        self.add("cal", "times", dict(calendar_name="times", year=year, week=week))
-        self.grid.set_queue("calendar", "times")
-
-    def quota(self, *limits, enabled="TRUE"):
-        lines = ["{", "name rules", f"enabled {enabled}", *(f"limit {limit}" for limit in limits), "}"]
-        self.grid.load("-Arqs", "\n".join(lines), "qconf -drqs rules")
-
-    def amend(self, show, modify, name, changes):
-        before = self.grid.listing(self.admin.out(f"qconf {show}"))
-        for folder, fields in (("old", before), ("new", {**before, **changes})):
-            self.admin.out(f"mkdir -p {folder}")
-            self.admin.write(f"{folder}/{name}", "".join(f"{key} {value}\n" for key, value in fields.items()))
-        self.grid.change(f"qconf {modify} new/{name}", f"qconf {modify} old/{name}")
-
-    def settings(self, **changes):
-        self.amend("-sconf", "-Mconf", "global", changes)
-
-    def scheduler(self, **changes):
-        self.amend("-ssconf", "-Msconf", "scheduler", changes)
-
-    def host(self, name, **changes):
-        self.amend(f"-se {name} | sed '/^load_values/,/^processors/d'", "-Me", name, changes)
-
-    def await_queue(self, instance, state):
-        def shown():
-            rows = [row.split() for row in self.admin.out(f"qstat -f -q {instance}").splitlines()]
-            return next("".join(row[5:]) for row in rows if row and row[0] == instance)
-
-        self.admin.until(lambda: shown() == state, f"{instance} to be in the state '{state}'")
-
-    def refusal(self, options="", shell=None):
-        done = (shell or self.grid.sh).run(f"qsub -b y -o /dev/null -j y {options} true")
-        assert done.returncode != 0 and not done.stdout.startswith("Your job")
-        return done.stdout + done.stderr
-
-
-@pytest.fixture
-def site(grid):
-    return Site(grid)
-
-
 def starts_after(grid, first, second):
     assert grid.waits(second)
     grid.admin.out(f"qdel {first}")
