@@ -837,6 +837,50 @@ struct RunSignal {
     bool script_only;
 };
 
+/* ---- Between a job and the command that it is attached to (rpc/channel.h) ---- */
+
+/* Each message is a call of this number that has no reply. No daemon serves it. */
+const CHANNEL_PROCEDURE = 1000;
+const CHANNEL_CHUNK = 65536;
+const CHANNEL_WINDOW = 1048576; /* of input that is sent and not yet taken */
+
+typedef opaque Chunk<CHANNEL_CHUNK>;
+
+struct WindowSize {
+    uint32_t rows;
+    uint32_t columns;
+};
+
+struct Caller {
+    RunId run;
+    Name host;
+};
+
+enum MessageKind {
+    MESSAGE_CALLER = 0, /* the job's first word */
+    MESSAGE_SIZE = 1,   /* the command's first word, on which the job starts; and at each change */
+    MESSAGE_INPUT = 2,  /* an empty one is the end of the input */
+    MESSAGE_TAKEN = 3,  /* so many bytes of it */
+    MESSAGE_OUTPUT = 4,
+    MESSAGE_ERRORS = 5,
+    MESSAGE_END = 6     /* the job's last word, after all its output */
+};
+
+union Message switch (MessageKind kind) {
+case MESSAGE_CALLER:
+    Caller caller;
+case MESSAGE_SIZE:
+    WindowSize size;
+case MESSAGE_INPUT:
+case MESSAGE_OUTPUT:
+case MESSAGE_ERRORS:
+    Chunk chunk;
+case MESSAGE_TAKEN:
+    uint32_t count;
+case MESSAGE_END:
+    Outcome outcome;
+};
+
 program ROTA_PROGRAM {
     version ROTA_VERSION {
         void PROC_NULL(void) = 0;

@@ -4,6 +4,7 @@
 
 #include <pwd.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 static char *read_line(const char *folder, const char *name)
@@ -73,6 +74,26 @@ bool site_trusts_qmaster(const Site *site, uid_t uid)
     char strings[16384];
     getpwnam_r(site->service_user, &entry, strings, sizeof strings, &found);
     return found && uid == found->pw_uid;
+}
+
+const char *site_architecture(const char *machine)
+{
+    static const char *const names[][2] = {
+        {"", ""}, {"x86_64", "lx-amd64"}, {"aarch64", "lx-arm64"}, {"i686", "lx-x86"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (g_str_equal(names[i][0], text_or(machine, ""))) {
+            return names[i][1];
+        }
+    }
+    g_autofree char *name = g_strconcat("lx-", machine, NULL);
+    return g_intern_string(name);
+}
+
+const char *site_own_architecture(void)
+{
+    struct utsname names;
+    uname(&names);
+    return site_architecture(names.machine);
 }
 
 AddressList *site_resolve(const char *address, GError **error)

@@ -32,6 +32,10 @@ bool site_check_qmaster(const Site *site, GError **error);
 /* True for root, for the service user and for this process's own user. May look up a name. */
 bool site_trusts_qmaster(const Site *site, uid_t uid);
 
+/* A host's built-in arch, such as lx-amd64, from what uname calls its machine. Never freed. */
+const char *site_architecture(const char *machine);
+const char *site_own_architecture(void);
+
 typedef struct addrinfo AddressList;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AddressList, freeaddrinfo)
 

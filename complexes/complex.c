@@ -90,19 +90,6 @@ const char *complex_builtin_name(guint index)
     return index < G_N_ELEMENTS(builtins) ? builtins[index].name : NULL;
 }
 
-const char *complex_arch(const char *machine)
-{
-    static const char *const names[][2] = {
-        {"", ""}, {"x86_64", "lx-amd64"}, {"aarch64", "lx-arm64"}, {"i686", "lx-x86"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        if (g_str_equal(names[i][0], text_or(machine, ""))) {
-            return names[i][1];
-        }
-    }
-    g_autofree char *name = g_strconcat("lx-", machine, NULL);
-    return g_intern_string(name);
-}
-
 static const Complex *find_builtin(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++) {

@@ -56,9 +56,6 @@ void complex_fallbacks(const AttributeList *given, AttributeList *fallbacks);
 /* The name of each built-in complex, and then NULL. */
 const char *complex_builtin_name(guint index);
 
-/* A host's built-in arch, such as lx-amd64, from what uname calls its machine. Never freed. */
-const char *complex_arch(const char *machine);
-
 typedef struct ComplexSet ComplexSet;
 
 ComplexSet *complex_set_new(void);

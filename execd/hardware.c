@@ -15,7 +15,22 @@ static uint32_t count(hwloc_topology_t topology, hwloc_obj_type_t type)
     return MAX(hwloc_get_nbobjs_by_type(topology, type), 1);
 }
 
-bool hardware_probe(Hardware *hardware, GError **error)
+static void list_cores(hwloc_topology_t topology, CoreList *cores)
+{
+    for (hwloc_obj_t each = NULL;
+         (each = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_CORE, each));) {
+        hwloc_obj_t package = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_PACKAGE, each);
+        Core core = {package ? package->logical_index : 0};
+        const Core *last = cores->len ? &cores->val[cores->len - 1] : NULL;
+        core.number = last && last->socket == core.socket ? last->number + 1 : 0;
+        for (int id = -1; (id = hwloc_bitmap_next(each->cpuset, id)) >= 0;) {
+            *WIRE_PUSH(&core.processors) = id;
+        }
+        *WIRE_PUSH(cores) = core;
+    }
+}
+
+bool hardware_probe(Hardware *hardware, CoreList *cores, GError **error)
 {
     g_auto(hwloc_topology_t) topology = NULL;
     struct utsname names;
@@ -35,6 +50,7 @@ bool hardware_probe(Hardware *hardware, GError **error)
         .swap = (int64_t)system.totalswap * system.mem_unit,
         .boot_ms = units_now_ms() - system.uptime * 1000,
     };
+    list_cores(topology, cores);
     return true;
 }
 
@@ -44,13 +60,31 @@ static int64_t meminfo_bytes(const char *meminfo, const char *label)
     return line ? g_ascii_strtoll(line + strlen(label), NULL, 10) * 1024 : 0;
 }
 
-Load hardware_load(const Hardware *hardware)
+static double measure_use(Ticks *before)
+{
+    enum { FIELD_IDLE = 3, FIELD_WAITING = 4, FIELD_COUNT = 8 };
+    g_autofree char *stat = NULL;
+    char *at = g_file_get_contents("/proc/stat", &stat, NULL, NULL) ? strchr(stat, ' ') : NULL;
+    Ticks now = {0};
+    for (int field = 0; at && field < FIELD_COUNT; field++) {
+        uint64_t ticks = g_ascii_strtoull(at, &at, 10);
+        now.all += ticks;
+        now.idle += field == FIELD_IDLE || field == FIELD_WAITING ? ticks : 0;
+    }
+    double all = (double)now.all - (double)before->all;
+    double busy = all - ((double)now.idle - (double)before->idle);
+    *before = now;
+    return all > 0 ? CLAMP(100 * busy / all, 0, 100) : 0;
+}
+
+Load hardware_load(const Hardware *hardware, Ticks *ticks)
 {
     g_autofree char *meminfo = NULL;
     g_file_get_contents("/proc/meminfo", &meminfo, NULL, NULL);
     int64_t available = meminfo_bytes(meminfo, "MemAvailable:");
     Load load = {.memory_free = MIN(available, hardware->memory),
-                 .swap_free = meminfo_bytes(meminfo, "SwapFree:")};
+                 .swap_free = meminfo_bytes(meminfo, "SwapFree:"),
+                 .cpu_percent = measure_use(ticks)};
     getloadavg(load.averages, G_N_ELEMENTS(load.averages));
     return load;
 }

@@ -90,9 +90,10 @@ static bool parse_options(Options *options, int argc, char **argv, GError **erro
     return check_options(options, error);
 }
 
-static bool describe_host(const Options *options, Hardware *hardware, GError **error)
+static bool describe_host(const Options *options, Hardware *hardware, CoreList *cores,
+                          GError **error)
 {
-    if (!hardware_probe(hardware, error)) {
+    if (!hardware_probe(hardware, cores, error)) {
         return false;
     }
     hardware->slots = options->slots ? (uint32_t)options->slots : hardware->slots;
@@ -158,9 +159,10 @@ static bool run(const Options *options, GError **error)
 {
     g_autoptr(Site) site = site_load();
     g_auto(Hardware) hardware = {0};
+    g_auto(CoreList) cores = {0};
     g_autofree char *programs = process_program_folder();
     g_autofree char *shepherd = g_build_filename(programs, "rota-shepherd", NULL);
-    if (!site_check_qmaster(site, error) || !describe_host(options, &hardware, error)) {
+    if (!site_check_qmaster(site, error) || !describe_host(options, &hardware, &cores, error)) {
         return false;
     }
     if (access(shepherd, X_OK) != 0) {
@@ -178,13 +180,15 @@ static bool run(const Options *options, GError **error)
         shepherd,
         options->name,
         {options->variables ? g_strv_length(options->variables) : 0, options->variables},
+        programs,
+        cores,
     };
     Execd execd = {.ready_fd = options->ready_fd, .error = error};
     uv_loop_init(&execd.loop);
     execd.runs = runs_new(&execd.loop, &settings, error);
     if (execd.runs) {
         serve(&execd, (UplinkSettings){site, options->name, spool->incarnation, &hardware,
-                                       execd.runs, on_settled, &execd});
+                                       &settings.variables, execd.runs, on_settled, &execd});
     }
     uv_loop_close(&execd.loop);
     return !*error;

@@ -12,11 +12,27 @@
 
 const RUN_RECORD_FORMAT = 1;
 
+/* Sockets count from 0, and cores from 0 on each socket. */
+struct Core {
+    uint32_t socket;
+    uint32_t number;
+    IdList processors; /* the kernel's numbers for its threads */
+};
+typedef Core CoreList<MAX_LIST>;
+
+/* Kept in the folder of a run that is bound, so that the next execd knows what is taken. */
+struct CoreHold {
+    uint32_t job_attempt; /* a job's run and its steps share their cores */
+    IdList cores;         /* indexes into the host's CoreList */
+};
+
 /* What a new shepherd is handed. It is never on disk, as it holds the job's environment. */
 struct Assignment {
     Launch launch;
     Name host;
     TextList variables; /* NAME=VALUE, from --job-env */
+    Text programs;      /* the folder of Rota's own */
+    CoreList cores;
 };
 
 enum OrderKind {

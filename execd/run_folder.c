@@ -1,8 +1,20 @@
 #include "execd/run_folder.h"
 
+#include "common/hostlist.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
+
+const Share *run_share(const Launch *launch, const char *host)
+{
+    WIRE_EACH (share, &launch->placement.shares) {
+        if (launch->step && hostlist_same_host(share->host, host)) {
+            return share;
+        }
+    }
+    return launch->placement.shares.val;
+}
 
 char *run_folder_name(const RunId *run)
 {

@@ -15,30 +15,27 @@
 #include "common/wire.h"
 #include "execd/run.h"
 
-#include <sys/socket.h>
-
 #define RUN_FILE_CONTROL "control"
 #define RUN_FILE_RECORD "record"
 #define RUN_FILE_SCRIPT "script"
 #define RUN_FILE_ENVIRONMENT "environment"
 #define RUN_FILE_HOSTS "pe_hostfile"
+#define RUN_FILE_CORES "cores"
+
+#define JOB_DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
 /* Where a shepherd finds its end of the control FIFO. */
 enum { RUN_CONTROL_FD = 3 };
 
-/* The descriptors that the execd sends to a new shepherd, and the room that takes. */
-typedef struct {
-    int assignment;
-    int control;
-} RunFiles;
-
-typedef union {
-    char bytes[CMSG_SPACE(sizeof(RunFiles))];
-    struct cmsghdr header;
-} RunFilesMessage;
+/* The descriptors that the execd sends to a new shepherd. */
+enum { RUN_FD_ASSIGNMENT, RUN_FD_CONTROL, RUN_FD_COUNT };
 
 WIRE_DEFINE_AUTO(Assignment)
+WIRE_DEFINE_AUTO(CoreList)
 WIRE_DEFINE_AUTO(RunRecord)
+
+/* What the run has on this host. The launch must have a share. */
+const Share *run_share(const Launch *launch, const char *host);
 
 /* "JOB.TASK.ATTEMPT", which the caller frees, and the way back. */
 char *run_folder_name(const RunId *run);

@@ -2,6 +2,7 @@
 
 #include "common/folder.h"
 #include "common/units.h"
+#include "execd/cores.h"
 #include "execd/spawn.h"
 
 #include <errno.h>
@@ -23,6 +24,7 @@ typedef struct {
     uv_poll_t *watch; /* on `control`; NULL once the run has ended */
     int control;
     bool clearing_up; /* its first shepherd was killed */
+    CoreHold hold;
 } Run;
 
 static guint hash_id(const void *key)
@@ -49,6 +51,7 @@ static void run_free(void *data)
     Run *run = data;
     stop_watching(run);
     wire_clear(WIRE(Report), &run->report);
+    wire_clear(WIRE(CoreHold), &run->hold);
     g_free(run->folder);
     g_free(run);
 }
@@ -147,11 +150,65 @@ void runs_forget(Runs *runs, const RunId *id)
     }
 }
 
+/* ---- Cores, which a run holds for as long as it has a shepherd ---- */
+
+static void choose_cores(Run *run, const Launch *launch)
+{
+    const RunSettings *settings = run->runs->settings;
+    CoreHold *hold = &run->hold;
+    hold->job_attempt = launch->step ? launch->job_attempt : launch->run.attempt;
+    g_autofree bool *taken = g_new0(bool, settings->cores.len);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, run->runs->by_id);
+    for (const Run *other; g_hash_table_iter_next(&each, NULL, (void **)&other);) {
+        if (!other->watch || other->hold.cores.len == 0) {
+            continue;
+        }
+        if (other->report.run.job == launch->run.job &&
+            other->hold.job_attempt == hold->job_attempt) {
+            wire_copy(WIRE(IdList), &other->hold.cores, &hold->cores);
+            return;
+        }
+        WIRE_EACH (index, &other->hold.cores) {
+            taken[*index] = true;
+        }
+    }
+    hold->cores = cores_choose(&settings->cores, taken, &launch->spec.binding,
+                               run_share(launch, settings->host)->slots);
+    if (hold->cores.len == 0) {
+        g_message("job %u runs unbound: the cores that it asks for are not free", launch->run.job);
+    }
+}
+
+static void save_cores(const Run *run)
+{
+    g_autofree char *path = g_build_filename(run->folder, RUN_FILE_CORES, NULL);
+    g_autoptr(GBytes) bytes = wire_encode(WIRE(CoreHold), &run->hold);
+    g_file_set_contents_full(path, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes),
+                             G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+}
+
+static void load_cores(Run *run)
+{
+    g_autofree char *path = g_build_filename(run->folder, RUN_FILE_CORES, NULL);
+    g_autofree char *content = NULL;
+    size_t size = 0;
+    if (g_file_get_contents(path, &content, &size, NULL)) {
+        wire_decode(WIRE(CoreHold), content, size, &run->hold);
+    }
+    WIRE_EACH (index, &run->hold.cores) {
+        if (*index >= run->runs->settings->cores.len) {
+            run->hold.cores.len = 0; /* this execd may use fewer than the last */
+        }
+    }
+}
+
 /* ---- The table ---- */
 
 static void adopt(Run *run)
 {
     if (watch_shepherd(run, spawn_find_shepherd(run->folder))) {
+        load_cores(run);
         return;
     }
     g_auto(RunRecord) record = {0};
@@ -217,12 +274,22 @@ void runs_start(Runs *runs, const Launch *launch)
         return;
     }
     Run *run = add_run(runs, &launch->run);
-    const Assignment assignment = {*launch, (char *)runs->settings->host,
-                                   runs->settings->variables};
+    const RunSettings *settings = runs->settings;
+    Assignment assignment = {*launch, (char *)settings->host, settings->variables,
+                             (char *)settings->programs};
+    if (launch->spec.binding.strategy != BIND_NOTHING && launch->placement.shares.len > 0) {
+        choose_cores(run, launch);
+    }
+    WIRE_EACH (index, &run->hold.cores) {
+        *WIRE_PUSH(&assignment.cores) = settings->cores.val[*index];
+    }
     g_autoptr(GError) error = NULL;
     if (!start_shepherd(run, &assignment, &error)) {
         give_up(run, END_HOST_FAULT, error->message);
+    } else if (assignment.cores.len > 0) {
+        save_cores(run);
     }
+    g_free(assignment.cores.val);
 }
 
 /* An order waits in the FIFO for a shepherd that is still starting. */

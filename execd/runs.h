@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "common/error.h"
-#include "common/wire.h"
+#include "execd/run_folder.h"
 
 #include <uv.h>
 
@@ -16,7 +15,9 @@ typedef struct {
     const char *folder;
     const char *shepherd; /* the program */
     const char *host;
-    TextList variables; /* for every job */
+    TextList variables;   /* for every job */
+    const char *programs; /* the folder of Rota's own */
+    CoreList cores;
 } RunSettings;
 
 typedef void (*ReportFunc)(const Report *report, void *data);

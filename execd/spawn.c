@@ -1,11 +1,13 @@
 #include "execd/spawn.h"
 
+#include "execd/parcel.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -89,20 +91,13 @@ void spawner_free(Spawner *spawner)
     g_free(spawner);
 }
 
-static bool hand_over(Spawner *spawner, const char *folder, RunFiles files, GError **error)
+static bool hand_over(Spawner *spawner, const char *folder, const int files[RUN_FD_COUNT],
+                      GError **error)
 {
-    RunFilesMessage room = {.header = {.cmsg_len = CMSG_LEN(sizeof files),
-                                       .cmsg_level = SOL_SOCKET,
-                                       .cmsg_type = SCM_RIGHTS}};
-    memcpy(CMSG_DATA(&room.header), &files, sizeof files);
-    const struct msghdr message = {.msg_iov = &(struct iovec){(char *)folder, strlen(folder)},
-                                   .msg_iovlen = 1,
-                                   .msg_control = &room,
-                                   .msg_controllen = sizeof room};
-    if (sendmsg(spawner->socket, &message, MSG_NOSIGNAL) > 0) {
+    if (parcel_send(spawner->socket, folder, files, RUN_FD_COUNT)) {
         return true;
     }
-    return restart(spawner, error) && (sendmsg(spawner->socket, &message, MSG_NOSIGNAL) > 0 ||
+    return restart(spawner, error) && (parcel_send(spawner->socket, folder, files, RUN_FD_COUNT) ||
                                        error_set_errno(error, "can't reach %s", spawner->program));
 }
 
@@ -122,7 +117,7 @@ int spawn_shepherd(Spawner *spawner, const char *folder, const Assignment *assig
     }
     int writer = run_folder_open(folder, RUN_FILE_CONTROL, O_WRONLY | O_NONBLOCK, 0, error);
     int input = writer < 0 ? -1 : make_input(assignment, error);
-    if (input < 0 || !hand_over(spawner, folder, (RunFiles){input, reader}, error)) {
+    if (input < 0 || !hand_over(spawner, folder, (int[]){input, reader}, error)) {
         close(writer);
         writer = -1;
     }

@@ -3,12 +3,13 @@
 #include "common/rpc/connection.h"
 #include "common/text.h"
 #include "execd/hardware.h"
+#include "execd/sensors.h"
 
 enum {
     FIRST_PAUSE_MS = 10,
     LONGEST_PAUSE_MS = 2000,
-    LOAD_INTERVAL_MS = 10000,
-    SILENT_INTERVALS = 6, /* after which the qmaster's host is taken for dead */
+    LONGEST_LOAD_INTERVAL_S = 10, /* the report also shows that this host lives */
+    SILENCE_S = 60,               /* after which the qmaster's host is taken for dead */
 };
 
 struct Uplink {
@@ -17,7 +18,10 @@ struct Uplink {
     uv_timer_t timer; /* the next dial, or while connected the next load report */
     guint address;    /* an index into the site's qmasters */
     int pause_ms;
-    int silent_intervals;
+    uint32_t load_interval_s;
+    uint32_t silent_s;
+    Ticks ticks;
+    Sensors *sensors;
     char *complaint; /* the last one logged */
     bool closed;
 };
@@ -79,21 +83,45 @@ static void send_report(const Report *report, void *data)
 static void on_load_answered(G_GNUC_UNUSED const void *result, const GError *refusal, void *data)
 {
     Uplink *uplink = data;
-    uplink->silent_intervals = 0;
+    uplink->silent_s = 0;
     if (refusal) {
         start_over(uplink, refusal->message);
+    }
+}
+
+/* The caller frees it. */
+static Load measure(Uplink *uplink)
+{
+    Load load = hardware_load(uplink->settings.hardware, &uplink->ticks);
+    sensors_read(uplink->sensors, &load);
+    return load;
+}
+
+static void send_load(void *data)
+{
+    Uplink *uplink = data;
+    if (uplink->connection && connection_is_open(uplink->connection)) {
+        g_auto(Load) load = measure(uplink);
+        connection_call(uplink->connection, PROC_LOAD, &load, on_load_answered, uplink, NULL);
     }
 }
 
 static void on_load_due(uv_timer_t *timer)
 {
     Uplink *uplink = timer->data;
-    if (++uplink->silent_intervals > SILENT_INTERVALS) {
+    uplink->silent_s += uplink->load_interval_s;
+    if (uplink->silent_s > SILENCE_S) {
         start_over(uplink, "it has stopped answering");
-        return;
+    } else {
+        send_load(uplink);
     }
-    Load load = hardware_load(uplink->settings.hardware);
-    connection_call(uplink->connection, PROC_LOAD, &load, on_load_answered, uplink, NULL);
+}
+
+static void report_load_every(Uplink *uplink, uint32_t seconds)
+{
+    uplink->load_interval_s = CLAMP(seconds, 1, LONGEST_LOAD_INTERVAL_S);
+    uint64_t interval_ms = uplink->load_interval_s * UINT64_C(1000);
+    uv_timer_start(&uplink->timer, on_load_due, interval_ms, interval_ms);
 }
 
 static void on_registered(G_GNUC_UNUSED const void *result, const GError *refusal, void *data)
@@ -118,13 +146,14 @@ static void on_opened(Connection *connection, void *data)
 {
     Uplink *uplink = data;
     const UplinkSettings *settings = &uplink->settings;
+    g_auto(Load) load = measure(uplink);
     Registration registration = {(char *)settings->host, (char *)settings->incarnation,
-                                 *settings->hardware, hardware_load(settings->hardware)};
+                                 *settings->hardware, load};
     runs_list(settings->runs, &registration);
     connection_call(connection, PROC_REGISTER, &registration, on_registered, uplink, NULL);
     g_free(registration.runs.val);
-    uplink->silent_intervals = 0;
-    uv_timer_start(&uplink->timer, on_load_due, LOAD_INTERVAL_MS, LOAD_INTERVAL_MS);
+    uplink->silent_s = 0;
+    report_load_every(uplink, uplink->load_interval_s);
 }
 
 static bool permits(G_GNUC_UNUSED Connection *connection, uint32_t procedure,
@@ -137,7 +166,8 @@ static bool permits(G_GNUC_UNUSED Connection *connection, uint32_t procedure,
 
 static void on_called(Call *call, void *data)
 {
-    Runs *runs = ((Uplink *)data)->settings.runs;
+    Uplink *uplink = data;
+    Runs *runs = uplink->settings.runs;
     g_autoptr(GError) error = NULL;
     if (call->procedure == PROC_START) {
         runs_start(runs, call->arguments);
@@ -145,6 +175,10 @@ static void on_called(Call *call, void *data)
         runs_set_goal(runs, call->arguments, &error);
     } else if (call->procedure == PROC_SIGNAL) {
         runs_signal(runs, call->arguments, &error);
+    } else {
+        const HostSettings *settings = call->arguments;
+        sensors_configure(uplink->sensors, settings);
+        report_load_every(uplink, settings->load_interval_s);
     }
 
     if (error) {
@@ -187,7 +221,12 @@ static void dial(uv_timer_t *timer)
 Uplink *uplink_new(uv_loop_t *loop, UplinkSettings settings)
 {
     Uplink *uplink = g_new(Uplink, 1);
-    *uplink = (Uplink){.settings = settings, .pause_ms = FIRST_PAUSE_MS};
+    *uplink =
+        (Uplink){.settings = settings,
+                 .pause_ms = FIRST_PAUSE_MS,
+                 .load_interval_s = LONGEST_LOAD_INTERVAL_S,
+                 .sensors = sensors_new(
+                     loop, (SensorSettings){settings.host, settings.variables, send_load, uplink})};
     uv_timer_init(loop, &uplink->timer);
     uplink->timer.data = uplink;
     dial(&uplink->timer);
@@ -198,6 +237,7 @@ void uplink_close(Uplink *uplink)
 {
     uplink->closed = true;
     runs_report_to(uplink->settings.runs, NULL, NULL);
+    sensors_free(uplink->sensors);
     uv_close((uv_handle_t *)&uplink->timer, NULL);
     if (uplink->connection) {
         connection_close(uplink->connection);

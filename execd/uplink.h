@@ -12,6 +12,7 @@ typedef struct {
     const char *host;
     const char *incarnation;
     const Hardware *hardware;
+    const TextList *variables; /* for load sensors */
     Runs *runs;
     /* Runs once, when the first attempt to register is over. `denial` is set if a trusted qmaster
      * will not have this host, which trying again would not change. */

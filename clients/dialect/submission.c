@@ -7,12 +7,15 @@
 
 #include <string.h>
 
-static StartMode start_mode(const Submitter *submitter)
+static StartMode start_mode(const Submitter *submitter, Dialect dialect)
 {
     if (!submitter->script) {
         return !submitter->command        ? START_LOGIN
                : submitter->without_shell ? START_COMMAND
                                           : START_COMMAND_IN_SHELL;
+    }
+    if (dialect == DIALECT_GRIDENGINE) {
+        return START_SCRIPT_AS_QUEUE_SAYS;
     }
     return g_str_has_prefix(submitter->script, "#!") ? START_SCRIPT : START_SCRIPT_IN_SHELL;
 }
@@ -27,7 +30,7 @@ bool submission_start(Draft *draft, const Submitter *submitter, Settings *overri
 
     draft_start(draft, script.dialect, submitter->dialect);
     JobSpec *spec = &draft->spec;
-    spec->start_mode = start_mode(submitter);
+    spec->start_mode = start_mode(submitter, script.dialect);
     spec->name = g_strdup(submitter->name);
     spec->command = g_strdup(submitter->command);
     for (char **argument = submitter->arguments; *argument; argument++) {

@@ -25,8 +25,7 @@ bool account_look_up(Account *account, const Owner *owner, GError **error)
 {
     if (geteuid() != 0 && geteuid() != owner->uid) {
         return error_set(error, ROTA_ERROR_DENIED,
-                         "this host's execd is not root, so it runs only the jobs of uid %u",
-                         geteuid());
+                         "this host's execd is not root, so it acts only as uid %u", geteuid());
     }
     /* To setresuid() and setresgid(), -1 means "stay root". */
     if (owner->uid == (uid_t)-1 || owner->gid == (gid_t)-1) {
@@ -46,6 +45,13 @@ bool account_look_up(Account *account, const Owner *owner, GError **error)
     return true;
 }
 
+bool account_look_up_name(Account *account, const char *user, GError **error)
+{
+    const struct passwd *entry = getpwnam(user);
+    return entry ? account_look_up(account, &(Owner){entry->pw_uid, entry->pw_gid, ""}, error)
+                 : error_set(error, ROTA_ERROR_DENIED, "this host knows no user %s", user);
+}
+
 void account_clear(Account *account)
 {
     g_free(account->user);
@@ -54,10 +60,18 @@ void account_clear(Account *account)
     g_free(account->groups);
 }
 
+bool account_borrow(const Account *account, GError **error)
+{
+    return getuid() != 0 ||
+           (setgroups(account->group_count, account->groups) == 0 && setegid(account->gid) == 0 &&
+            seteuid(account->uid) == 0) ||
+           error_set_errno(error, "can't act as the user with uid %u", account->uid);
+}
+
 bool account_become(const Account *account, GError **error)
 {
-    return geteuid() != 0 ||
-           (setgroups(account->group_count, account->groups) == 0 &&
+    return getuid() != 0 ||
+           (seteuid(0) == 0 && setgroups(account->group_count, account->groups) == 0 &&
             setresgid(account->gid, account->gid, account->gid) == 0 &&
             setresuid(account->uid, account->uid, account->uid) == 0) ||
            error_set_errno(error, "can't become the user with uid %u", account->uid);

@@ -1,5 +1,7 @@
 #include "execd/shepherd/command.h"
 
+#include "execd/shepherd/dialects/variables.h"
+
 #include <string.h>
 
 /* Returns NULL if the script or command is executed as it is. */
@@ -26,24 +28,54 @@ static const char *choose_shell(const Job *job)
     }
 }
 
-static bool is_login(const Job *job, const char *shell_name)
+/* What login files print must not get into the output of an attached command. */
+bool command_is_login(const Job *job, const char *shell)
 {
     const Launch *launch = job->launch;
+    g_autofree char *name = g_path_get_basename(shell);
     return launch->spec.login_shell || launch->spec.start_mode == START_LOGIN ||
-           text_list_contains(&launch->setup.login_shells, shell_name);
+           (!launch->spec.attachment && text_list_contains(&launch->setup.login_shells, name));
 }
 
-Command command_make(const Job *job)
+bool command_parse_line(const Job *job, const Scene *scene, const char *line, TextList *words,
+                        GError **error)
+{
+    g_auto(GStrv) parts = NULL;
+    if (!g_shell_parse_argv(line, NULL, &parts, error)) {
+        g_prefix_error(error, "can't read the command line \"%s\": ", line);
+        return false;
+    }
+    for (char **part = parts; *part; part++) {
+        *WIRE_PUSH(words) = variables_fill_blanks(job, scene, *part);
+    }
+    return true;
+}
+
+static void add_job_words(TextList *words, const Job *job, const char *first)
+{
+    text_list_add(words, first);
+    WIRE_EACH (argument, &job->launch->spec.arguments) {
+        text_list_add(words, *argument);
+    }
+}
+
+static const char *job_program(const Job *job)
+{
+    return job_has_script(job) ? g_build_filename(job->folder, RUN_FILE_SCRIPT, NULL)
+                               : job->launch->spec.command;
+}
+
+static Command make_direct(const Job *job)
 {
     const JobSpec *spec = &job->launch->spec;
     const char *shell = choose_shell(job);
-    const char *first =
-        job_has_script(job) ? g_build_filename(job->folder, RUN_FILE_SCRIPT, NULL) : spec->command;
+    const char *first = job_program(job);
     Command command = {shell ? shell : first, .by_first_line = !shell && job_has_script(job)};
     if (shell) {
         /* Every shell takes a dash before its name as the sign of a login. */
         const char *name = g_path_get_basename(shell);
-        text_list_add(&command.words, is_login(job, name) ? g_strconcat("-", name, NULL) : name);
+        text_list_add(&command.words,
+                      command_is_login(job, shell) ? g_strconcat("-", name, NULL) : name);
     }
     if (spec->start_mode == START_SCRIPT_AS_QUEUE_SAYS &&
         job->launch->setup.shell_mode == SHELL_FROM_STDIN) {
@@ -52,10 +84,7 @@ Command command_make(const Job *job)
     }
 
     TextList rest = {0};
-    text_list_add(&rest, first);
-    WIRE_EACH (argument, &spec->arguments) {
-        text_list_add(&rest, *argument);
-    }
+    add_job_words(&rest, job, first);
     if (spec->start_mode == START_COMMAND_IN_SHELL) {
         text_list_add(&command.words, "-c");
         text_list_add(&command.words, text_list_join(&rest, " "));
@@ -64,6 +93,20 @@ Command command_make(const Job *job)
             text_list_add(&command.words, *word);
         }
     }
-    WIRE_PUSH(&command.words);
     return command;
+}
+
+bool command_make(const Job *job, const Scene *scene, Command *command, GError **error)
+{
+    *command = (Command){0};
+    if (!job_has_starter(job)) {
+        *command = make_direct(job);
+    } else if (command_parse_line(job, scene, job->launch->setup.starter, &command->words, error)) {
+        add_job_words(&command->words, job, job_program(job));
+        command->program = command->words.val[0];
+    } else {
+        return false;
+    }
+    WIRE_PUSH(&command->words);
+    return true;
 }

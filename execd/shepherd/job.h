@@ -5,7 +5,8 @@
 #include "execd/run_folder.h"
 #include "execd/shepherd/account.h"
 
-#define JOB_DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
+/* The exit statuses with which a job or a hook steers the job. */
+enum { STATUS_RUN_AGAIN = 99, STATUS_INTO_ERROR = 100 };
 
 typedef struct {
     const Launch *launch;
@@ -15,15 +16,25 @@ typedef struct {
     const char *folder;
     const char *scratch;
     uint64_t mark;
+    const char *programs; /* the folder of Rota's own */
+    CoreList cores;       /* that its binding came to */
+    int mail;             /* sockets to its companions, or -1 */
+    int relay;
 } Job;
 
-/* Where the job's first process stands, and what it has open. All are absolute. */
+/* What a process of the run is told, beyond the job. */
 typedef struct {
-    char *workdir;
+    char *workdir; /* these four are the job's, and absolute */
     char *input;
     char *output;
     char *error;
-} JobPaths;
+    char *published; /* the `environment` file as earlier hooks left it, or NULL */
+
+    bool is_hook;
+    const Account *stranger; /* of a hook that must not have the job's environment */
+    pid_t job_pid;           /* while the job runs */
+    const Outcome *outcome;  /* once it has */
+} Scene;
 
 /* A job sees the variables of its script's dialect and of the submitting command's. */
 static inline bool job_speaks(const Job *job, Dialect dialect)
@@ -56,7 +67,26 @@ static inline const char *job_own_shell(const Job *job)
     return job_choose(job, &job->launch->spec.host_shells, job->launch->spec.shell);
 }
 
+/* An attached command is taken as the owner would have typed it. */
 static inline const char *job_shell(const Job *job)
 {
-    return text_or(job_own_shell(job), text_or(job->launch->queue_shell, "/bin/sh"));
+    const Launch *launch = job->launch;
+    const char *usual = launch->spec.attachment ? job->account->shell : launch->queue_shell;
+    return text_or(job_own_shell(job), text_or(usual, "/bin/sh"));
+}
+
+static inline bool job_has_starter(const Job *job)
+{
+    return text_is_set(job->launch->setup.starter) && job->launch->spec.start_mode != START_LOGIN;
+}
+
+static inline const Share *job_share(const Job *job)
+{
+    return run_share(job->launch, job->host);
+}
+
+/* How the job ended, as a shell's $? would say it. */
+static inline int job_shell_status(const Outcome *outcome)
+{
+    return outcome->signal ? 128 + outcome->signal : outcome->exit_status;
 }

@@ -3,14 +3,12 @@
 #include "common/job_spec.h"
 #include "common/log.h"
 #include "common/units.h"
+#include "execd/shepherd/course.h"
 #include "execd/shepherd/mark.h"
 #include "execd/shepherd/nursery.h"
 #include "execd/shepherd/scratch.h"
-#include "execd/shepherd/start.h"
-#include "execd/shepherd/watch.h"
 
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 static bool read_assignment(int fd, Assignment *assignment, GError **error)
@@ -30,36 +28,25 @@ static bool check_launch(const Launch *launch, GError **error)
             error_set(error, ROTA_ERROR_INVALID, "the job was given no host"));
 }
 
-static void fail(Outcome *outcome, EndCause cause, SetupStep step, const GError *error)
-{
-    *outcome = (Outcome){.cause = cause,
-                         .exit_status = EXIT_FAILURE,
-                         .failed_step = step,
-                         .message = g_strdup(error->message)};
-}
-
-static void run_job(const Job *job, Outcome *outcome)
-{
-    Mail mail = mail_open(job);
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    Start start;
-    g_autoptr(GError) error = NULL;
-    if (scratch_make(job->scratch, job->account, &error) && start_job(job, &start, &error)) {
-        mail_post(&mail, MAIL_BEGIN, NULL);
-        watch_job(job, start.pid, &mail, outcome);
-        start_finish(&start, outcome);
-    } else {
-        fail(outcome, END_HOST_FAULT, SETUP_NONE, error);
-    }
-    scratch_remove(job->scratch, job->account);
-    mail_post(&mail, MAIL_END, outcome);
-}
-
 static bool record_end(const char *folder, RunRecord record, Outcome *outcome, GError **error)
 {
     outcome->end_ms = units_now_ms();
     record.outcome = outcome;
     return run_folder_write_record(folder, &record, error);
+}
+
+/* On the host of its job's script a step shares that TMPDIR. Returns NULL elsewhere. */
+static char *find_shared_scratch(const char *folder, const Launch *launch)
+{
+    if (!launch->step) {
+        return NULL;
+    }
+    g_autofree char *name =
+        run_folder_name(&(RunId){launch->run.job, launch->run.task, launch->job_attempt});
+    g_autofree char *sibling = g_build_filename(folder, "..", name, NULL);
+    g_auto(RunRecord) record = {0};
+    bool running = run_folder_read_record(sibling, &record) == RECORD_READ && !record.outcome;
+    return running ? g_steal_pointer(&record.scratch) : NULL;
 }
 
 static bool look_after(const char *folder, int assignment_fd, GError **error)
@@ -69,20 +56,23 @@ static bool look_after(const char *folder, int assignment_fd, GError **error)
         return false;
     }
     const Launch *launch = &assignment.launch;
-    g_autofree char *scratch = scratch_choose(launch);
+    g_autofree char *shared = find_shared_scratch(folder, launch);
+    g_autofree char *scratch = shared ? NULL : scratch_choose(launch);
     const RunRecord record = {RUN_RECORD_FORMAT, launch->owner, mark_make(), scratch};
 
     g_auto(Outcome) outcome = {0};
     g_auto(Account) account = {0};
     g_autoptr(GError) refusal = NULL;
     if (!check_launch(launch, &refusal)) {
-        fail(&outcome, END_SETUP_FAILED, SETUP_EXEC, refusal);
+        course_fail(&outcome, END_SETUP_FAILED, SETUP_EXEC, refusal);
     } else if (!account_look_up(&account, &launch->owner, &refusal)) {
-        fail(&outcome, END_SETUP_FAILED, SETUP_USER, refusal);
+        course_fail(&outcome, END_SETUP_FAILED, SETUP_USER, refusal);
     } else if (run_folder_write_record(folder, &record, error)) {
-        run_job(&(Job){launch, assignment.host, &assignment.variables, &account, folder, scratch,
-                       record.mark},
-                &outcome);
+        Job job = {
+            launch,          assignment.host,           &assignment.variables, &account,
+            folder,          shared ? shared : scratch, record.mark,           assignment.programs,
+            assignment.cores};
+        course_run(&job, !shared, &outcome);
     } else {
         return false;
     }

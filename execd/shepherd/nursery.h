@@ -1,7 +1,7 @@
 /* nursery.h - the idle process from which each shepherd is forked.
  *
  * The execd gives it a socket as RUN_CONTROL_FD. Each message there is a run's folder, with the
- * descriptors of RunFiles.
+ * descriptors that run_folder.h lists.
  */
 #pragma once
 

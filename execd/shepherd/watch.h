@@ -1,9 +1,10 @@
-/* watch.h - a running job: its orders, its time limits and its end. */
+/* watch.h - waiting for a job or hook, while orders are taken and time is kept. */
 #pragma once
 
-#include "execd/shepherd/mail.h"
+#include "execd/shepherd/steer.h"
 
-/* Returns once the first process has ended and nothing else of the job is left, with the outcome's
- * cause, status and usage filled in. The caller is a subreaper with every signal blocked, and has
- * no child but the job. SIGTERM kills the job, which then counts as lost. */
-void watch_job(const Job *job, pid_t pid, const Mail *mail, Outcome *outcome);
+/* Returns the wait status of the process. The caller has every signal blocked, and no other child.
+ *
+ * In PHASE_RUNNING it must be a subreaper, and nothing of the job is left afterwards. SIGTERM kills
+ * the job, which then counts as lost. An attached job is hung up on when its command has gone. */
+int watch_process(Steering *steering, Phase phase, pid_t pid);

@@ -1,6 +1,7 @@
 #include "qmaster/config/compile.h"
 
 #include "common/config_object.h"
+#include "common/site.h"
 #include "common/text.h"
 #include "qmaster/config/edit.h"
 #include "qmaster/config/queues.h"
@@ -112,7 +113,7 @@ static bool link_host(Compiler *compiler, guint number, const ConfigObject *obje
         [ROLE_MEMORY] = {host->memory == UNLIMITED ? hardware->memory : host->memory},
         [ROLE_EXCLUSIVE] = {true},
         [ROLE_HOSTNAME] = {.text = host->name},
-        [ROLE_ARCH] = {.text = complex_arch(hardware->arch)},
+        [ROLE_ARCH] = {.text = site_architecture(hardware->arch)},
         [ROLE_PROCESSORS] = {hardware->threads},
         [ROLE_TOTAL_MEMORY] = {hardware->memory},
         [ROLE_SOCKETS] = {hardware->sockets},

@@ -1,4 +1,4 @@
-#include "execd/shepherd/variables.h"
+#include "execd/shepherd/dialects/variables.h"
 #include "tests/unit/unit.h"
 
 #define ENTRIES(text)                                                                              \
@@ -15,7 +15,7 @@ static GStrv variables_of(Launch launch, const char *host_variable)
     const Account account = {1000, 100, "ann", "/home/ann", "/bin/zsh"};
     const TextList host_variables = {host_variable != NULL, (char **)&host_variable};
     const Job job = {&launch, "node1", &host_variables, &account, "/spool/7.1.1", "/tmp/7.1.x"};
-    return variables_make(&job, &(JobPaths){"/work", "/dev/null", "/work/out", "/work/err"});
+    return variables_make(&job, &(Scene){"/work", "/dev/null", "/work/out", "/work/err"});
 }
 
 static const struct {

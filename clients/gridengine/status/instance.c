@@ -2,6 +2,7 @@
 
 #include "clients/gridengine/status/job_words.h"
 #include "common/pattern.h"
+#include "common/site.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "complexes/complex.h"
@@ -35,7 +36,7 @@ Brief host_arch(const HostView *host)
         }
     }
     const char *machine = host->hardware.arch;
-    return brief("%s", text_is_set(machine) ? complex_arch(machine) : "-");
+    return brief("%s", text_is_set(machine) ? site_architecture(machine) : "-");
 }
 
 bool instance_matches(const Instance *instance, const char *pattern)

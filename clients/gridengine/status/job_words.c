@@ -148,7 +148,7 @@ const char *cut_assignment(char *assignment)
 
 bool job_asks_notice(const JobSpec *spec)
 {
-    return spec->stop_signal == SIGUSR2;
+    return spec->notify;
 }
 
 const char *job_wait_reason(const Waiting *waiting)

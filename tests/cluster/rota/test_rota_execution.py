@@ -193,19 +193,19 @@ def letters(cluster, sh):
 def test_mail_is_sent_as_the_owner(cluster, sh, letters):
     job = cluster.qsub(sh, "-m be -M ann@example.org", "exit 3")
     begin, end = letters(2)
-    assert begin[0] == f"user1|-s|Job {job} has started|ann@example.org"
-    assert end[0] == f"user1|-s|Job {job} has ended|ann@example.org"
-    assert "Exit status: 3" in end
+    assert begin[0] == f"user1|-s|Job {job} (STDIN) Started|ann@example.org"
+    assert end[0] == f"user1|-s|Job {job} (STDIN) Complete|ann@example.org"
+    assert " Exit Status      = 3" in end
 
 
-def test_mail_keeps_a_users_text_in_its_body(cluster, sh, letters):
+def test_mail_keeps_a_users_text_as_text(cluster, sh, letters):
     job = cluster.sbatch(sh, "--mail-type=FAIL --mail-user=-Xlog -J '~!id'", "exit 1")
     (letter,) = letters(1)
-    assert letter[0] == f"user1|-s|Job {job} has failed|user1"
-    assert {"Name:        ~!id", "Bad address: -Xlog"} <= set(letter)
+    assert letter[0] == f"user1|-s|Job {job} (~!id) Failed|user1"
+    assert " Bad address      = -Xlog" in letter and not [line for line in letter if line.startswith("~")]
 
 
 def test_mail_tells_of_a_lost_job(cluster, admin, sh, letters):
     job = cluster.qsub(sh, "-m a", "echo $PPID; sleep 600")
     admin.out(f"kill -9 {cluster.await_lines(sh, job)[0]}")
-    assert letters(1)[0][0] == f"user1|-s|Job {job} was lost|user1"
+    assert letters(1)[0][0] == f"user1|-s|Job {job} (STDIN) Aborted|user1@head"

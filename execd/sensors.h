@@ -1,0 +1,34 @@
+/* sensors.h - the site's load sensors: programs that stay running, and answer each empty line with
+ *
+ *     begin
+ *     HOST:COMPLEX:VALUE      or global:COMPLEX:VALUE
+ *     end
+ *
+ * One that has died, or whose file has changed, is started again when it is next asked.
+ */
+#pragma once
+
+#include "common/wire.h"
+
+#include <uv.h>
+
+typedef struct Sensors Sensors;
+
+/* What it points to must outlast the sensors. */
+typedef struct {
+    const char *host;
+    const TextList *variables;
+    void (*changed)(void *data); /* some value has */
+    void *data;
+} SensorSettings;
+
+Sensors *sensors_new(uv_loop_t *loop, SensorSettings settings);
+
+/* Tells them to quit. The loop must run once more. */
+void sensors_free(Sensors *sensors);
+
+/* Those that are still named go on undisturbed. */
+void sensors_configure(Sensors *sensors, const HostSettings *settings);
+
+/* Adds copies of each sensor's last whole report. */
+void sensors_read(const Sensors *sensors, Load *load);

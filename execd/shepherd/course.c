@@ -1,0 +1,182 @@
+#include "execd/shepherd/course.h"
+
+#include "execd/shepherd/companions/mail.h"
+#include "execd/shepherd/companions/relay.h"
+#include "execd/shepherd/dialects/variables.h"
+#include "execd/shepherd/scratch.h"
+#include "execd/shepherd/watch.h"
+
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+typedef struct {
+    const Job *job;
+    Start start;
+    Steering steering;
+    Outcome *outcome;
+    bool failed; /* the first failure is the one that counts */
+    bool has_run;
+} Course;
+
+void course_fail(Outcome *outcome, EndCause cause, SetupStep step, const GError *error)
+{
+    *outcome = (Outcome){.cause = cause,
+                         .exit_status = EXIT_FAILURE,
+                         .failed_step = step,
+                         .message = g_strdup(error->message)};
+}
+
+/* Only a fault of the queue's is worth more than the cause of a stop. */
+static void note_failure(Course *course, const Outcome *failure)
+{
+    Outcome *outcome = course->outcome;
+    if (course->failed || (outcome->cause != END_EXITED && failure->cause != END_QUEUE_FAULT)) {
+        return;
+    }
+    course->failed = true;
+    outcome->cause = failure->cause;
+    outcome->failed_step = failure->failed_step;
+    text_set(&outcome->message, failure->message);
+    if (!course->has_run || failure->cause == END_EXITED) {
+        outcome->exit_status = failure->exit_status;
+        outcome->signal = 0;
+    }
+}
+
+/* Returns the wait status, or -1 if the process never reached its exec. */
+static int await(Course *course, Phase phase, pid_t pid)
+{
+    g_auto(Outcome) failure = {0};
+    if (pid < 0) {
+        failure = (Outcome){course->has_run ? END_QUEUE_FAULT : END_HOST_FAULT, EXIT_FAILURE,
+                            .failed_step = course->has_run ? SETUP_EPILOG : SETUP_NONE,
+                            .message = g_strdup_printf("can't fork: %m")};
+    } else {
+        int status = watch_process(&course->steering, phase, pid);
+        if (!start_take_failure(&course->start, &failure)) {
+            return status;
+        }
+    }
+    note_failure(course, &failure);
+    return -1;
+}
+
+/* ---- Hooks ---- */
+
+static void judge_hook(Course *course, SetupStep step, int status)
+{
+    static const char *const names[] = {[SETUP_PROLOG] = "the prolog",
+                                        [SETUP_PE_START] = "the PE's start procedure",
+                                        [SETUP_PE_STOP] = "the PE's stop procedure",
+                                        [SETUP_EPILOG] = "the epilog"};
+    int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+    g_autofree char *message = g_strdup_printf("%s %s %d", names[step],
+                                               code ? "exited with status" : "was killed by signal",
+                                               code ? code : WTERMSIG(status));
+    Outcome failure = {END_QUEUE_FAULT, EXIT_FAILURE, .failed_step = step, .message = message};
+    if (code == STATUS_RUN_AGAIN) {
+        failure.cause = END_REQUEUED;
+    } else if (code == STATUS_INTO_ERROR) {
+        /* It counts as the job's own status. A job that has no error state fails. */
+        failure.cause = END_EXITED;
+        failure.exit_status = code;
+    }
+    note_failure(course, &failure);
+}
+
+/* The shepherd is no subreaper meanwhile, so what a hook leaves running is the site's affair. */
+static void run_hook(Course *course, SetupStep step, const char *line)
+{
+    if (!text_is_set(line) || course->job->launch->step) {
+        return;
+    }
+    Phase phase = step >= SETUP_PE_STOP ? PHASE_CLOSING : PHASE_OPENING;
+    const Hook hook = {step, line, .outcome = course->has_run ? course->outcome : NULL};
+    int status = await(course, phase, start_hook(&course->start, &hook));
+    bool interrupted = phase == PHASE_OPENING && course->steering.stopping;
+    if (status > 0 && !interrupted) {
+        judge_hook(course, step, status);
+    }
+}
+
+/* ---- The job ---- */
+
+static Usage children_usage(void)
+{
+    struct rusage used;
+    getrusage(RUSAGE_CHILDREN, &used);
+    return (Usage){
+        .user_us = used.ru_utime.tv_sec * G_USEC_PER_SEC + used.ru_utime.tv_usec,
+        .system_us = used.ru_stime.tv_sec * G_USEC_PER_SEC + used.ru_stime.tv_usec,
+        .max_rss_bytes = used.ru_maxrss * INT64_C(1024),
+        .minor_faults = used.ru_minflt,
+        .major_faults = used.ru_majflt,
+        .blocks_in = used.ru_inblock,
+        .blocks_out = used.ru_oublock,
+        .voluntary_switches = used.ru_nvcsw,
+        .involuntary_switches = used.ru_nivcsw,
+    };
+}
+
+static void run_job(Course *course)
+{
+    Outcome *outcome = course->outcome;
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    int status = await(course, PHASE_RUNNING, start_job(&course->start));
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+    outcome->usage = children_usage();
+    if (status >= 0) {
+        course->has_run = true;
+        outcome->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+        outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    }
+    g_autofree char *line = variables_closing_line(course->job, outcome);
+    pid_t writer = line ? start_note(&course->start, line) : -1;
+    if (writer > 0) {
+        await(course, PHASE_CLOSING, writer);
+    }
+}
+
+static bool may_go_on(const Course *course)
+{
+    return !course->failed && !course->steering.stopping;
+}
+
+/* A closing hook runs whenever its opening one had its turn, however that went. */
+static void run_phases(Course *course)
+{
+    const QueueSetup *setup = &course->job->launch->setup;
+    steer_init(&course->steering, &course->start, course->outcome);
+    run_hook(course, SETUP_PROLOG, setup->prolog);
+    if (may_go_on(course)) {
+        run_hook(course, SETUP_PE_START, setup->pe_start);
+        if (may_go_on(course)) {
+            run_job(course);
+        }
+        run_hook(course, SETUP_PE_STOP, setup->pe_stop);
+    }
+    run_hook(course, SETUP_EPILOG, setup->epilog);
+}
+
+void course_run(Job *job, bool owns_scratch, Outcome *outcome)
+{
+    job->mail = mail_open(job);
+    job->relay = relay_open(job);
+    Course course = {job, .start.environment_fd = -1, .outcome = outcome};
+    g_autoptr(GError) error = NULL;
+    if ((!owns_scratch || scratch_make(job->scratch, job->account, &error)) &&
+        start_prepare(&course.start, job, &error)) {
+        companion_tell(job->mail, NOTICE_BEGIN, NULL);
+        run_phases(&course);
+    } else {
+        course_fail(outcome, END_HOST_FAULT, SETUP_NONE, error);
+    }
+    start_clear(&course.start);
+    if (owns_scratch) {
+        scratch_remove(job->scratch, job->account);
+    }
+    companion_tell(job->mail, NOTICE_END, outcome);
+    companion_tell(job->relay, NOTICE_END, outcome);
+}

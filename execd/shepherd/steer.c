@@ -1,0 +1,297 @@
+#include "execd/shepherd/steer.h"
+
+#include "common/process.h"
+#include "execd/shepherd/companions/companion.h"
+
+#include <signal.h>
+#include <string.h>
+
+enum {
+    EARLIEST_WARNING_S = 1, /* one that is due at once would come before the script's trap */
+    ABORT_GRACE_S = 2,
+    METHOD_PATIENCE_S = 60,
+    CLOSING_PATIENCE_S = 120, /* for each hook that clears up after a stopped job */
+};
+
+static const int64_t never = INT64_MAX;
+
+static int64_t now_ms(void)
+{
+    return g_get_monotonic_time() / 1000;
+}
+
+static int64_t after_start(const Steering *steering, int64_t seconds)
+{
+    return seconds > 0 && seconds <= UINT32_MAX ? steering->start_ms + seconds * 1000 : never;
+}
+
+static void set_alarm(Steering *steering, Alarm alarm, int64_t seconds)
+{
+    steering->due_ms[alarm] = now_ms() + seconds * 1000;
+}
+
+/* All but that of a method. */
+static void clear_alarms(Steering *steering)
+{
+    for (Alarm alarm = 0; alarm < ALARM_METHOD; alarm++) {
+        steering->due_ms[alarm] = never;
+    }
+}
+
+/* ---- Signals, and the site's methods in their place ---- */
+
+/* The group is signalled in one stroke, so none of it can fork out of reach. */
+void steer_signal_all(const Steering *steering, int signal)
+{
+    bool reached = steering->pid && killpg(steering->pid, signal) == 0;
+    process_signal_descendants(signal, reached ? steering->pid : 0);
+}
+
+/* What is meant for the job never reaches a hook. */
+static void signal_job(const Steering *steering, int signal, bool script_only)
+{
+    if (steering->phase == PHASE_RUNNING && script_only) {
+        kill(steering->pid, signal);
+    } else if (steering->phase == PHASE_RUNNING) {
+        steer_signal_all(steering, signal);
+    }
+}
+
+/* Returns 0 unless the text is a signal's number, or its name with SIG. */
+static int parse_signal(const char *text)
+{
+    for (int signal = 1; g_str_has_prefix(text, "SIG") && signal < NSIG; signal++) {
+        if (g_strcmp0(text + strlen("SIG"), sigabbrev_np(signal)) == 0) {
+            return signal;
+        }
+    }
+    guint64 number = 0;
+    return g_ascii_string_to_unsigned(text, 10, 1, NSIG - 1, &number, NULL) ? (int)number : 0;
+}
+
+/* A method that is a program runs once for a job, on its first host. Returns false if the caller
+ * has to do the usual thing. */
+static bool use_method(Steering *steering, const char *method)
+{
+    int signal = parse_signal(text_or(method, ""));
+    if (signal) {
+        steer_signal_all(steering, signal);
+        return true;
+    }
+    if (!text_is_set(method) || steering->job->launch->step) {
+        return false;
+    }
+    if (steering->method) {
+        killpg(steering->method, SIGKILL); /* only a stop at the time limit overtakes one */
+    }
+    pid_t pid = start_hook(steering->start, &(Hook){.line = method, .job_pid = steering->pid});
+    steering->method = MAX(pid, 0);
+    set_alarm(steering, ALARM_METHOD, METHOD_PATIENCE_S);
+    return pid > 0;
+}
+
+/* ---- Suspending ---- */
+
+static void set_suspended(Steering *steering, bool suspended)
+{
+    const QueueSetup *setup = &steering->job->launch->setup;
+    steering->suspended = suspended;
+    if (!use_method(steering, suspended ? setup->suspend_method : setup->resume_method)) {
+        steer_signal_all(steering, suspended ? SIGSTOP : SIGCONT);
+    }
+}
+
+static void pursue_suspension(Steering *steering)
+{
+    const Launch *launch = steering->job->launch;
+    if (steering->phase != PHASE_RUNNING || steering->stopping) {
+        return;
+    }
+    companion_tell(steering->job->mail, steering->to_suspend ? NOTICE_SUSPEND : NOTICE_RESUME,
+                   NULL);
+    steering->due_ms[ALARM_SUSPEND] = never;
+    if (steering->to_suspend && launch->spec.notify) {
+        steer_signal_all(steering, SIGUSR1);
+        set_alarm(steering, ALARM_SUSPEND, launch->setup.notify_s);
+    } else if (steering->to_suspend != steering->suspended) {
+        set_suspended(steering, steering->to_suspend);
+    }
+}
+
+/* ---- Stopping ---- */
+
+static void warn_and_wake(Steering *steering, int signal, Alarm next, int64_t seconds)
+{
+    steer_signal_all(steering, signal);
+    steer_signal_all(steering, SIGCONT);
+    set_alarm(steering, next, seconds);
+}
+
+static void terminate(Steering *steering)
+{
+    const Launch *launch = steering->job->launch;
+    if (use_method(steering, launch->setup.terminate_method)) {
+        steer_signal_all(steering, SIGCONT);
+        set_alarm(steering, ALARM_KILL, METHOD_PATIENCE_S);
+    } else if (launch->spec.stop_signal) {
+        warn_and_wake(steering, launch->spec.stop_signal, ALARM_KILL, launch->spec.stop_grace_s);
+    } else {
+        steer_signal_all(steering, SIGKILL);
+    }
+}
+
+/* Returns true if it is left to the caller to end the job. */
+static bool begin_stop(Steering *steering, EndCause cause, const char *message)
+{
+    if (steering->stopping) {
+        return false;
+    }
+    steering->stopping = true;
+    clear_alarms(steering);
+    if (steering->phase == PHASE_CLOSING) {
+        set_alarm(steering, ALARM_KILL, CLOSING_PATIENCE_S);
+        return false;
+    }
+    steering->outcome->cause = cause;
+    text_set(&steering->outcome->message, message);
+    if (steering->phase == PHASE_OPENING) {
+        steering->outcome->signal = SIGKILL;
+        steer_signal_all(steering, SIGKILL);
+    }
+    return steering->phase == PHASE_RUNNING;
+}
+
+static void stop(Steering *steering, EndCause cause)
+{
+    const Launch *launch = steering->job->launch;
+    if (!begin_stop(steering, cause, NULL)) {
+        return;
+    }
+    if (launch->spec.notify) {
+        warn_and_wake(steering, SIGUSR2, ALARM_TERMINATE, launch->setup.notify_s);
+    } else {
+        terminate(steering);
+    }
+}
+
+void steer_abort(Steering *steering, EndCause cause, const char *message, int signal)
+{
+    /* SIGKILL also cuts short a stop that is under way. */
+    if (begin_stop(steering, cause, message) ||
+        (signal == SIGKILL && steering->phase == PHASE_RUNNING)) {
+        warn_and_wake(steering, signal, ALARM_KILL, ABORT_GRACE_S);
+    }
+}
+
+/* ---- Time ---- */
+
+static void set_runtime(Steering *steering, int64_t runtime_s)
+{
+    const JobSpec *spec = &steering->job->launch->spec;
+    if (runtime_s == steering->runtime_s || steering->stopping ||
+        steering->phase == PHASE_CLOSING) {
+        return;
+    }
+    steering->runtime_s = runtime_s;
+    steering->due_ms[ALARM_LIMIT] = after_start(steering, runtime_s);
+    int64_t warning_ms = never;
+    if (spec->warn_signal && runtime_s > 0) {
+        int64_t warning_s = runtime_s - spec->warn_before_s;
+        warning_ms = after_start(steering, MAX(warning_s, EARLIEST_WARNING_S));
+    }
+    steering->due_ms[ALARM_WARNING] =
+        steering->warned && warning_ms <= now_ms() ? never : warning_ms;
+}
+
+static void ring(Steering *steering, Alarm alarm)
+{
+    const JobSpec *spec = &steering->job->launch->spec;
+    steering->due_ms[alarm] = never;
+    switch (alarm) {
+    case ALARM_WARNING:
+        steering->warned = true;
+        signal_job(steering, spec->warn_signal, spec->warn_script_only);
+        break;
+    case ALARM_SOFT_LIMIT:
+        signal_job(steering, SIGUSR1, false);
+        break;
+    case ALARM_LIMIT:
+        stop(steering, END_TIMEOUT);
+        break;
+    case ALARM_SUSPEND:
+        set_suspended(steering, true);
+        break;
+    case ALARM_TERMINATE:
+        terminate(steering);
+        break;
+    case ALARM_KILL:
+        steer_signal_all(steering, SIGKILL);
+        break;
+    default:
+        if (steering->method) {
+            killpg(steering->method, SIGKILL);
+        }
+    }
+}
+
+int steer_ring_alarms(Steering *steering)
+{
+    /* One that rings sets only later ones. */
+    int64_t next_ms = never;
+    for (Alarm alarm = 0; alarm < ALARM_COUNT; alarm++) {
+        if (steering->due_ms[alarm] <= now_ms()) {
+            ring(steering, alarm);
+        }
+        next_ms = MIN(next_ms, steering->due_ms[alarm]);
+    }
+    int64_t wait_ms = next_ms - now_ms();
+    return CLAMP(wait_ms, 0, INT_MAX);
+}
+
+/* ---- From outside ---- */
+
+void steer_init(Steering *steering, Start *start, Outcome *outcome)
+{
+    const Terms *terms = &start->job->launch->terms;
+    *steering = (Steering){start->job, start, outcome, .start_ms = now_ms()};
+    clear_alarms(steering);
+    steering->due_ms[ALARM_METHOD] = never;
+    steering->due_ms[ALARM_SOFT_LIMIT] = after_start(steering, terms->soft_runtime_s);
+    set_runtime(steering, terms->runtime_s);
+}
+
+void steer_enter(Steering *steering, Phase phase, pid_t pid)
+{
+    steering->phase = phase;
+    steering->pid = pid;
+    if (phase == PHASE_RUNNING && steering->to_suspend) {
+        pursue_suspension(steering);
+    } else if (phase == PHASE_CLOSING) {
+        clear_alarms(steering);
+        if (steering->stopping) {
+            set_alarm(steering, ALARM_KILL, CLOSING_PATIENCE_S);
+        }
+    }
+}
+
+void steer_obey(Steering *steering, const Order *order)
+{
+    switch (order->kind) {
+    case ORDER_STOP:
+        stop(steering, END_CANCELLED);
+        break;
+    case ORDER_SUSPEND:
+        if (steering->to_suspend != (order->value != 0)) {
+            steering->to_suspend = order->value != 0;
+            pursue_suspension(steering);
+        }
+        break;
+    case ORDER_SET_RUNTIME:
+        set_runtime(steering, order->value);
+        break;
+    case ORDER_SIGNAL_ALL:
+    case ORDER_SIGNAL_SCRIPT:
+        signal_job(steering, (int)order->value, order->kind == ORDER_SIGNAL_SCRIPT);
+        break;
+    }
+}

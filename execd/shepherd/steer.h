@@ -1,0 +1,50 @@
+/* steer.h - what can be done to a run, on an order or when its time comes. */
+#pragma once
+
+#include "execd/shepherd/start.h"
+
+typedef enum { PHASE_OPENING, PHASE_RUNNING, PHASE_CLOSING } Phase; /* hooks, the job, hooks */
+
+typedef enum {
+    ALARM_WARNING,
+    ALARM_SOFT_LIMIT,
+    ALARM_LIMIT,
+    ALARM_SUSPEND, /* these two follow a notice */
+    ALARM_TERMINATE,
+    ALARM_KILL,
+    ALARM_METHOD, /* it has taken too long */
+    ALARM_COUNT
+} Alarm;
+
+typedef struct {
+    const Job *job;
+    Start *start;
+    Outcome *outcome; /* gets the cause of a stop */
+    Phase phase;
+    pid_t pid;    /* of the job or hook; 0 once it is reaped, as the id may then be another's */
+    pid_t method; /* likewise */
+    int64_t start_ms;
+    int64_t runtime_s;
+    int64_t due_ms[ALARM_COUNT];
+    bool warned;
+    bool to_suspend;
+    bool suspended;
+    bool stopping;
+} Steering;
+
+/* Starts the clock. */
+void steer_init(Steering *steering, Start *start, Outcome *outcome);
+
+/* Call it when a process of that phase has been forked, or with 0 when the job has ended. */
+void steer_enter(Steering *steering, Phase phase, pid_t pid);
+
+void steer_obey(Steering *steering, const Order *order);
+
+/* Stops the run without notice or method: `signal` now, and SIGKILL soon after. */
+void steer_abort(Steering *steering, EndCause cause, const char *message, int signal);
+
+/* Returns the time until the next one, as poll() takes it. */
+int steer_ring_alarms(Steering *steering);
+
+/* Signals all that is below the shepherd. */
+void steer_signal_all(const Steering *steering, int signal);
