@@ -11,14 +11,19 @@
 
 static bool find_daemon(const LocalCluster *cluster, const char *name, int *daemon, GError **error)
 {
+    if (g_str_equal(name, "accounting")) {
+        *daemon = DAEMON_ACCOUNTING;
+        return true;
+    }
     guint64 node = DAEMON_QMASTER;
     bool known = g_str_equal(name, "qmaster") ||
                  (g_str_has_prefix(name, "node") &&
                   g_ascii_string_to_unsigned(name + 4, 10, 1, cluster->hosts, &node, NULL));
     *daemon = (int)node;
-    return known || error_set(error, ROTA_ERROR_INVALID,
-                              "there is no daemon \"%s\"; say qmaster, or node1 to node%d", name,
-                              cluster->hosts);
+    return known ||
+           error_set(error, ROTA_ERROR_INVALID,
+                     "there is no daemon \"%s\"; say qmaster, accounting, or node1 to node%d", name,
+                     cluster->hosts);
 }
 
 static bool check_owner(const LocalCluster *cluster, GError **error)
@@ -57,7 +62,7 @@ static bool act(const char *verb, const char *name, GError **error)
 
 int rota_daemon_main(int argc, char **argv)
 {
-    if (!command_parse(&argc, &argv, "pid|start|stop qmaster|nodeN", NULL)) {
+    if (!command_parse(&argc, &argv, "pid|start|stop qmaster|accounting|nodeN", NULL)) {
         return EXIT_USAGE;
     }
     if (argc != 3 || !g_strv_contains((const char *[]){"pid", "start", "stop", NULL}, argv[1])) {

@@ -1,5 +1,6 @@
 #include "clients/rota/daemons.h"
 
+#include "clients/rota/cell.h"
 #include "common/process.h"
 #include "common/text.h"
 
@@ -20,8 +21,10 @@ enum { READY_FD = 3, START_PATIENCE_MS = 120000, STOP_PATIENCE_MS = 10000, MUNGE
 
 static char *daemon_name(int daemon)
 {
-    return daemon > 0 ? g_strdup_printf("node%d", daemon)
-                      : g_strdup(daemon == DAEMON_QMASTER ? "qmaster" : "munged");
+    static const char *const names[] = {[-DAEMON_ACCOUNTING] = "accounting",
+                                        [-DAEMON_MUNGED] = "munged",
+                                        [DAEMON_QMASTER] = "qmaster"};
+    return daemon > 0 ? g_strdup_printf("node%d", daemon) : g_strdup(names[-daemon]);
 }
 
 static char *daemon_file(const LocalCluster *cluster, int daemon, const char *suffix)
@@ -71,7 +74,7 @@ static void qmaster_command(const LocalCluster *cluster, TextList *words)
 
 static void execd_command(const LocalCluster *cluster, int node, TextList *words)
 {
-    add_word(words, "--spool=%s/default/spool/node%d", cluster->folder, node);
+    add_word(words, "--spool=%s/" CELL_NAME "/spool/node%d", cluster->folder, node);
     if (cluster->slots) {
         add_word(words, "--name=node%d", node);
         add_word(words, "--slots=%d", cluster->slots);
@@ -89,6 +92,13 @@ static void make_command(const LocalCluster *cluster, int daemon, TextList *word
     g_autofree char *programs = process_program_folder();
     if (daemon == DAEMON_MUNGED) {
         munged_command(cluster, words);
+        return;
+    }
+    if (daemon == DAEMON_ACCOUNTING) {
+        add_word(words, "%s/rota-accounting", programs);
+        add_word(words, "%s/" CELL_COMMON "/accounting", cluster->folder);
+        text_list_add(words, "--ready-fd");
+        add_word(words, "%d", READY_FD);
         return;
     }
     add_word(words, "%s/%s", programs, daemon == DAEMON_QMASTER ? "rota-qmaster" : "rota-execd");
@@ -230,8 +240,10 @@ bool daemons_start_all(const LocalCluster *cluster, GError **error)
                          "\"rota up\" XDG_STATE_HOME, to a shorter path",
                          cluster->munge_socket, limit);
     }
-    return daemons_start(cluster, DAEMON_MUNGED, DAEMON_MUNGED, error) &&
+    return cell_write(cluster, error) &&
+           daemons_start(cluster, DAEMON_MUNGED, DAEMON_MUNGED, error) &&
            daemons_start(cluster, DAEMON_QMASTER, DAEMON_QMASTER, error) &&
+           daemons_start(cluster, DAEMON_ACCOUNTING, DAEMON_ACCOUNTING, error) &&
            daemons_start(cluster, 1, cluster->hosts, error);
 }
 
@@ -266,5 +278,6 @@ bool daemons_stop(const LocalCluster *cluster, int first, int last, GError **err
 
 bool daemons_stop_all(const LocalCluster *cluster, GError **error)
 {
-    return daemons_stop(cluster, DAEMON_MUNGED, cluster->hosts, error);
+    bool stopped = daemons_stop(cluster, DAEMON_ACCOUNTING, DAEMON_ACCOUNTING, error);
+    return daemons_stop(cluster, DAEMON_MUNGED, cluster->hosts, stopped ? error : NULL) && stopped;
 }

@@ -10,7 +10,7 @@
 #include <sys/types.h>
 
 /* A daemon is one of these, or the number of a node, from 1. */
-enum { DAEMON_MUNGED = -1, DAEMON_QMASTER = 0 };
+enum { DAEMON_ACCOUNTING = -2, DAEMON_MUNGED = -1, DAEMON_QMASTER = 0 };
 
 /* Returns 0 if it is not running. */
 pid_t daemon_pid(const LocalCluster *cluster, int daemon);

@@ -1,6 +1,8 @@
 #include "clients/rota/local_cluster.h"
 
+#include "clients/rota/cell.h"
 #include "common/process.h"
+#include "common/site.h"
 #include "common/text.h"
 
 #include <netinet/in.h>
@@ -128,7 +130,9 @@ void local_cluster_variables(const LocalCluster *cluster, TextList *variables)
         {"ROTA_MUNGE_SOCKET", cluster->munge_socket},
         {"ROTA_SERVICE_USER", cluster->service_user},
         {"SGE_ROOT", cluster->folder},
-        {"SGE_CELL", "default"},
+        {"SGE_CELL", CELL_NAME},
+        {"SGE_ARCH", site_own_architecture()},
+        {"SGE_CLUSTER_NAME", "rota"},
         {"DRMAA_LIBRARY_PATH", drmaa},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
