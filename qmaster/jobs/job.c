@@ -95,7 +95,7 @@ static Next choose_next(const JobSpec *spec, const RunRecord *record, const Outc
     case END_HOST_FAULT:
         return NEXT_RETRY;
     case END_QUEUE_FAULT:
-        return has_run ? NEXT_NOTHING : NEXT_RETRY;
+        return !has_run ? NEXT_RETRY : record->stop == STOP_REQUEUE ? NEXT_RESTART : NEXT_NOTHING;
     case END_LOST:
         return record->terms.rerun ? NEXT_RESTART : NEXT_NOTHING;
     case END_SETUP_FAILED:

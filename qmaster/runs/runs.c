@@ -202,6 +202,11 @@ static void record_end(Qmaster *qmaster, Run *run, const Outcome *outcome)
     } else {
         history_add(qmaster->journal, run->job, &view);
     }
+    /* Someone sits before an attached job, so it is as impatient as it was at first. */
+    const JobSpec *spec = job_spec(run->job);
+    if (ending.waits_again && spec->attachment && spec->needs.immediate) {
+        g_queue_push_tail(&qmaster->immediate, GUINT_TO_POINTER(view.job));
+    }
     if (run->record.alias && !ending.waits_again) {
         TaskSpan only = {1, task_map_get(&run->job->tasks, run->record.id.task)};
         history_add_fate(qmaster->journal, run->record.alias, &(FateRecord){.spans = {1, &only}});
