@@ -50,6 +50,6 @@ bool admission_check_group(const Group *group, bool strict, char **warning, GErr
         g_propagate_error(error, g_error_copy(problem));
         return false;
     }
-    *warning = problem ? problem->message : NULL;
+    *warning = problem ? problem->message : group_profile(group)->excess;
     return true;
 }

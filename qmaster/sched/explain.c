@@ -123,14 +123,16 @@ bool explain_possible(const Ledger *ledger, const Profile *profile, GError **err
     return false;
 }
 
-static char *describe_quota(Room room, uint64_t slots)
+static char *describe_quota(const Attempt *attempt, Room room, uint64_t slots)
 {
     g_autofree char *label = quota_label(room.counter->quota, room.counter->rule);
     g_autofree char *need = describe_need(room.scarcest, slots);
     g_autofree char *used = format_amount(room.scarcest, room.resource->used);
     g_autofree char *limit = format_amount(room.scarcest, room.resource->offer.number);
-    return g_strdup_printf("it needs %s, and quota %s allows %s=%s, with %s in use", need, label,
-                           room.resource->configured->name, limit, used);
+    g_autofree char *use = g_strdup_printf(", with %s in use", used);
+    return g_strdup_printf("it needs %s, and quota %s allows %s=%s%s", need, label,
+                           room.resource->configured->name, limit,
+                           attempt->outlook == OUTLOOK_IDEAL ? "" : use);
 }
 
 static char *explain_quota(const Attempt *attempt)
@@ -138,16 +140,24 @@ static char *explain_quota(const Attempt *attempt)
     WIRE_EACH (route, &attempt->profile->routes) {
         Room room = place_global_room(attempt, route);
         if (room.counter && is_short(room, slots_in_all(route))) {
-            return describe_quota(room, slots_in_all(route));
+            return describe_quota(attempt, room, slots_in_all(route));
         }
-        BITMAP_EACH (host, route->hosts, attempt->ledger->open) {
+        BITMAP_EACH (host, route->hosts,
+                     attempt->outlook == OUTLOOK_IDEAL ? route->hosts : attempt->ledger->open) {
             room = place_host_room(attempt, route, host);
             if (room.counter && is_short(room, slots_in_all(route))) {
-                return describe_quota(room, slots_in_all(route));
+                return describe_quota(attempt, room, slots_in_all(route));
             }
         }
     }
     return g_strdup("it would pass a quota");
+}
+
+char *explain_excess(const Ledger *ledger, const Profile *profile)
+{
+    const Attempt attempt = {ledger, profile, OUTLOOK_IDEAL, .keeps_quotas = true};
+    return ledger->cluster->quotas->len == 0 || place_job(&attempt, NULL) ? NULL
+                                                                          : explain_quota(&attempt);
 }
 
 static char *explain_global(const Attempt *attempt)

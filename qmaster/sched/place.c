@@ -70,10 +70,15 @@ static void narrow(Room *room, const Attempt *attempt, const Route *route, const
     }
 }
 
+static bool heeds_quotas(const Attempt *attempt)
+{
+    return attempt->outlook < OUTLOOK_UNLIMITED || attempt->keeps_quotas;
+}
+
 static void narrow_by_quota(Room *room, const Attempt *attempt, const Route *route,
                             const Counter *counter)
 {
-    if (counter && attempt->outlook < OUTLOOK_UNLIMITED) {
+    if (counter && heeds_quotas(attempt)) {
         const Resource *before = room->resource;
         narrow(room, attempt, route, &counter->pool);
         room->counter = room->resource == before ? room->counter : counter;

@@ -20,6 +20,7 @@ typedef struct {
     const Profile *profile;
     Outlook outlook;
     int64_t now_ms;
+    bool keeps_quotas;    /* whatever the outlook */
     const Route **spread; /* by host: the route taken there, while several queues are tried */
 } Attempt;
 

@@ -194,6 +194,7 @@ void profile_free(Profile *profile)
     g_free(profile->required_hosts);
     g_free(profile->demands.val);
     g_clear_error(&profile->problem);
+    g_free(profile->excess);
     wire_clear(WIRE(Needs), &profile->needs);
     g_free(profile);
 }

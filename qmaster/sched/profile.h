@@ -44,6 +44,7 @@ typedef struct {
 
     /* Why it has no route. Any code but ROTA_ERROR_IMPOSSIBLE means that the job is wrong. */
     GError *problem;
+    char *excess; /* over a quota, for which it waits until that is raised */
 } Profile;
 
 /* `window` is the one that the needs name, if it exists. The profile borrows it and the cluster. */

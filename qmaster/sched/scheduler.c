@@ -163,8 +163,8 @@ static Group *group_new(const Scheduler *scheduler, const Needs *needs, const Ap
     const Window *window =
         g_hash_table_lookup(scheduler->windows, GUINT_TO_POINTER(needs->reservation));
     Profile *profile = profile_new(ledger->cluster, needs, applicant, window);
-    if (!profile->problem) {
-        explain_possible(ledger, profile, &profile->problem);
+    if (!profile->problem && explain_possible(ledger, profile, &profile->problem)) {
+        profile->excess = explain_excess(ledger, profile);
     }
     Group *group = g_new(Group, 1);
     *group = (Group){.policy = &ledger->cluster->policy,

@@ -449,6 +449,15 @@ def test_a_quota_may_be_a_formula_over_a_hosts_values(grid, site):
     assert grid.run("-pe mpi 1-12", "echo $NSLOTS") == ["6"]
 
 
+@pytest.mark.differs("A job that passes a quota all by itself is accepted with a warning that names the quota.")
+def test_a_job_larger_than_its_quota_draws_a_warning(grid, site):
+    site.quota("users {*} to slots=3")
+    grid.start("-pe mpi 3")
+    assert grid.sh.run("qsub -b y -pe mpi 3 true").stderr == ""
+    done = grid.sh.run("qsub -b y -pe mpi 4 true")
+    assert done.returncode == 0 and "quota rules/1 allows slots=3" in done.stderr
+
+
 def test_a_quota_that_is_not_enabled_limits_nothing(grid, site):
     site.quota("users * to slots=0", enabled="FALSE")
     assert grid.run("", "echo ran") == ["ran"]
