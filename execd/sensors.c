@@ -6,10 +6,10 @@
 #include "execd/run_folder.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/pidfd.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,7 +25,8 @@ typedef struct {
     Sensors *sensors;
     char *path;
     uv_poll_t *watch; /* NULL while it is not running */
-    int socket;       /* its input and output */
+    int input;
+    int output;
     int process;
     struct timespec modified;
     bool asked;
@@ -45,7 +46,7 @@ static void complain(Sensor *sensor, const char *trouble)
 
 static bool say(const Sensor *sensor, const char *line)
 {
-    return send(sensor->socket, line, strlen(line), MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
+    return write(sensor->input, line, strlen(line)) > 0;
 }
 
 static void stop(Sensor *sensor)
@@ -58,7 +59,8 @@ static void stop(Sensor *sensor)
         pidfd_send_signal(sensor->process, SIGTERM, NULL, 0);
     }
     uv_close((uv_handle_t *)g_steal_pointer(&sensor->watch), (uv_close_cb)g_free);
-    close(sensor->socket);
+    close(sensor->input);
+    close(sensor->output);
     close(sensor->process);
     sensor->asked = false;
     g_string_truncate(sensor->line, 0);
@@ -119,7 +121,7 @@ static void on_readable(uv_poll_t *watch, G_GNUC_UNUSED int status, G_GNUC_UNUSE
 {
     Sensor *sensor = watch->data;
     char bytes[LONGEST_LINE];
-    ssize_t count = read(sensor->socket, bytes, sizeof bytes);
+    ssize_t count = read(sensor->output, bytes, sizeof bytes);
     if (count == 0 || (count < 0 && errno != EAGAIN)) {
         /* Its values stay if it had answered, so a program that reports once and ends will do. */
         bool failed = sensor->asked;
@@ -167,24 +169,17 @@ static void reset_signals(G_GNUC_UNUSED void *data)
 
 static bool start(Sensor *sensor, GError **error)
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
-        return error_set_errno(error, "can't start it");
-    }
     g_auto(GStrv) environment = make_environment(&sensor->sensors->settings);
     GPid pid = 0;
-    bool started = g_spawn_async_with_fds("/", (char *[]){sensor->path, NULL}, environment,
-                                          G_SPAWN_DO_NOT_REAP_CHILD, reset_signals, NULL, &pid,
-                                          ends[1], ends[1], -1, error);
-    close(ends[1]);
-    if (!started) {
-        close(ends[0]);
+    if (!g_spawn_async_with_pipes("/", (char *[]){sensor->path, NULL}, environment,
+                                  G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES, reset_signals,
+                                  NULL, &pid, &sensor->input, &sensor->output, NULL, error)) {
         return false;
     }
-    sensor->socket = ends[0];
+    fcntl(sensor->input, F_SETFL, O_NONBLOCK);
     sensor->process = pidfd_open(pid, 0);
     sensor->watch = g_new(uv_poll_t, 1);
-    uv_poll_init(sensor->sensors->timer.loop, sensor->watch, sensor->socket);
+    uv_poll_init(sensor->sensors->timer.loop, sensor->watch, sensor->output);
     sensor->watch->data = sensor;
     uv_poll_start(sensor->watch, UV_READABLE, on_readable);
     return true;

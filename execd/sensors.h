@@ -5,6 +5,7 @@
  *     end
  *
  * One that has died, or whose file has changed, is started again when it is next asked.
+ * The process must ignore SIGPIPE and SIGCHLD.
  */
 #pragma once
 

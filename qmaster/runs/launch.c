@@ -19,12 +19,12 @@ static int64_t process_limit(const Cluster *cluster, const Profile *profile,
                value_from_limit(rules->limits[index]));
 }
 
-/* Processor time is asked for by the slot. */
+/* Processor time and stack are asked for by the slot. */
 static void add_process_limits(QueueSetup *setup, const Cluster *cluster, const Profile *profile,
                                const QueueRules *rules, uint32_t slots)
 {
     for (ProcessLimitKind kind = 0; kind < QUEUE_PROCESS_LIMITS / 2; kind++) {
-        int64_t times = kind == LIMIT_CPU ? slots : 1;
+        int64_t times = kind == LIMIT_CPU || kind == LIMIT_STACK ? slots : 1;
         int64_t hard = value_multiply(process_limit(cluster, profile, rules, 2 * kind + 1), times);
         int64_t soft =
             MIN(value_multiply(process_limit(cluster, profile, rules, 2 * kind), times), hard);
@@ -72,8 +72,10 @@ static void put_step(Launch *launch, const Run *run, const StepRequest *step)
     spec->host_shells = own->host_shells;
     spec->login_shell = own->login_shell;
     spec->attachment = own->attachment;
-    spec->submit_dir = own->submit_dir;
-    spec->workdir = own->workdir;
+    if (text_is_set(own->workdir)) {
+        spec->submit_dir = own->submit_dir;
+        spec->workdir = own->workdir;
+    }
     spec->input = own->input;
     spec->output = own->output;
     spec->error = own->error;

@@ -90,6 +90,7 @@ void gridengine_table(Builder *b, TableFunc use)
         {"NSLOTS", number(b, launch->step ? share->slots : placement_slots(placement))},
         {"PE", text_or(placement->pe, NULL)},
         {"PE_HOSTFILE", text_is_set(placement->pe) ? in_folder(b, RUN_FILE_HOSTS) : NULL},
+        {"QRSH_PORT", spec->attachment ? spec->attachment->address : NULL},
         {"QUEUE", placement->queue},
         {"REQNAME", spec->name},
         {"REQUEST", spec->name},

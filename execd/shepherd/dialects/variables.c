@@ -166,6 +166,8 @@ GStrv variables_make(const Job *job, const Scene *scene)
     }
     if (scene->stranger) {
         stranger_table(&builder, set);
+    } else if (text_is_set(job->launch->setup.pe_start)) {
+        put_first_on_path(&builder, job->scratch); /* where that leaves its wrappers */
     }
 
     GStrv entries = g_new0(char *, g_hash_table_size(builder.values) + 1);

@@ -1,5 +1,7 @@
 """The site's programs around a job: prolog, epilog, the PE's procedures, the queue's methods and load sensors."""
 
+import re
+
 import pytest
 
 differs = pytest.mark.differs
@@ -75,6 +77,11 @@ def test_a_prologs_blanks_are_filled(grid):
 def test_a_pes_blanks_are_filled(grid):
     grid.add_pe("hooked", "$pe_slots", start_proc_args="/bin/echo $pe $pe_slots", stop_proc_args="/bin/cat $pe_hostfile")
     assert grid.run("-pe hooked 3 -q all.q@node2", "true") == ["hooked 3", "node2 3 all.q@node2 UNDEFINED"]
+
+
+def test_a_pes_start_may_leave_the_job_a_command(grid, hooks):
+    grid.add_pe("hooked", "$pe_slots", start_proc_args=hooks.program("start", "ln -s /bin/echo $TMPDIR/rsh"))
+    assert grid.run("-pe hooked 1", "rsh caught") == ["caught"]
 
 
 @differs("A hook's line is split into words before its $variables are filled, so a job's name stays one word.")
@@ -204,7 +211,10 @@ def test_a_failure_after_the_job_closes_only_the_queue(grid, hooks, site, hook, 
     assert (hooks.notes(), grid.records(job)[0]["failed"].split()[0]) == (FIRST_ROUND[hook], code)
 
 
-@pytest.mark.parametrize("attribute", ["prolog", "starter_method"])
+SITES_FAULT = differs("A starter that can't be run puts the queue into the error state, and not each job.")
+
+
+@pytest.mark.parametrize("attribute", ["prolog", pytest.param("starter_method", marks=SITES_FAULT)])
 def test_a_missing_program_closes_the_queue(grid, hooks, site, attribute):
     grid.set_queue(attribute, "/no/such/program")
     job = grid.submit("-q all.q@node1")
@@ -223,9 +233,15 @@ def test_a_session_does_not_wait_for_a_closed_queue(grid, hooks, sh):
 
 
 def test_the_starter_is_given_the_command(grid, hooks, sh):
-    grid.set_queue("starter_method", f"{hooks.program('starter', 'echo $# $*')} $job_owner")
+    grid.set_queue("starter_method", hooks.program("starter", "echo $# $*"))
     job = sh.out("qsub -terse -cwd -j y -o '$JOB_ID.out' -b y some command").strip()
-    assert grid.output(job) == ["3 user1 some command"]
+    assert grid.output(job) == ["2 some command"]
+
+
+@differs("A starter may have arguments of its own, with $variables.")
+def test_a_starters_own_arguments_come_first(grid, hooks):
+    grid.set_queue("starter_method", f"{hooks.program('starter', 'echo $1 ${2##*/}')} $job_owner")
+    assert grid.run("", "true") == ["user1 script"]
 
 
 def test_the_starter_is_told_of_the_shell_and_gives_the_status(grid, hooks):
@@ -278,6 +294,7 @@ def test_programs_suspend_resume_and_terminate(grid, hooks, sh):
 def sensor(grid, site, admin):
     """Gives a function that installs a sensor, and one that waits for the values of `level` by host."""
     grid.add_complex("level lv INT <= YES NO 0 0")
+    grid.undo.append("timeout 35 sh -c 'while qhost -F level | grep -q level=; do sleep 0.05; done'")
 
     def install(body):
         first = not (admin.cwd / "sensor").exists()
@@ -286,7 +303,7 @@ def sensor(grid, site, admin):
             site.settings(load_sensor=admin.cwd / "sensor", load_report_time="00:00:01")
 
     def await_values(*values):
-        admin.until(lambda: [word for word in admin.out("qhost -F level").split() if "level=" in word] == list(values), values)
+        admin.until(lambda: re.findall(r"\w+:level=\d+", admin.out("qhost -F level")) == list(values), values)
 
     return install, await_values
 

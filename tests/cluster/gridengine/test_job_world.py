@@ -135,7 +135,7 @@ def test_100_keeps_the_job_and_its_successors_until_it_is_cleared(grid, sh):
     successor = grid.submit(f"-hold_jid {job}")
     grid.await_state(job, "Eqw")
     assert grid.states(successor) == ["hqw"]
-    sh.out(f"touch cured; qmod -cj {job}")
+    sh.run(f"touch cured; qmod -cj {job}")
     grid.await_end(successor)
     assert grid.output(job) == ["ran", "ran"]
 
@@ -152,7 +152,7 @@ def test_a_missing_path_is_named_in_the_error_state(grid, sh, option, code):
 
 
 def test_requested_limits_are_set(grid):
-    script = "for flag in t s c f; do echo $(ulimit -S$flag) $(ulimit -H$flag); done"
+    script = "#!/bin/bash\nfor flag in t s c f; do echo $(ulimit -S$flag) $(ulimit -H$flag); done"
     lines = grid.run("-l s_cpu=100,h_cpu=200,s_stack=4M,h_stack=16M,h_core=2M,h_fsize=1M", script)
     assert lines == ["100 200", "4096 16384", "2048 2048", "1024 1024"]
 
@@ -162,8 +162,9 @@ def test_a_queues_limit_holds_for_a_job_that_asks_for_none(grid):
     assert grid.run("", "exec 2>&-; head -c 2M /dev/zero >big; kill -l $?; stat -c %s big") == ["XFSZ", "1048576"]
 
 
-def test_processor_time_is_for_each_slot(grid):
-    assert grid.run("-l h_cpu=100 -pe smp 3", "ulimit -Ht") == ["300"]
+def test_processor_time_and_stack_are_for_each_slot(grid):
+    script = "#!/bin/bash\nfor flag in t s c f; do ulimit -H$flag; done"
+    assert grid.run("-l h_cpu=100,h_stack=4M,h_core=1M,h_fsize=1M -pe smp 3", script) == ["300", "12288", "1024", "1024"]
 
 
 def test_the_soft_cpu_limit_sends_xcpu(grid):
@@ -228,6 +229,7 @@ def test_pe_puts_the_core_in_the_host_file(grid):
     assert grid.run("-binding pe explicit:0,0 -pe smp 1", "cut -d' ' -f4 $PE_HOSTFILE") == ["0,0"]
 
 
+@differs("A job that asks for a core that another bound job has runs unbound.")
 def test_a_taken_core_is_not_given_twice(grid):
     options = "-binding explicit:0,0 -q all.q@node1"
     grid.start(options)
@@ -241,7 +243,9 @@ def test_a_taken_core_is_not_given_twice(grid):
 def letters(grid, site, sh):
     """Sets a mailer, and gives a function that waits for so many letters."""
     mailbox = sh.write("mail", "", 0o666)
-    site.settings(mailer=sh.write("mailer", MAILER))
+    site.settings(mailer=sh.write("mailer", MAILER), prolog=f"/bin/echo {mailbox}")
+    grid.change("qmod -d all.q@node1 all.q@node3", "qmod -e all.q@node1 all.q@node3")
+    sh.until(lambda: grid.run("", "true") == [str(mailbox)], "node2 to learn of the settings")
 
     def await_letters(count):
         sh.until(lambda: mailbox.read_text().count("\f") >= count, f"{count} letters")
@@ -255,7 +259,7 @@ def subjects(letters):
 
 
 def test_mail_tells_of_the_start_and_the_end(grid, letters):
-    job = grid.submit("-N name -m be -q all.q@node2", "exit 3")
+    job = grid.submit("-N name -m be", "exit 3")
     end, start = sorted(letters(2))
     assert start[:5] == [
         f"-s|Job {job} (name) Started|user1@head",

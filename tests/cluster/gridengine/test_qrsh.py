@@ -77,6 +77,10 @@ def terminal(grid, sh):
         os.close(each.slave)
 
 
+def finish(process):
+    return process.communicate("", timeout=30)[0]
+
+
 def start_waiting(sh, options=""):
     """Returns a qrsh whose command runs, with the ids of its job and its process."""
     process = sh.start(f"exec qrsh -cwd {options} '{WAITING}'")
@@ -152,6 +156,10 @@ def test_a_command_has_its_jobs_variables(grid, sh):
     assert sh.out(line, env={"TERM": "vt52"}) == "mine 2 1 none vt52\n"
 
 
+def test_a_command_can_tell_that_it_is_interactive(grid, sh):
+    assert re.fullmatch(r"QRSH\n.+:\d+\n", sh.out("qrsh printenv JOB_SCRIPT QRSH_PORT"))
+
+
 def test_a_command_writes_no_output_files(grid, sh):
     sh.out("qrsh -cwd echo hello")
     assert not list(sh.cwd.iterdir())
@@ -161,6 +169,7 @@ def test_a_command_has_no_terminal(grid, sh):
     assert sh.run("qrsh tty").stdout == "not a tty\n"
 
 
+@differs("qrsh ends with its command, even if that left a process behind which holds its output open.")
 def test_what_a_command_leaves_running_does_not_hold_it_up(grid, sh):
     assert sh.out("qrsh '(sleep 600 &); echo done'") == "done\n"
 
@@ -213,16 +222,18 @@ def test_now_n_waits_for_its_turn(grid, sh):
     process = sh.start("qrsh -now n echo my turn")
     sh.until(lambda: len(grid.rows()) == 2, "the waiting job")
     grid.open()
-    assert process.communicate("")[0] == "my turn\n"
+    assert finish(process) == "my turn\n"
 
 
-def test_an_interrupt_deletes_a_waiting_job(grid, sh):
+@differs("A qrsh that is terminated while it waits deletes its job.")
+def test_a_signal_deletes_a_waiting_job(grid, sh):
     grid.start("-pe mpi 12")
-    process = sh.start("exec qrsh -verbose -now n true")
-    job = process.stdout.readline().split()[2]
+    process = sh.start("exec qrsh -verbose -now n true 2>told")
+    sh.until(lambda: "waiting" in sh.run("cat told").stdout, "qrsh to wait")
+    (job,) = [row[0] for row in grid.rows() if row[4] == "qw"]
     process.terminate()
     grid.await_end(job)
-    process.communicate()
+    finish(process)
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL], ids=["term", "kill"])
@@ -230,14 +241,14 @@ def test_the_job_ends_with_qrsh(grid, sh, ending):
     process, job, pid = start_waiting(sh)
     process.send_signal(ending)
     grid.await_end(job)
-    process.communicate()
+    finish(process)
     assert not os.path.exists(f"/proc/{pid}")
 
 
 def test_qrsh_ends_with_its_job(grid, sh):
     process, job, _ = start_waiting(sh)
     sh.out(f"qdel {job}")
-    process.communicate("")
+    finish(process)
     assert process.returncode == 137
 
 
@@ -257,7 +268,7 @@ def test_qlogin_takes_no_command(sh):
 
 @pytest.mark.parametrize("command", ["qrsh", "qlogin"])
 def test_help_lists_the_options(sh, command):
-    assert {"-now", "-pe", "-pty"} <= set(re.findall(r"-\w+", sh.out(f"{command} -help")))
+    assert {"-now", "-pe", "-l"} <= set(re.findall(r"-\w+", sh.out(f"{command} -help")))
 
 
 # ---- Terminals ----

@@ -41,8 +41,8 @@ def test_a_task_has_the_jobs_variables_and_those_that_it_asks_for(grid, option, 
     assert run(grid, script, "-v FIRST=1") == [seen]
 
 
-def test_a_task_starts_at_home_unless_told(grid, sh):
-    assert run(grid, "qrsh -inherit $other pwd; qrsh -inherit -cwd $other pwd") == [str(sh.home), str(sh.cwd)]
+def test_a_task_starts_in_the_jobs_folder_unless_told(grid, sh):
+    assert run(grid, "cd /usr; qrsh -inherit $other pwd; qrsh -inherit -cwd $other pwd") == [str(sh.cwd), "/usr"]
 
 
 def test_a_task_of_an_array_starts_in_its_own_task(grid, sh):
@@ -117,7 +117,7 @@ def test_each_task_has_its_own_record(grid):
 
 
 def test_a_task_has_the_jobs_limits(grid):
-    assert run(grid, "qrsh -inherit $other ulimit -Hs", "-l h_stack=16M") == ["16384"]
+    assert run(grid, "qrsh -inherit $other ulimit -Hs", "-l h_stack=16M") == [str(4 * 16384)]
 
 
 @pytest.mark.parametrize("ending", ["touch gate", "qdel {}"], ids=["exit", "qdel"])
@@ -127,6 +127,7 @@ def test_a_task_ends_with_its_job(grid, sh, ending):
     sh.until(lambda: not os.path.exists(f"/proc/{pid}"), "the task's end")
 
 
+@differs("Suspending a parallel job also suspends its tasks on other hosts.")
 def test_a_task_is_suspended_with_its_job(grid, sh):
     job, pid = start_sleeper(grid, sh)
     sh.out(f"qmod -sj {job}")

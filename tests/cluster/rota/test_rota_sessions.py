@@ -55,6 +55,15 @@ def test_callers_that_are_not_the_job_delay_nothing(cluster, sh):
         caller.close()
 
 
+def test_another_user_is_not_let_in(cluster, sh, login):
+    process, job, port = start_held(cluster, sh, "echo mine")
+    # Every command greets as a job's side does. If it were welcomed, it would complain of the listener's uid.
+    done = login("user2").run(f"ROTA_QMASTER=127.0.0.1:{port} qping -info head {port} qmaster 1")
+    assert "reset by peer" in done.stdout + done.stderr
+    sh.out(f"qrls {job}")
+    assert process.communicate("", timeout=30)[0] == "mine\n"
+
+
 def test_a_job_whose_command_has_gone_runs_nothing(cluster, sh):
     process, job, _ = start_held(cluster, sh, "-cwd touch ran")
     process.kill()
@@ -69,6 +78,16 @@ def test_a_new_execd_knows_which_cores_are_taken(cluster, admin, sh):
     cluster.await_lines(sh, cluster.qsub(sh, options, cluster.gated()))
     admin.out("rota daemon stop node1; rota daemon start node1")
     assert cluster.await_lines(sh, cluster.qsub(sh, options, "echo ${SGE_BINDING-none}")) == ["none"]
+
+
+def test_a_new_execd_starts_the_sensors_again(cluster, admin):
+    body = "while read line; do echo $(hostname)-$line >>${0%/*}/heard; echo begin; echo end; done"
+    admin.write("heard", "")
+    sensor = admin.write("sensor", f"#!/bin/sh\n{body}\n")
+    cluster.apply(f'<host name="node1" load-sensors="{sensor}"/>')
+    admin.until(lambda: admin.read("heard") == "node1-\n", "the first question")
+    admin.out("rota daemon stop node1; rota daemon start node1")
+    admin.until(lambda: admin.read("heard").split().count("node1-") == 2, "the next execd's question")
 
 
 def test_a_slurm_job_keeps_what_its_prolog_wrote(cluster, sh):
