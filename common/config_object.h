@@ -24,3 +24,9 @@ ConfigObject *config_objects_find(const ConfigObjectList *objects, const char *k
 
 /* Appends a <resource name value> child. */
 void config_object_add_resource(ConfigObject *object, const char *name, const char *value);
+
+/* A <note name value> is kept for the commands, and means nothing to the qmaster. */
+static inline bool config_child_is_note(const ConfigChild *child)
+{
+    return g_strcmp0(child->kind, "note") == 0;
+}

@@ -32,3 +32,15 @@ static inline char *placement_queue(const Placement *placement, const Share *sha
 {
     return share->queue && share->queue[0] ? share->queue : placement->queue;
 }
+
+/* The two parts of a job's score, each from 0 to 1. */
+static inline double job_priority_rank(int32_t priority)
+{
+    return (priority + JOB_MAX_PRIORITY) / (2.0 * JOB_MAX_PRIORITY);
+}
+
+static inline double job_urgency_rank(double urgency)
+{
+    enum { HALF_URGENT = 1000 };
+    return (1 + urgency / (ABS(urgency) + HALF_URGENT)) / 2;
+}

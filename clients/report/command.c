@@ -141,7 +141,7 @@ static bool parse_gridengine(const Command *command, char **argv, void *settings
             }
             continue;
         }
-        bool has_value = row->value && word[1] && word[1][0] != '-';
+        bool has_value = row->value && word[1] && (word[1][0] != '-' || word[1][1] == '\0');
         if (row->take && row->value && !has_value && !value_is_optional(row)) {
             return complain(error, "%s option must have argument", *word);
         }

@@ -2,9 +2,8 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "common/wire.h"
+
 #include <stdio.h>
 
 typedef enum {
@@ -43,11 +42,33 @@ Brief brief(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Local time, in a format of strftime(). */
 Brief brief_time(const char *format, int64_t time_ms);
 
-/* An XML document that is being printed. It starts zeroed. */
+/* TIME_ISO with milliseconds. */
+Brief brief_exact_time(int64_t time_ms);
+
+typedef enum { LEAF_TEXT, LEAF_NUMBER, LEAF_ITEM /* one of any number with its tag */ } LeafKind;
+
+/* Takes a document's elements in place of standard output. */
 typedef struct {
-    const char *open[8];
+    void (*open)(void *data, const char *tag, const char *const *attributes);
+    void (*close)(void *data);
+    void (*leaf)(void *data, const char *tag, const char *const *attributes, const char *text,
+                 LeafKind kind);
+} XmlSink;
+
+/* An XML document that is being printed. It may start zeroed. */
+typedef struct {
+    const char *root_markup; /* follows the name in the first tag */
+    bool is_flat;            /* qhost's layout: two depths of indent, and single quotes */
+    const XmlSink *sink;
+    void *sink_data;
+    const char *open[10];
     int depth;
 } Xml;
+
+/* Grid Engine's documents name their schemas, and qquota's is also its namespace. */
+#define GRIDENGINE_SOURCES "http://arc.liv.ac.uk/repos/darcs/sge/source"
+#define GRIDENGINE_SCHEMA(name)                                                                    \
+    " xmlns:xsd=\"" GRIDENGINE_SOURCES "/dist/util/resources/schemas/" name ".xsd\""
 
 /* `attributes` is names and values in turn, up to a NULL, or is NULL itself. */
 #define XML_ATTRIBUTES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -58,3 +79,9 @@ void xml_close(Xml *xml);
 void xml_leaf(Xml *xml, const char *tag, const char *const *attributes, const char *text);
 void xml_text(Xml *xml, const char *tag, const char *text);
 void xml_number(Xml *xml, const char *tag, int64_t number);
+void xml_decimal(Xml *xml, const char *tag, double number, int decimals);
+void xml_time(Xml *xml, const char *tag, int64_t time_ms);
+void xml_each(Xml *xml, const char *tag, const TextList *texts);
+
+/* An element with no content, in one tag. */
+void xml_empty(Xml *xml, const char *tag, const char *const *attributes);

@@ -20,6 +20,9 @@ static bool configure_pool(Compiler *compiler, const ConfigObject *object, Pool 
                            GError **error)
 {
     WIRE_EACH (child, &object->children) {
+        if (config_child_is_note(child)) {
+            continue;
+        }
         Offer offer = {0};
         attribute_rules_read(resource_rules, &child->attributes, &offer);
         if (!pool_configure(pool, compiler->cluster->complexes, offer, error)) {

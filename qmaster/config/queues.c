@@ -268,7 +268,7 @@ bool queues_link(Cluster *cluster, Queue *queue, const ConfigObject *object,
     }
 
     WIRE_EACH (child, &object->children) {
-        if (!add_clauses(&linker, child, error)) {
+        if (!config_child_is_note(child) && !add_clauses(&linker, child, error)) {
             return false;
         }
     }

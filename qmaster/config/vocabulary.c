@@ -29,6 +29,9 @@ static const struct {
     [KIND_QUOTA] = {"quota", quota_rules, HOLDS_LIMITS},
 };
 
+static const AttributeRule note_rules[] = {
+    {"name", ATTRIBUTE_NAME}, {"value", ATTRIBUTE_TEXT}, {0}};
+
 Kind vocabulary_kind(const char *name)
 {
     Kind kind = 0;
@@ -105,6 +108,9 @@ static bool complete_child(Kind kind, ConfigChild *child, GError **error)
                                           [HOLDS_OVERRIDES_TOO] = "resource override",
                                           [HOLDS_LIMITS] = "limit"};
     Children children = kinds[kind].children;
+    if (children != HOLDS_LIMITS && config_child_is_note(child)) {
+        return attribute_rules_complete(note_rules, NULL, &child->attributes, error);
+    }
     if (!text_is_set(child->kind) || !attribute_list_has(allowed[children], child->kind)) {
         return error_set(error, ROTA_ERROR_INVALID, "it can't hold a <%s>%s%s", child->kind,
                          children ? ", only these: " : "", allowed[children]);

@@ -227,12 +227,9 @@ static bool is_owners(const Group *group)
 
 double ticket_score(const Ticket *ticket)
 {
-    enum { HALF_URGENT = 1000 };
     const Group *group = ticket->group;
-    double urgency = group->profile->urgency;
-    return group->policy->weight_priority * (ticket->priority - JOB_MIN_PRIORITY) /
-               (JOB_MAX_PRIORITY - JOB_MIN_PRIORITY) +
-           group->policy->weight_urgency * (1 + urgency / (ABS(urgency) + HALF_URGENT)) / 2;
+    return group->policy->weight_priority * job_priority_rank(ticket->priority) +
+           group->policy->weight_urgency * job_urgency_rank(group->profile->urgency);
 }
 
 static int compare_tickets(const void *left, const void *right, G_GNUC_UNUSED void *data)

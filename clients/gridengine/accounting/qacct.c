@@ -90,7 +90,7 @@ static const Switch switches[] = {
     {"e", 0, "TIME", take_moment, AT(before_ms), "runs that started before this time"},
     {"E", 0, NULL, take_flag, AT(by_end), "-b, -d and -e go by the end of a run"},
     {"f", 0, "FILE", take_text, AT(file),
-     "read an accounting file instead of the qmaster's history"},
+     "read an accounting file, or - for standard input, instead of the qmaster's history"},
     {"g", 0, "[GROUP]", take_text, AT(wanted[FIELD_GROUP]), "sum by Unix group, or choose one"},
     {"h", 0, "[HOST]", take_text, AT(wanted[FIELD_HOST]), "sum by host, or choose one"},
     {"j", 0, "[JOB]", take_text, AT(job), "print the records of an id or a name, or all"},
@@ -123,7 +123,8 @@ static bool has_keys(const Qacct *qacct, const Record *record)
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         const char *wanted = qacct->wanted[keys[i].field];
         g_autofree char *text = text_is_set(wanted) ? key_text(record, keys[i].field) : NULL;
-        if (text && !pattern_match(wanted, text)) {
+        if (text &&
+            !(keys[i].field == FIELD_HOST ? pattern_match_any_case : pattern_match)(wanted, text)) {
             return false;
         }
     }
@@ -163,12 +164,25 @@ static void free_sum(void *data)
     g_free(sum);
 }
 
+static bool is_number(size_t key)
+{
+    return keys[key].field == FIELD_SLOTS || keys[key].field == FIELD_RESERVATION;
+}
+
+/* Grid Engine puts none after a number that was asked for. */
+static const char *space_after(const Qacct *qacct, size_t key)
+{
+    return is_number(key) && text_is_set(qacct->wanted[keys[key].field]) ? "" : " ";
+}
+
 static int compare_sums(const void *one, const void *other, G_GNUC_UNUSED void *data)
 {
     int order = 0;
     for (size_t i = 0; order == 0 && i < G_N_ELEMENTS(keys); i++) {
         const char *key = ((const Sum *)one)->keys[i];
-        order = key ? text_compare_naturally(key, ((const Sum *)other)->keys[i]) : 0;
+        order = key ? (is_number(i) ? text_compare_naturally
+                                    : strcmp)(key, ((const Sum *)other)->keys[i])
+                    : 0;
     }
     return order;
 }
@@ -204,9 +218,9 @@ static void take_record(const Record *record, void *data)
 static void print_sum(const Qacct *qacct, const Sum *sum)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        bool is_number = keys[i].field == FIELD_SLOTS || keys[i].field == FIELD_RESERVATION;
         if (sum->keys[i]) {
-            print_column(sum->keys[i], qacct->widths[i], is_number ? CELL_RIGHT : CELL_LEFT);
+            print_cell(sum->keys[i], qacct->widths[i], is_number(i) ? CELL_RIGHT : CELL_LEFT);
+            print_text(space_after(qacct, i));
         }
     }
     for (size_t i = 0; i < G_N_ELEMENTS(amounts); i++) {
@@ -221,7 +235,7 @@ static void print_sums(Qacct *qacct)
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         if (qacct->wanted[keys[i].field]) {
             qacct->widths[i] = MAX(qacct->widths[i], (int)strlen(keys[i].title));
-            width += printf("%-*s ", qacct->widths[i], keys[i].title);
+            width += printf("%-*s%s", qacct->widths[i], keys[i].title, space_after(qacct, i));
         }
     }
     bool is_total = width == 0;

@@ -11,6 +11,7 @@ typedef struct {
     const Form *form;
     const AttributeList *given; /* keys and values */
     TextList names;             /* of the objects */
+    const Config *config;
     ClusterView cluster;
     TextList notes; /* to print once the change is made */
 } Change;
@@ -37,7 +38,7 @@ static void change_item(Change *change, const Place *place, TextList *items, con
     char **found = find_item(items, item);
     int length = (int)strcspn(item, "=");
     const char *key = place->line->key;
-    const char *name = change->form == &hostgroup_form ? "hostgroup" : place->name;
+    const char *name = change->form == &queue_form ? place->name : change->form->object;
     if (change->verb == 'd' && found) {
         remove_item(items, found);
     } else if (change->verb == 'd') {
@@ -79,7 +80,7 @@ static bool change_line(Change *change, const Place *place, const char *value, C
     g_auto(AttributeList) given = {0};
     g_auto(AttributeList) before = {0};
     g_auto(AttributeList) values = {0};
-    if (!split_value(change->form, line, value, &given, error)) {
+    if (!split_value(change->config, change->form, line, value, &given, error)) {
         return false;
     }
     form_read(line, object, &change->cluster, &before);
@@ -107,7 +108,7 @@ static bool change_line(Change *change, const Place *place, const char *value, C
 static bool change_rule(Change *change, Place place, const char *value, ConfigObject *quota,
                         GError **error)
 {
-    place.line = &(FormLine){"limit", NULL, AS_COMMAS, "to"};
+    place.line = &(FormLine){"limit", NULL, AS_PAIRS, "to"};
     WIRE_EACH (rule, &quota->children) {
         if (g_strcmp0(attributes_get(&rule->attributes, "name"), place.scope) == 0 ||
             g_str_equal(brief("%td", rule - quota->children.val + 1).text, place.scope)) {
@@ -167,6 +168,7 @@ static bool edit_objects(const Config *config, ConfigEdit *edit, void *data, GEr
     Change *change = data;
     const Form *form = change->form;
     wire_clear_TextList(&change->notes);
+    change->config = config;
     WIRE_EACH (whole, &change->names) {
         size_t length = strcspn(*whole, form == &queue_form ? "@" : "/");
         g_autofree char *name = g_strndup(*whole, length);
@@ -195,10 +197,11 @@ static bool check_lines(const Change *change, GError **error)
         if (line->spelling == AS_NAME || line->spelling == AS_REPORTED) {
             return error_set(error, ROTA_ERROR_INVALID, "%s can't be changed", line->key);
         }
-        if (line->spelling == AS_FIXED &&
-            g_ascii_strcasecmp(given->value, text_or(line->fallback, "NONE")) != 0) {
-            warn_of_no_effect(given->name, given->value);
+        if (change->verb == 'm' && line->spelling >= AS_WORDS && value_is_none(given->value)) {
+            return complain(error, "\"NONE\" is not a valid list attribute value for -mattr; empty "
+                                   "a list with -rattr");
         }
+        warn_if_no_effect(line, given);
     }
     return true;
 }

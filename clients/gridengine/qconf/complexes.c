@@ -9,7 +9,7 @@
 /* The columns after the name. `words` is the core's and Grid Engine's in turn. */
 static const struct {
     const char *attribute;
-    int width;
+    int width; /* at the least */
     const char *const *words;
 } columns[] = {
     {"shortcut", 10},
@@ -28,7 +28,7 @@ static const struct {
      (const char *const[]){"no", "NO", "slot", "YES", "job", "JOB", "host", "HOST", "no", "N",
                            "slot", "Y", "job", "J", NULL}},
     {"default", 8},
-    {"urgency", 0},
+    {"urgency", 7},
 };
 
 /* What stands for "no default" in a complex of this type. */
@@ -45,27 +45,57 @@ static const char *type_of(const ConfigObject *complex)
     return text_or(attributes_get(&complex->attributes, "type"), "");
 }
 
-static void append_row(GString *text, const ConfigObject *complex)
+static const char *cell_of(const ConfigObject *complex, size_t column)
 {
-    g_string_append_printf(text, "%-19s", config_object_name(complex));
+    return word_for_gridengine(
+        columns[column].words,
+        text_or(attributes_get(&complex->attributes, columns[column].attribute),
+                no_default(type_of(complex))));
+}
+
+static void append_row(GString *text, const ConfigObject *complex, const int *widths)
+{
+    g_string_append_printf(text, "%-*s", widths[0], config_object_name(complex));
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
-        const char *value = text_or(attributes_get(&complex->attributes, columns[i].attribute),
-                                    no_default(type_of(complex)));
-        g_string_append_printf(text, " %-*s", columns[i].width,
-                               word_for_gridengine(columns[i].words, value));
+        g_string_append_printf(text, " %-*s", i + 1 < G_N_ELEMENTS(columns) ? widths[i + 1] : 0,
+                               cell_of(complex, i));
     }
     g_string_append_c(text, '\n');
 }
 
+/* The name's, and then those of the other columns. */
+static void measure(const Config *config, int *widths)
+{
+    enum { LEAST_NAME = 19, MARGIN = 3 };
+    widths[0] = LEAST_NAME;
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+        widths[i + 1] = columns[i].width;
+    }
+    WIRE_EACH (object, &config->objects) {
+        if (!g_str_equal(object->kind, "complex")) {
+            continue;
+        }
+        widths[0] = MAX(widths[0], (int)strlen(config_object_name(object)) + MARGIN);
+        for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+            widths[i + 1] = MAX(widths[i + 1], (int)strlen(cell_of(object, i)) + MARGIN);
+        }
+    }
+}
+
 static char *format_table(const Config *config)
 {
-    g_autofree char *rule = g_strnfill(86, '-');
-    GString *text = g_string_new("#name               shortcut   type      relop requestable "
-                                 "consumable default  urgency \n");
-    g_string_append_printf(text, "#%s\n", rule);
+    int widths[1 + G_N_ELEMENTS(columns)];
+    measure(config, widths);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%-*s ", widths[0], "#name");
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+        g_string_append_printf(text, "%-*s ", widths[i + 1], columns[i].attribute);
+    }
+    g_autofree char *rule = g_strnfill(text->len - 1, '-');
+    g_string_append_printf(text, "\n#%s\n", rule);
     WIRE_EACH (object, &config->objects) {
         if (g_str_equal(object->kind, "complex")) {
-            append_row(text, object);
+            append_row(text, object, widths);
         }
     }
     g_string_append(text,

@@ -1,9 +1,10 @@
 #include "clients/gridengine/qconf/form.h"
 
-#include "clients/gridengine/status/instance.h"
 #include "clients/gridengine/status/job_words.h"
+#include "clients/gridengine/status/offers.h"
 #include "common/hostlist.h"
 #include "common/text.h"
+#include "common/units.h"
 
 #include <string.h>
 
@@ -47,22 +48,37 @@ static const char *value_of(const AttributeList *attributes, const char *name)
 
 /* ---- From the configuration ---- */
 
+/* Grid Engine's hosts report memory in MiB, and loads with six decimals. */
+static char *show_load(const Attribute *report)
+{
+    int64_t bytes = 0;
+    const char *name = report->name;
+    if (g_regex_match_simple("^(mem|swap|virtual)_(free|total|used)$", name, 0, 0) &&
+        units_parse_memory(report->value, &bytes, NULL)) {
+        return g_strdup_printf("%s=%fM", name, (double)bytes / (1 << 20));
+    }
+    return g_regex_match_simple("^((np_)?load_(avg|short|medium|long)|cpu)$", name, 0, 0)
+               ? g_strdup_printf("%s=%f", name, g_ascii_strtod(report->value, NULL))
+               : g_strconcat(name, "=", report->value, NULL);
+}
+
 static char *show_report(const FormLine *line, const char *name, const ClusterView *cluster)
 {
-    g_auto(OfferList) offers = {0};
+    g_auto(AttributeList) reports = {0};
     g_auto(TextList) loads = {0};
     WIRE_EACH (host, &cluster->hosts) {
         if (g_str_equal(host->name, name)) {
-            if (g_str_equal(line->key, "processors")) {
-                return g_strdup_printf("%u", host->hardware.threads);
-            }
-            instance_offers(cluster, &(Instance){host}, &offers);
+            host_reports(host, &reports);
         }
     }
-    WIRE_EACH (offer, &offers) {
-        if (g_str_equal(offer->source, "hl")) {
-            *WIRE_PUSH(&loads) = g_strconcat(offer->name, "=", offer->value, NULL);
-        }
+    if (g_str_equal(line->key, "processors")) {
+        return g_strdup(attributes_get(&reports, "num_proc"));
+    }
+    for (guint i = 0; *name == '\0' && i < cluster->loads.len; i++) {
+        attributes_set(&reports, cluster->loads.val[i].name, cluster->loads.val[i].value);
+    }
+    WIRE_EACH (report, &reports) {
+        *WIRE_PUSH(&loads) = show_load(report);
     }
     return text_list_join(&loads, ",");
 }
@@ -99,6 +115,18 @@ static char *show_list(const FormLine *line, const AttributeList *attributes)
     return g_strdup_printf("slots=%s(%s)", slots, queues);
 }
 
+/* In the core's normal form, which a value that has not been sent yet may lack. */
+static char *show_amount(const FormLine *line, const char *value)
+{
+    int64_t amount = 0;
+    bool is_time = line->spelling == AS_TIME;
+    if (!(is_time ? units_parse_time : units_parse_memory)(value, &amount, NULL)) {
+        return g_strdup(value);
+    }
+    return g_strdup(
+        word_for_gridengine(line->words, (is_time ? units_time : units_memory)(amount).text));
+}
+
 /* Of the object itself or of an override. Returns NULL or "" for the line's fallback. */
 static char *show_value(const FormLine *line, const ConfigObject *object,
                         const AttributeList *attributes, const ClusterView *cluster)
@@ -114,6 +142,9 @@ static char *show_value(const FormLine *line, const ConfigObject *object,
         return g_strdup_printf("%f", g_ascii_strtod(value, NULL));
     case AS_LIMIT:
         return unlimited ? NULL : g_strdup(value);
+    case AS_TIME:
+    case AS_MEMORY:
+        return unlimited ? NULL : show_amount(line, value);
     case AS_SLOTS:
         return unlimited ? show_host_slots(config_object_name(object), cluster) : g_strdup(value);
     case AS_RESOURCES:
@@ -144,8 +175,8 @@ static void read_resource(const ConfigChild *child, const char *scope, Attribute
     attributes_set(values, scope, list);
 }
 
-void form_read(const FormLine *line, const ConfigObject *object, const ClusterView *cluster,
-               AttributeList *values)
+void form_read_core(const FormLine *line, const ConfigObject *object, const ClusterView *cluster,
+                    AttributeList *values)
 {
     const char *fallback = text_or(line->fallback, "NONE");
     g_autofree char *own = show_value(line, object, &object->attributes, cluster);
@@ -167,17 +198,6 @@ void form_read(const FormLine *line, const ConfigObject *object, const ClusterVi
                 attributes_set(values, *scope, text_or(value, fallback));
             }
         }
-    }
-}
-
-void form_show(const Form *form, const ConfigObject *object, const ClusterView *cluster,
-               AttributeList *lines)
-{
-    for (const FormLine *line = form->lines; line->key; line++) {
-        g_auto(AttributeList) values = {0};
-        form_read(line, object, cluster, &values);
-        g_autofree char *whole = value_join_scopes(&values);
-        attributes_set(lines, line->key, whole);
     }
 }
 
@@ -205,8 +225,9 @@ static void store_list(const FormLine *line, const char *value, const char *none
 static void store_value(const FormLine *line, const char *value, bool overrides,
                         AttributeList *attributes)
 {
+    const char *none = word_for_core(line->words, "NONE");
     if (line->spelling >= AS_WORDS) {
-        store_list(line, value, overrides ? "NONE" : "", attributes);
+        store_list(line, value, overrides || !g_str_equal(none, "NONE") ? none : "", attributes);
     } else if (value_is_none(value)) {
         attributes_set(attributes, line->attribute, overrides ? "NONE" : NULL);
     } else if (line->spelling == AS_SCRIPT_URL && g_str_has_prefix(value, "script:")) {
@@ -263,8 +284,8 @@ static void forget_in_children(const FormLine *line, ConfigObject *object)
     object->children.len = kept;
 }
 
-void form_write(const FormLine *line, const AttributeList *values, const AttributeList *before,
-                ConfigObject *object)
+void form_write_core(const FormLine *line, const AttributeList *values, const AttributeList *before,
+                     ConfigObject *object)
 {
     g_autofree char *new_text = value_join_scopes(values);
     g_autofree char *old_text = value_join_scopes(before);

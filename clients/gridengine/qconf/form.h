@@ -10,16 +10,20 @@
 
 /* How a value is written. */
 typedef enum {
-    AS_FIXED,    /* Rota has no such setting: this is the value that it acts by */
+    AS_FIXED,    /* Rota has no such setting: it acts by the fallback, and keeps another value as a
+                    note */
     AS_REPORTED, /* a host's loads and processors, which no one sets */
     AS_NAME,
     AS_TEXT,
     AS_DECIMAL,
     AS_LIMIT, /* the fallback stands for INFINITY */
+    AS_TIME,  /* as in these two */
+    AS_MEMORY,
     AS_SLOTS,
     AS_SCRIPT_URL,
     AS_WORDS, /* this and all after it are lists */
     AS_COMMAS,
+    AS_PAIRS, /* COMPLEX=VALUE */
     AS_HOSTS,
     AS_SUBORDINATES,
     AS_RESOURCES,
@@ -68,13 +72,24 @@ Address form_address(const Form *form, const char *name);
 const char *word_for_gridengine(const char *const *words, const char *word);
 const char *word_for_core(const char *const *words, const char *word);
 
-/* Fills `values`, which starts empty. */
-void form_read(const FormLine *line, const ConfigObject *object, const ClusterView *cluster,
-               AttributeList *values);
+/* Fills `values`, which starts empty, from what the qmaster acts by. */
+void form_read_core(const FormLine *line, const ConfigObject *object, const ClusterView *cluster,
+                    AttributeList *values);
 
 /* Stores those values that are not as `before`: what is shown may only approximate an attribute. */
+void form_write_core(const FormLine *line, const AttributeList *values, const AttributeList *before,
+                     ConfigObject *object);
+
+/* ---- form_notes.c: the same two, with what was written kept in a <note> where the core would
+ * print something else. A note counts only while it still says what the core has. ---- */
+
+void form_read(const FormLine *line, const ConfigObject *object, const ClusterView *cluster,
+               AttributeList *values);
 void form_write(const FormLine *line, const AttributeList *values, const AttributeList *before,
                 ConfigObject *object);
+
+/* Gives a line that has no overrides its default. */
+void form_reset(const FormLine *line, ConfigObject *object);
 
 /* Appends each line's key and whole value. */
 void form_show(const Form *form, const ConfigObject *object, const ClusterView *cluster,
@@ -87,7 +102,7 @@ bool value_is_none(const char *value);
 /* Appends the items of a list. Commas and spaces in brackets separate nothing. */
 void value_split_items(const char *value, TextList *items);
 
-/* Between "4,[node2=1]" and values by scope. */
+/* Between "4,[node2=1]" and values by scope. Groups are written before hosts. */
 bool value_split_scopes(const char *value, AttributeList *values, GError **error);
 char *value_join_scopes(const AttributeList *values);
 

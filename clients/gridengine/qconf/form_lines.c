@@ -6,23 +6,25 @@ static const char *const booleans[] = {"true", "TRUE",  "false", "FALSE", "true"
 static const char *const small_booleans[] = {"true", "true", "false", "false", NULL};
 static const char *const zero_is_all[] = {"INFINITY", "0", NULL};
 static const char *const one_minute[] = {"00:01:00", "00:00:60", NULL};
-static const char *const queue_types[] = {"batch", "BATCH", "interactive", "INTERACTIVE", NULL};
+static const char *const queue_types[] = {"batch", "BATCH", "interactive", "INTERACTIVE",
+                                          "none",  "NONE",  NULL};
 static const char *const shell_modes[] = {"script", "unix_behavior",     "queue", "posix_compliant",
                                           "stdin",  "script_from_stdin", NULL};
 static const char *const allocations[] = {"pe_slots",    "$pe_slots",    "fill_up", "$fill_up",
                                           "round_robin", "$round_robin", NULL};
-static const char *const userset_types[] = {"false", "ACL",      "true", "ACL DEPT", "true", "DEPT",
-                                            "true",  "DEPT ACL", "true", "ACL,DEPT", NULL};
+static const char *const userset_types[] = {"false", "ACL",      "true", "DEPT",
+                                            "true",  "ACL DEPT", "true", "DEPT ACL",
+                                            "true",  "ACL,DEPT", NULL};
 static const char *const host_orders[] = {"fill", "seqno", "spread", "load", NULL};
 
 static const FormLine queue_lines[] = {
     {"qname", NULL, AS_NAME, "name"},
     {"hostlist", NULL, AS_HOSTS, "hosts"},
     {"seq_no", "0", AS_TEXT, "sequence"},
-    {"load_thresholds", NULL, AS_COMMAS, "load-thresholds"},
-    {"suspend_thresholds", NULL, AS_COMMAS, "suspend-thresholds"},
+    {"load_thresholds", NULL, AS_PAIRS, "load-thresholds"},
+    {"suspend_thresholds", NULL, AS_PAIRS, "suspend-thresholds"},
     {"nsuspend", "1", AS_TEXT, "suspend-count"},
-    {"suspend_interval", "00:05:00", AS_TEXT, "suspend-interval"},
+    {"suspend_interval", "00:05:00", AS_TIME, "suspend-interval"},
     {"priority", "0", AS_TEXT, "nice"},
     {"min_cpu_interval", "00:05:00"},
     {"processors", "UNDEFINED"},
@@ -40,7 +42,7 @@ static const FormLine queue_lines[] = {
     {"suspend_method", NULL, AS_TEXT, "suspend-method"},
     {"resume_method", NULL, AS_TEXT, "resume-method"},
     {"terminate_method", NULL, AS_TEXT, "terminate-method"},
-    {"notify", "00:00:60", AS_TEXT, "notify", one_minute},
+    {"notify", "00:00:60", AS_TIME, "notify", one_minute},
     {"owner_list", NULL, AS_WORDS, "owners"},
     {"user_lists", NULL, AS_WORDS, "users"},
     {"xuser_lists", NULL, AS_WORDS, "excluded-users"},
@@ -50,22 +52,22 @@ static const FormLine queue_lines[] = {
     {"xprojects", NULL, AS_WORDS, "excluded-projects"},
     {"calendar", NULL, AS_TEXT, "calendar"},
     {"initial_state", "default", AS_TEXT, "initial-state"},
-    {"s_rt", "INFINITY", AS_LIMIT, "soft-runtime"},
-    {"h_rt", "INFINITY", AS_LIMIT, "max-runtime"},
-    {"s_cpu", "INFINITY", AS_LIMIT, "s_cpu"},
-    {"h_cpu", "INFINITY", AS_LIMIT, "h_cpu"},
-    {"s_fsize", "INFINITY", AS_LIMIT, "s_fsize"},
-    {"h_fsize", "INFINITY", AS_LIMIT, "h_fsize"},
-    {"s_data", "INFINITY", AS_LIMIT, "s_data"},
-    {"h_data", "INFINITY", AS_LIMIT, "h_data"},
-    {"s_stack", "INFINITY", AS_LIMIT, "s_stack"},
-    {"h_stack", "INFINITY", AS_LIMIT, "h_stack"},
-    {"s_core", "INFINITY", AS_LIMIT, "s_core"},
-    {"h_core", "INFINITY", AS_LIMIT, "h_core"},
-    {"s_rss", "INFINITY", AS_LIMIT, "s_rss"},
-    {"h_rss", "INFINITY", AS_LIMIT, "h_rss"},
-    {"s_vmem", "INFINITY", AS_LIMIT, "s_vmem"},
-    {"h_vmem", "INFINITY", AS_LIMIT, "h_vmem"},
+    {"s_rt", "INFINITY", AS_TIME, "soft-runtime"},
+    {"h_rt", "INFINITY", AS_TIME, "max-runtime"},
+    {"s_cpu", "INFINITY", AS_TIME, "s_cpu"},
+    {"h_cpu", "INFINITY", AS_TIME, "h_cpu"},
+    {"s_fsize", "INFINITY", AS_MEMORY, "s_fsize"},
+    {"h_fsize", "INFINITY", AS_MEMORY, "h_fsize"},
+    {"s_data", "INFINITY", AS_MEMORY, "s_data"},
+    {"h_data", "INFINITY", AS_MEMORY, "h_data"},
+    {"s_stack", "INFINITY", AS_MEMORY, "s_stack"},
+    {"h_stack", "INFINITY", AS_MEMORY, "h_stack"},
+    {"s_core", "INFINITY", AS_MEMORY, "s_core"},
+    {"h_core", "INFINITY", AS_MEMORY, "h_core"},
+    {"s_rss", "INFINITY", AS_MEMORY, "s_rss"},
+    {"h_rss", "INFINITY", AS_MEMORY, "h_rss"},
+    {"s_vmem", "INFINITY", AS_MEMORY, "s_vmem"},
+    {"h_vmem", "INFINITY", AS_MEMORY, "h_vmem"},
     {0},
 };
 
@@ -145,15 +147,27 @@ static const FormLine quota_lines[] = {
 };
 
 static const FormLine local_lines[] = {
+    {"execd_spool_dir", "none"},
     {"mailer", "none", AS_TEXT, "mailer"},
+    {"xterm", "none"},
     {"load_sensor", "none", AS_COMMAS, "load-sensors"},
     {"prolog", "none", AS_TEXT, "prolog"},
     {"epilog", "none", AS_TEXT, "epilog"},
+    {"execd_params", "none"},
+    {"gid_range", "none"},
+    {"qlogin_command", "none"},
+    {"qlogin_daemon", "none"},
+    {"rlogin_command", "none"},
+    {"rlogin_daemon", "none"},
+    {"rsh_command", "none"},
+    {"rsh_daemon", "none"},
     {0},
 };
 
 static const FormLine settings_lines[] = {
+    {"execd_spool_dir", "none"},
     {"mailer", "none", AS_TEXT, "mailer"},
+    {"xterm", "none"},
     {"load_sensor", "none", AS_COMMAS, "load-sensors"},
     {"prolog", "none", AS_TEXT, "prolog"},
     {"epilog", "none", AS_TEXT, "epilog"},
@@ -167,13 +181,20 @@ static const FormLine settings_lines[] = {
     {"xprojects", "none", AS_WORDS, "excluded-projects"},
     {"enforce_project", "false", AS_TEXT, "require-project", small_booleans},
     {"enforce_user", "auto"},
-    {"load_report_time", "00:00:10", AS_TEXT, "load-interval"},
+    {"load_report_time", "00:00:10", AS_TIME, "load-interval"},
     {"max_unheard", "00:01:00"},
     {"reschedule_unknown", "00:00:00"},
+    {"loglevel", "log_warning"},
     {"administrator_mail", "none"},
+    {"set_token_cmd", "none"},
+    {"pag_cmd", "none"},
+    {"token_extend_time", "none"},
+    {"shepherd_cmd", "none"},
     {"qmaster_params", "none"},
     {"execd_params", "none"},
     {"reporting_params", "accounting=true reporting=false"},
+    {"finished_jobs", "0"},
+    {"gid_range", "none"},
     {"qlogin_command", "builtin"},
     {"qlogin_daemon", "builtin"},
     {"rlogin_command", "builtin"},
@@ -184,7 +205,15 @@ static const FormLine settings_lines[] = {
     {"max_aj_tasks", "0", AS_TEXT, "max-array-tasks", zero_is_all},
     {"max_u_jobs", "0", AS_TEXT, "max-jobs-per-user", zero_is_all},
     {"max_jobs", "0", AS_TEXT, "max-jobs", zero_is_all},
+    {"auto_user_oticket", "0"},
+    {"auto_user_fshare", "0"},
+    {"auto_user_default_project", "none"},
+    {"auto_user_delete_time", "0"},
+    {"delegated_file_staging", "false"},
+    {"reprioritize", "0"},
     {"jsv_url", "none", AS_SCRIPT_URL, "verifier"},
+    {"jsv_allowed_mod", "none"},
+    {"conf_version", "0"},
     {0},
 };
 
@@ -201,10 +230,25 @@ static const FormLine scheduler_lines[] = {
     {"flush_finish_sec", "0"},
     {"params", "none"},
     {"reprioritize_interval", "0:0:0"},
+    {"halftime", "0"},
+    {"usage_weight_list", "cpu=1.000000,mem=0.000000,io=0.000000"},
+    {"compensation_factor", "1.000000"},
+    {"weight_user", "0.250000"},
+    {"weight_project", "0.250000"},
+    {"weight_department", "0.250000"},
+    {"weight_job", "0.250000"},
     {"weight_tickets_functional", "0"},
     {"weight_tickets_share", "0"},
+    {"share_override_tickets", "TRUE"},
+    {"share_functional_shares", "TRUE"},
+    {"max_functional_jobs_to_schedule", "0"},
+    {"report_pjob_tickets", "FALSE"},
+    {"max_pending_tasks_per_job", "0"},
+    {"halflife_decay_list", "none"},
+    {"policy_hierarchy", "NONE"},
     {"weight_ticket", "0.000000"},
     {"weight_waiting_time", "0.000000"},
+    {"weight_deadline", "0.000000"},
     {"weight_urgency", "0.100000", AS_DECIMAL, "weight-urgency"},
     {"weight_priority", "1.000000", AS_DECIMAL, "weight-priority"},
     {"max_reservation", "1", AS_TEXT, "max-reservations"},
@@ -250,23 +294,15 @@ const Form settings_form = {
     28,
     settings_lines,
     NULL,
-    "execd_spool_dir conf_version xterm loglevel set_token_cmd pag_cmd token_extend_time "
-    "shepherd_cmd finished_jobs gid_range auto_user_oticket auto_user_fshare "
-    "auto_user_default_project auto_user_delete_time delegated_file_staging reprioritize "
-    "jsv_allowed_mod max_advance_reservations libjvm_path additional_jvm_args default_jc "
-    "enforce_jc cgroups_params lost_job_timeout gdi_request_limits port_range"};
-const Form scheduler_form = {
-    "scheduler",
-    NULL,
-    "scheduler configuration",
-    33,
-    scheduler_lines,
-    NULL,
-    "halftime usage_weight_list compensation_factor weight_user weight_project "
-    "weight_department weight_job share_override_tickets share_functional_shares "
-    "max_functional_jobs_to_schedule report_pjob_tickets max_pending_tasks_per_job "
-    "halflife_decay_list policy_hierarchy weight_deadline fair_urgency_list backfilling "
-    "prioritize_preemptees"};
+    "max_advance_reservations libjvm_path additional_jvm_args default_jc enforce_jc cgroups_params "
+    "lost_job_timeout gdi_request_limits port_range"};
+const Form scheduler_form = {"scheduler",
+                             NULL,
+                             "scheduler configuration",
+                             33,
+                             scheduler_lines,
+                             NULL,
+                             "fair_urgency_list backfilling prioritize_preemptees"};
 
 const Form *form_find(const char *object, GError **error)
 {

@@ -4,7 +4,6 @@
 #include "clients/gridengine/status/instance.h"
 #include "common/hostlist.h"
 #include "common/pattern.h"
-#include "common/site.h"
 #include "common/text.h"
 
 #include <string.h>
@@ -23,18 +22,12 @@ static void find_instances(const ClusterView *cluster, const char *pattern, Inst
     }
 }
 
-static bool scope_covers(const char *scope, const HostView *host)
-{
-    return *scope == '@' ? text_list_contains(&host->groups, scope + 1)
-                         : g_ascii_strcasecmp(scope, host->name) == 0;
-}
-
 /* A host's own value beats a group's, and the first group's beats the others. */
 static const char *value_on(const AttributeList *values, const HostView *host)
 {
     const Attribute *best = NULL;
     WIRE_EACH (value, values) {
-        if (scope_covers(value->name, host) && (!best || *value->name != '@')) {
+        if (host_matches(host, value->name) && (!best || *value->name != '@')) {
             best = value;
         }
     }
@@ -52,8 +45,12 @@ static void print_queue(const Snapshot *now, const char *name, const HostView *h
         g_autofree char *whole = value_join_scopes(&values);
         if (host && line->spelling == AS_HOSTS) {
             attributes_set(&lines, "hostname", host->name);
+        } else if (host) {
+            g_autofree char *own = g_strdup(value_on(&values, host));
+            bool has_pairs = line->spelling == AS_PAIRS || line->spelling == AS_RESOURCES;
+            attributes_set(&lines, line->key, has_pairs ? g_strdelimit(own, ",", ' ') : own);
         } else {
-            attributes_set(&lines, line->key, host ? value_on(&values, host) : whole);
+            attributes_set(&lines, line->key, whole);
         }
     }
     g_autoptr(GString) text = g_string_new(NULL);
@@ -219,8 +216,9 @@ static void print_matches(const Order *order, const Form *form, const ConfigObje
                 value_matches(order->words[2], value->value) &&
                 !text_list_contains(&scopes, value->name)) {
                 text_list_add(&scopes, value->name);
-                printf("%s%s%s\n", text_or(config_object_name(object), "global"),
-                       *value->name ? "@" : "", value->name);
+                printf("%s%s%s%s\n", form == &hostgroup_form ? "@" : "",
+                       text_or(config_object_name(object), "global"), *value->name ? "@" : "",
+                       value->name);
             }
         }
     }
@@ -244,14 +242,31 @@ bool show_matches(const Order *order, GError **error)
     return true;
 }
 
+/* True if the queue is on every host that the scope stands for. */
 static bool is_attached(const ClusterView *cluster, const QueueView *queue, const char *scope)
 {
-    WIRE_EACH (share, &queue->hosts) {
-        if (scope_covers(scope, &cluster->hosts.val[share->host])) {
-            return true;
-        }
+    guint in_scope = 0;
+    guint in_both = 0;
+    WIRE_EACH (host, &cluster->hosts) {
+        in_scope += host_matches(host, scope);
     }
-    return *scope == '\0';
+    WIRE_EACH (share, &queue->hosts) {
+        in_both += host_matches(&cluster->hosts.val[share->host], scope);
+    }
+    return in_both == in_scope;
+}
+
+static void print_detached(const char *queue, const char *key, const char *scope)
+{
+    if (*scope == '@') {
+        printf("default value of \"%s\" is overwritten for hostgroup \"%s\" in queue \"%s\". Not "
+               "all hosts of "
+               "\"%s\" are contained in the hostlist specification of queue \"%s\".\n",
+               key, scope, queue, scope, queue);
+    } else {
+        printf("unused setting for attribute \"%s\" and host \"%s\" in queue \"%s\".\n", key, scope,
+               queue);
+    }
 }
 
 bool show_detached(const Order *order, GError **error)
@@ -260,31 +275,19 @@ bool show_detached(const Order *order, GError **error)
     if (!snapshot_fetch(&now, order, error)) {
         return false;
     }
+    bool all_attached = true;
     WIRE_EACH (queue, &now.cluster.queues) {
         const ConfigObject *object = find_object(&now.config, &queue_form, queue->name, NULL);
         for (const FormLine *line = queue_form.lines; object && line->key; line++) {
             g_auto(AttributeList) values = {0};
             form_read(line, object, &now.cluster, &values);
             WIRE_EACH (value, &values) {
-                if (!is_attached(&now.cluster, queue, value->name)) {
-                    printf("%s@%s: %s\n", queue->name, value->name, line->key);
+                if (*value->name && !is_attached(&now.cluster, queue, value->name)) {
+                    print_detached(queue->name, line->key, value->name);
+                    all_attached = false;
                 }
             }
         }
     }
-    return true;
-}
-
-/* The scheduler is a part of the qmaster. */
-bool show_scheduler(const Order *order, GError **error)
-{
-    g_autoptr(Site) site = site_load();
-    g_auto(Snapshot) now = {0};
-    if (!snapshot_fetch(&now, order, error)) {
-        return false;
-    }
-    const char *address = site->qmasters[0];
-    const char *port = strrchr(address, ':');
-    printf("%.*s\n", port && !strchr(port, ']') ? (int)(port - address) : -1, address);
-    return true;
+    return all_attached;
 }

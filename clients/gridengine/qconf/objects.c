@@ -18,8 +18,10 @@ static bool is_configuration(const Form *form)
 
 static bool has_local_settings(const ConfigObject *host)
 {
-    for (const FormLine *line = local_form.lines; line->key; line++) {
-        if (text_is_set(attributes_get(&host->attributes, line->attribute))) {
+    g_auto(AttributeList) lines = {0};
+    form_show(&local_form, host, &(ClusterView){0}, &lines);
+    WIRE_EACH (line, &lines) {
+        if (!value_is_none(line->value)) {
             return true;
         }
     }
@@ -137,23 +139,19 @@ static bool check_keys(const Form *form, const AttributeList *given, GError **er
         if (attributes_get(given, one->name) != one->value) {
             return error_set(error, ROTA_ERROR_INVALID, "%s is given twice", one->name);
         }
-        if (line ? line->spelling == AS_FIXED &&
-                       g_ascii_strcasecmp(one->value, text_or(line->fallback, "NONE")) != 0
-                 : !value_is_none(one->value)) {
-            warn_of_no_effect(one->name, one->value);
-        }
+        warn_if_no_effect(line, one);
     }
     return true;
 }
 
 /* A line that is left out keeps its value, but in a configuration it goes back to its default. One
  * that is still as the editor showed it keeps what someone else has set meanwhile. */
-static bool apply_line(const Loading *loading, const FormLine *line, ConfigObject *object,
-                       GError **error)
+static bool apply_line(const Config *config, const Loading *loading, const FormLine *line,
+                       ConfigObject *object, GError **error)
 {
     const char *given = attributes_get(loading->given, line->key);
-    if (!given && is_configuration(loading->form) && line->attribute) {
-        attributes_set(&object->attributes, line->attribute, NULL);
+    if (!given && is_configuration(loading->form)) {
+        form_reset(line, object);
     }
     if (!given || (loading->existed && loading->shown &&
                    g_strcmp0(attributes_get(loading->shown, line->key), given) == 0)) {
@@ -164,7 +162,7 @@ static bool apply_line(const Loading *loading, const FormLine *line, ConfigObjec
     if (loading->existed) {
         form_read(line, object, &loading->cluster, &before);
     }
-    if (!split_value(loading->form, line, given, &values, error)) {
+    if (!split_value(config, loading->form, line, given, &values, error)) {
         return false;
     }
     form_write(line, &values, &before, object);
@@ -184,10 +182,14 @@ static bool edit_object(const Config *config, ConfigEdit *edit, void *data, GErr
     if (!may_add && !loading->existed) {
         return false;
     }
+    if (form == &local_form && order_verb(loading->order) == 'a' &&
+        has_local_settings(find_object(config, form, loading->name, NULL))) {
+        return complain(error, "configuration %s already exists", loading->name);
+    }
     Address address = form_address(form, loading->name);
     ConfigObject *object = config_edit_object(edit, config, address.kind, address.name);
     for (const FormLine *line = form->lines; line->key; line++) {
-        if (!apply_line(loading, line, object, error)) {
+        if (!apply_line(config, loading, line, object, error)) {
             return false;
         }
     }
@@ -207,6 +209,10 @@ static bool find_name(Loading *loading, GError **error)
     loading->name = attributes_get(loading->given, first->key);
     if (!text_is_set(loading->name)) {
         return error_set(error, ROTA_ERROR_INVALID, "the line %s is missing", first->key);
+    }
+    if (order->form == &hostgroup_form && *loading->name != '@') {
+        return complain(error, "host group name \"%s\" is not valid; start it with @",
+                        loading->name);
     }
     return !loading->shown || order_verb(order) == 'a' ||
            g_strcmp0(attributes_get(loading->shown, first->key), loading->name) == 0 ||
@@ -310,18 +316,36 @@ static bool edit_removal(const Config *config, ConfigEdit *edit, void *data, GEr
         }
         ConfigObject *host = config_edit_object(edit, config, address.kind, address.name);
         for (const FormLine *line = local_form.lines; line->key; line++) {
-            attributes_set(&host->attributes, line->attribute, NULL);
+            form_reset(line, host);
         }
     }
     return true;
+}
+
+/* Scripts know an object that is in use by Grid Engine's word for it. */
+static bool rephrase_refusal(const Form *form, const TextList *names, GError *refusal,
+                             GError **error)
+{
+    g_auto(GStrv) user = g_regex_split_simple(
+        "still in use; without it, (\\w+) ([^ :]+):", refusal->message, G_REGEX_RAW, 0);
+    if (g_strv_length(user) < 3) {
+        g_propagate_error(error, refusal);
+        return false;
+    }
+    g_error_free(refusal);
+    g_autofree char *joined = text_list_join(names, ",");
+    return complain(error, "denied: %s \"%s\" is still referenced in %s \"%s%s\"", form->noun,
+                    joined, user[1], g_str_equal(user[1], hostgroup_form.kind) ? "@" : "", user[2]);
 }
 
 bool delete_objects(const Order *order, GError **error)
 {
     g_auto(TextList) names = {0};
     split_names(order->words, order->count, &names);
-    if (!config_change(order->client, edit_removal, &(Removal){order->form, names}, NULL, error)) {
-        return false;
+    g_autoptr(GError) refusal = NULL;
+    if (!config_change(order->client, edit_removal, &(Removal){order->form, names}, NULL,
+                       &refusal)) {
+        return rephrase_refusal(order->form, &names, g_steal_pointer(&refusal), error);
     }
     WIRE_EACH (name, &names) {
         announce_change("removed", *name,

@@ -13,6 +13,9 @@ typedef struct {
     const char *text;
 } VerbRow;
 
+#define NO_CHECKPOINTS "answer that there are no checkpointing environments"
+#define NO_SHARE_TREE "answer that there is no share tree"
+
 static const VerbRow verbs[] = {
     {"sql", "", list_objects, &queue_form, "list the queues"},
     {"sq", "[PATTERN...]", show_queues, &queue_form, "show queues, or QUEUE@HOST"},
@@ -112,6 +115,19 @@ static const VerbRow verbs[] = {
     {"msconf", "", object_in_editor, &scheduler_form, "change it in $EDITOR"},
     {"Msconf", "FILE", object_from_file, &scheduler_form, "change it from a file"},
     {"sss", "", show_scheduler, NULL, "name the host of the scheduler"},
+    {"secl", "", show_scheduler, NULL, "list the event clients: the scheduler is the only one"},
+    {"tsm", "", write_run_log, NULL, "append why each job waits to the cell's schedd_runlog"},
+    {"sckptl", "", say_there_is_none, NULL, NO_CHECKPOINTS},
+    {"sckpt", "NAME", say_there_is_none, NULL, NO_CHECKPOINTS},
+    {"dckpt", "NAME", say_there_is_none, NULL, NO_CHECKPOINTS},
+    {"sstree", "", say_there_is_none, NULL, NO_SHARE_TREE},
+    {"sst", "", say_there_is_none, NULL, NO_SHARE_TREE},
+    {"bonsai", "", say_there_is_none, NULL, NO_SHARE_TREE},
+    {"sstnode", "NODE...", say_there_is_none, NULL, NO_SHARE_TREE},
+    {"rsstnode", "NODE...", say_there_is_none, NULL, NO_SHARE_TREE},
+    {"dstnode", "NODE...", say_there_is_none, NULL, NO_SHARE_TREE},
+    {"dstree", "", say_there_is_none, NULL, NO_SHARE_TREE},
+    {"clearusage", "", say_there_is_none, NULL, NO_SHARE_TREE},
     {"aattr", "KIND KEY VALUE NAME...", change_attribute, NULL, "add to a list"},
     {"Aattr", "KIND FILE NAME...", change_attributes_from_file, NULL,
      "as -aattr, for each line of a file"},
@@ -134,15 +150,13 @@ static const struct {
     const char *names;
     const char *reason;
 } refusals[] = {
-    {"ackpt Ackpt dckpt mckpt Mckpt sckpt sckptl",
+    {"ackpt Ackpt mckpt Mckpt",
      "Rota has no checkpointing environments; let the job save its state, and use qsub -r y"},
-    {"astnode astree Astree dstnode dstree mstnode mstree Mstree rsstnode sst sstnode sstree "
-     "bonsai clearusage",
+    {"astnode astree Astree mstnode mstree Mstree",
      "Rota has no share tree; limit users and projects with -arqs"},
     {"at kt ks", "the scheduler is a part of the qmaster; stop new jobs with qmod -d '*'"},
     {"ke kej km", "stop a daemon with its host's service manager, or with rota daemon stop"},
-    {"kec secl", "the qmaster has no event clients; qping -info shows that it serves"},
-    {"tsm", "qstat -j says at any time why each job waits"},
+    {"kec", "the qmaster has no event client to end; qping -info shows that it serves"},
 };
 
 static const Command command = {"qconf", DIALECT_GRIDENGINE};

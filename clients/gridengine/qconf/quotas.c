@@ -130,6 +130,17 @@ typedef struct {
     const ConfigObjectList *shown; /* or NULL */
 } Loading;
 
+static void add_spelled_out(const Config *config, const ConfigObject *quota, ConfigEdit *edit)
+{
+    ConfigObject *copy = WIRE_PUSH(&edit->objects);
+    wire_copy(WIRE(ConfigObject), quota, copy);
+    WIRE_EACH (rule, &copy->children) {
+        g_autofree char *limits = g_strdup(attributes_get(&rule->attributes, "to"));
+        spell_out_complexes(config, &limits);
+        attributes_set(&rule->attributes, "to", limits);
+    }
+}
+
 static bool edit_quotas(const Config *config, ConfigEdit *edit, void *data, GError **error)
 {
     const Loading *loading = data;
@@ -147,7 +158,7 @@ static bool edit_quotas(const Config *config, ConfigEdit *edit, void *data, GErr
             return complain(error, "%s \"%s\" already exists", quota_form.noun, name);
         }
         if (loading->only.len == 0 || text_list_contains(&loading->only, name)) {
-            wire_copy(WIRE(ConfigObject), quota, WIRE_PUSH(&edit->objects));
+            add_spelled_out(config, quota, edit);
         }
     }
     WIRE_EACH (object, loading->shown ? loading->shown : &config->objects) {

@@ -36,9 +36,14 @@ void announce_change(const char *verb, const char *name, const char *noun)
     console_say(is_output ? stdout : stderr, "%s", message);
 }
 
-void warn_of_no_effect(const char *key, const char *value)
+void warn_if_no_effect(const FormLine *line, const Attribute *given)
 {
-    command_warn("warning: \"%s %s\" has no effect in Rota, and is not kept", key, value);
+    if (line ? line->spelling == AS_FIXED &&
+                   g_ascii_strcasecmp(given->value, text_or(line->fallback, "NONE")) != 0
+             : !value_is_none(given->value)) {
+        command_warn("warning: \"%s %s\" has no effect in Rota%s", given->name, given->value,
+                     line ? "" : ", and is not kept");
+    }
 }
 
 const ConfigObject *find_object(const Config *config, const Form *form, const char *name,
@@ -70,13 +75,41 @@ bool report_unknown(const Form *form, const char *name, GError **error)
                     name);
 }
 
-bool split_value(const Form *form, const FormLine *line, const char *value, AttributeList *values,
-                 GError **error)
+void spell_out_complexes(const Config *config, char **list)
 {
-    if (form == &queue_form && line->spelling != AS_HOSTS) {
-        return value_split_scopes(value, values, error);
+    g_auto(TextList) items = {0};
+    value_split_items(*list, &items);
+    WIRE_EACH (item, &items) {
+        size_t length = strcspn(*item, "=");
+        g_autofree char *name = g_strndup(*item, length);
+        WIRE_EACH (object, &config->objects) {
+            if (g_str_equal(object->kind, "complex") &&
+                g_strcmp0(attributes_get(&object->attributes, "shortcut"), name) == 0) {
+                g_autofree char *short_item = *item;
+                *item = g_strconcat(config_object_name(object), short_item + length, NULL);
+                break;
+            }
+        }
     }
-    attributes_set(values, "", text_or(value, "NONE"));
+    if (items.len > 0) {
+        g_free(*list);
+        *list = text_list_join(&items, ",");
+    }
+}
+
+bool split_value(const Config *config, const Form *form, const FormLine *line, const char *value,
+                 AttributeList *values, GError **error)
+{
+    if (form != &queue_form || line->spelling == AS_HOSTS) {
+        attributes_set(values, "", text_or(value, "NONE"));
+    } else if (!value_split_scopes(value, values, error)) {
+        return false;
+    }
+    WIRE_EACH (one, values) {
+        if (line->spelling == AS_PAIRS || line->spelling == AS_RESOURCES) {
+            spell_out_complexes(config, &one->value);
+        }
+    }
     return true;
 }
 
@@ -149,11 +182,9 @@ bool load_from_editor(const Order *order, const char *text, Loader *load, GError
     form_parse(text, &shown);
     bool loaded = editor_open(path, error) && read_lines(path, &given, error);
 
-    g_autofree char *before = value_join_scopes(&shown);
-    g_autofree char *after = value_join_scopes(&given);
-    /* Grid Engine does not mind if a queue or the complexes were not saved. */
-    if (loaded && modified_ns(path) == written_ns && g_str_equal(before, after) && order->form &&
-        order->form != &queue_form) {
+    /* Grid Engine does not mind if a queue, a host group or the complexes were not saved. */
+    if (loaded && modified_ns(path) == written_ns && wire_equal(WIRE(AttributeList), &shown, &given) && order->form &&
+        order->form != &queue_form && order->form != &hostgroup_form) {
         unlink(path);
         return complain(error, "%s unchanged",
                         order->form == &settings_form ? "configuration" : "file");

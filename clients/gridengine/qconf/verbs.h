@@ -20,8 +20,10 @@ typedef bool Verb(const Order *order, GError **error);
 Verb list_objects, show_objects, object_from_file, object_in_editor, delete_objects;
 
 /* inspect.c */
-Verb show_queues, show_group_hosts, show_group_tree, show_matches, show_detached, show_scheduler;
-Verb clean_queues;
+Verb show_queues, show_group_hosts, show_group_tree, show_matches, show_detached, clean_queues;
+
+/* scheduler.c */
+Verb show_scheduler, write_run_log, say_there_is_none;
 
 /* attributes.c */
 Verb change_attribute, change_attributes_from_file, purge_overrides;
@@ -59,8 +61,8 @@ char *describe_change(const char *verb, const char *name, const char *noun);
 /* Prints that, on the stream that Grid Engine uses for it. */
 void announce_change(const char *verb, const char *name, const char *noun);
 
-/* Warns that a line of a file, or a setting, does nothing in Rota. */
-void warn_of_no_effect(const char *key, const char *value);
+/* Warns if a value does nothing in Rota. `line` is NULL for a key of another Grid Engine. */
+void warn_if_no_effect(const FormLine *line, const Attribute *given);
 
 /* Fails as Grid Engine does if there is no such object. The nameless ones always exist. */
 const ConfigObject *find_object(const Config *config, const Form *form, const char *name,
@@ -69,9 +71,12 @@ const ConfigObject *find_object(const Config *config, const Form *form, const ch
 /* Fails as Grid Engine does when it is asked to show a missing object. */
 bool report_unknown(const Form *form, const char *name, GError **error);
 
+/* Rewrites a list of COMPLEX=VALUE with commas, and with full names for shortcuts. */
+void spell_out_complexes(const Config *config, char **list);
+
 /* Reads a line's value, with its [scope=value] if the form has those. */
-bool split_value(const Form *form, const FormLine *line, const char *value, AttributeList *values,
-                 GError **error);
+bool split_value(const Config *config, const Form *form, const FormLine *line, const char *value,
+                 AttributeList *values, GError **error);
 
 /* Appends lines to the text of a file. */
 void append_lines(GString *text, const Form *form, const AttributeList *lines);

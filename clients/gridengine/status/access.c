@@ -43,11 +43,27 @@ static bool is_listed(const Config *config, const char *usersets, const char *us
     return false;
 }
 
-bool access_admits(const Config *config, const char *allowed, const char *excluded,
-                   const char *user)
+static bool lists_admit(const Config *config, const char *allowed, const char *excluded,
+                        const char *user)
 {
-    bool is_open = g_str_equal(text_or(allowed, "NONE"), "NONE");
-    return (is_open || is_listed(config, allowed, user)) && !is_listed(config, excluded, user);
+    return (!text_is_set(allowed) || is_listed(config, allowed, user)) &&
+           !is_listed(config, excluded, user);
+}
+
+static bool object_admits(const Config *config, const char *kind, const char *name,
+                          const char *user)
+{
+    const ConfigObject *object = config_objects_find(&config->objects, kind, name);
+    return !object || lists_admit(config, attributes_get(&object->attributes, "users"),
+                                  attributes_get(&object->attributes, "excluded-users"), user);
+}
+
+bool instance_admits(const Config *config, const Instance *instance, const char *user)
+{
+    return lists_admit(config, instance_setting(config, instance, "users"),
+                       instance_setting(config, instance, "excluded-users"), user) &&
+           object_admits(config, "host", instance->host->name, user) &&
+           object_admits(config, "settings", NULL, user);
 }
 
 const char *user_department(const Config *config, const char *user)

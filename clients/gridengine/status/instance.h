@@ -22,33 +22,26 @@ static inline void instance_list_clear(InstanceList *instances)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InstanceList, instance_list_clear)
 
-typedef struct {
-    /* g, h or q for the level, then l for a load, c for a consumable or f for fixed */
-    char source[3];
-    const char *name;
-    char *value;
-} Offer;
-
-typedef struct {
-    Offer *val;
-    guint len;
-} OfferList;
-
-void offer_list_clear(OfferList *offers);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OfferList, offer_list_clear)
-
-/* Returns NULL if there is none of that name. */
-Offer *offer_find(const OfferList *offers, const char *name);
-
-/* Appends every resource, each from the level that limits it most. */
-void instance_offers(const ClusterView *cluster, const Instance *instance, OfferList *offers);
-
 /* The pattern is QUEUE, QUEUE@HOST or QUEUE@@HOSTGROUP. */
 bool instance_matches(const Instance *instance, const char *pattern);
 
-/* d if the host is drained, and u if it is down. */
-const char *instance_states(const Instance *instance);
-const char *instance_type(const Instance *instance);
+/* QUEUE@HOST. The caller frees it. */
+char *instance_name(const Instance *instance);
+
+/* A letter for each state. A drained host counts as disabled. */
+Brief instance_states(const Instance *instance);
+
+/* B for batch, I for interactive and P for parallel, or N. */
+Brief instance_type(const Instance *instance);
+
+/* Reserved, used and all slots, as 0/1/4. */
+Brief instance_slots(const Instance *instance);
+
+/* The pattern is HOST or @HOSTGROUP. */
+bool host_matches(const HostView *host, const char *pattern);
+
+/* An attribute of the queue, as it holds on the host. Returns NULL if it is not set. */
+const char *instance_setting(const Config *config, const Instance *instance, const char *name);
 
 /* The host's `arch` resource, or else a name such as lx-amd64. */
 Brief host_arch(const HostView *host);

@@ -1,60 +1,11 @@
 #include "clients/gridengine/status/job_lines.h"
 
+#include "common/config_object.h"
 #include "common/job_spec.h"
 #include "common/pattern.h"
 #include "common/text.h"
 
 #include <inttypes.h>
-#include <string.h>
-
-typedef struct {
-    const JobRow *row;
-    const char *instance; /* QUEUE@HOST, or "" */
-    uint64_t slots;
-    const char *role;  /* MASTER, SLAVE or "" */
-    const char *tasks; /* NULL unless the job is an array */
-    bool continued;    /* it follows a line of the same job */
-} Line;
-
-enum { JOB_COLUMNS_WIDTH = 66 };
-
-void job_lines_print_header(const LineStyle *style, const char *more_titles)
-{
-    int width =
-        printf("%*sjob-ID  prior   name       user         state submit/start at     %-*s %s "
-               "ja-task-ID %s\n",
-               style->indent, "", style->queue_width, "queue",
-               style->each_slot ? "master" : "slots", more_titles);
-    print_repeated(' ', style->indent);
-    print_rule('-', width - style->indent - 2);
-}
-
-static int64_t shown_time_ms(const JobView *view)
-{
-    return view->running ? view->running->start_ms : view->submit_ms;
-}
-
-static void print_columns(const LineStyle *style, const Line *line)
-{
-    const JobView *view = line->row->view;
-    print_repeated(' ', style->indent + (line->continued ? JOB_COLUMNS_WIDTH : 0));
-    if (!line->continued) {
-        printf("%7u %.5f ", view->job, job_priority(line->row));
-        print_column(line->row->spec->name, 10, CELL_CUT);
-        print_column(view->owner.user, 12, CELL_CUT);
-        print_column(job_state_letters(view).text, 5, CELL_CUT);
-        print_column(brief_time("%m/%d/%Y %H:%M:%S", shown_time_ms(view)).text, 0, CELL_LEFT);
-    }
-    if (style->queue_width > 0) {
-        print_column(line->instance, style->queue_width, CELL_CUT);
-    }
-    if (style->each_slot) {
-        print_column(line->role, 6, CELL_LEFT);
-    } else {
-        printf("%5" PRIu64 " ", line->slots);
-    }
-    puts(line->tasks ? line->tasks : "       ");
-}
 
 /* Prints a line under a job, and takes over its text. An empty one is left out. */
 static void print_note(const char *label, char *text)
@@ -67,31 +18,76 @@ static void print_note(const char *label, char *text)
     g_free(text);
 }
 
-static void print_resources(const JobSpec *spec, bool soft)
+/* What a hard request adds to the job's urgency. */
+static Brief urgency_of(const LineStyle *style, const JobRow *row, const char *request)
+{
+    g_autofree char *name = g_strdup(request);
+    const char *text = cut_assignment(name);
+    const Complex *complex = complex_set_find(style->survey->complexes, name, NULL);
+    Value value = {0};
+    if (!complex || !value_parse(complex->type, text, &value, NULL)) {
+        return brief("%f", 0.0);
+    }
+    double amount = value_type_is_text(complex->type) ? 1 : (double)value.number;
+    amount /= complex->type == VALUE_DOUBLE ? VALUE_DOUBLE_SCALE : 1;
+    amount *= complex->consumable == SCOPE_SLOT ? (double)needs_least_slots(&row->spec->needs) : 1;
+    return brief("%f", amount * (double)complex->urgency);
+}
+
+/* The lists of -r that follow the resources. */
+typedef struct {
+    const char *label;
+    const char *tag;
+    const TextList *items;
+} Extra;
+
+static void put_extras(const LineStyle *style, const JobRow *row)
+{
+    g_auto(TextList) soft_queues = {0};
+    g_auto(Predecessors) jobs = {0};
+    g_auto(Predecessors) arrays = {0};
+    job_soft_queues(row->spec, &soft_queues);
+    job_predecessors(row, false, &jobs);
+    job_predecessors(row, true, &arrays);
+    const Extra extras[] = {
+        {"Hard requested queues:", "hard_req_queue", &row->spec->needs.queues},
+        {"Soft requested queues:", "soft_req_queue", &soft_queues},
+        {"Master task hard requested queues:", "master_hard_req_queue",
+         &row->spec->needs.lead_queues},
+        {"Predecessor Jobs (request):", "predecessor_jobs_req", &jobs.asked},
+        {"Predecessor Jobs:", "predecessor_jobs", &jobs.awaited},
+        {"Predecessor Array Jobs (request):", "ad_predecessor_jobs_req", &arrays.asked},
+        {"Predecessor Array Jobs:", "ad_predecessor_jobs", &arrays.awaited},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(extras); i++) {
+        if (style->xml) {
+            xml_each(style->xml, extras[i].tag, extras[i].items);
+        } else {
+            print_note(extras[i].label, text_list_join(extras[i].items, ", "));
+        }
+    }
+}
+
+static void print_resources(const LineStyle *style, const JobRow *row, bool soft)
 {
     g_auto(TextList) requests = {0};
-    job_requests(spec, soft, &requests);
+    job_requests(row->spec, soft, &requests);
     printf("       %s Resources:   %s", soft ? "Soft" : "Hard", requests.len ? "" : "\n");
     WIRE_EACH (request, &requests) {
         print_repeated(' ', request == requests.val ? 0 : 25);
         print_text(*request);
-        puts(soft ? "" : " (0.000000)");
+        puts(soft ? "" : brief(" (%s)", urgency_of(style, row, *request).text).text);
     }
 }
 
-static void print_requests(const LineStyle *style, const Line *line)
+static void print_requests(const LineStyle *style, const JobRow *row)
 {
-    const JobSpec *spec = line->row->spec;
-    const Running *run = line->row->view->running;
-    g_auto(TextList) asked = {0};
-    g_auto(TextList) awaited = {0};
-    job_predecessors_asked(spec, &asked);
-    job_predecessors_awaited(line->row->view, &awaited);
-
+    const JobSpec *spec = row->spec;
+    const Running *run = row->view->ending ? NULL : row->view->running;
     print_note("Full jobname:", g_strdup(spec->name));
     if (run) {
         print_note("Master Queue:",
-                   g_strconcat(run->placement.queue, "@", row_first_host(line->row), NULL));
+                   g_strconcat(run->placement.queue, "@", row_first_host(row), NULL));
     }
     if (text_is_set(spec->needs.pe)) {
         g_autofree char *slots = job_slot_ranges(spec);
@@ -99,32 +95,24 @@ static void print_requests(const LineStyle *style, const Line *line)
     }
     if (run && text_is_set(run->placement.pe)) {
         print_note("Granted PE:",
-                   g_strdup_printf("%s %" PRIu64, run->placement.pe, row_slots(line->row)));
+                   g_strdup_printf("%s %" PRIu64, run->placement.pe, row_slots(row)));
     }
-    print_resources(spec, false);
-    print_resources(spec, true);
-    print_note("Hard requested queues:", text_list_join(&spec->needs.queues, ", "));
-    print_note("Predecessor Jobs (request):", text_list_join(&asked, ", "));
-    print_note("Predecessor Jobs:", text_list_join(&awaited, ", "));
-    print_note("Binding:", g_strdup(style->no_binding ? "" : "NONE"));
+    print_resources(style, row, false);
+    print_resources(style, row, true);
+    put_extras(style, row);
+    print_note("Binding:", style->no_binding ? NULL : job_binding(&spec->binding));
 }
 
-static void write_each(Xml *xml, const char *tag, const TextList *texts)
-{
-    WIRE_EACH (text, texts) {
-        xml_text(xml, tag, *text);
-    }
-}
-
-static void write_resources(Xml *xml, const JobSpec *spec, bool soft)
+static void write_resources(const LineStyle *style, const JobRow *row, bool soft)
 {
     g_auto(TextList) requests = {0};
-    job_requests(spec, soft, &requests);
+    job_requests(row->spec, soft, &requests);
     WIRE_EACH (request, &requests) {
+        Brief urgency = urgency_of(style, row, *request);
         const char *value = cut_assignment(*request);
         xml_leaf(
-            xml, soft ? "soft_request" : "hard_request",
-            XML_ATTRIBUTES("name", *request, soft ? NULL : "resource_contribution", "0.000000"),
+            style->xml, soft ? "soft_request" : "hard_request",
+            XML_ATTRIBUTES("name", *request, soft ? NULL : "resource_contribution", urgency.text),
             value);
     }
 }
@@ -133,11 +121,6 @@ static void write_requests(const LineStyle *style, const JobRow *row)
 {
     Xml *xml = style->xml;
     const Running *run = row->view->running;
-    g_auto(TextList) asked = {0};
-    g_auto(TextList) awaited = {0};
-    job_predecessors_asked(row->spec, &asked);
-    job_predecessors_awaited(row->view, &awaited);
-
     xml_text(xml, "full_job_name", row->spec->name);
     if (text_is_set(row->spec->needs.pe)) {
         g_autofree char *slots = job_slot_ranges(row->spec);
@@ -147,55 +130,42 @@ static void write_requests(const LineStyle *style, const JobRow *row)
         xml_leaf(xml, "granted_pe", XML_ATTRIBUTES("name", run->placement.pe),
                  brief("%" PRIu64, row_slots(row)).text);
     }
-    write_resources(xml, row->spec, false);
-    write_resources(xml, row->spec, true);
-    write_each(xml, "hard_req_queue", &row->spec->needs.queues);
-    write_each(xml, "predecessor_jobs_req", &asked);
-    write_each(xml, "predecessor_jobs", &awaited);
+    write_resources(style, row, false);
+    write_resources(style, row, true);
+    put_extras(style, row);
     if (!style->no_binding) {
-        xml_text(xml, "binding", "NONE");
+        g_autofree char *binding = job_binding(&row->spec->binding);
+        xml_text(xml, "binding", binding);
     }
-}
-
-static void write_element(const LineStyle *style, const Line *line)
-{
-    Xml *xml = style->xml;
-    const JobView *view = line->row->view;
-    const char *state = view->ending ? "zombie" : view->running ? "running" : "pending";
-    xml_open(xml, "job_list", XML_ATTRIBUTES("state", state));
-    xml_number(xml, "JB_job_number", view->job);
-    xml_text(xml, "JAT_prio", brief("%.5f", job_priority(line->row)).text);
-    xml_text(xml, "JB_name", line->row->spec->name);
-    xml_text(xml, "JB_owner", view->owner.user);
-    xml_text(xml, "state", job_state_letters(view).text);
-    xml_text(xml, view->running ? "JAT_start_time" : "JB_submission_time",
-             brief_time(TIME_ISO, shown_time_ms(view)).text);
-    if (style->queue_width > 0) {
-        xml_text(xml, "queue_name", line->instance);
-    }
-    if (style->each_slot && view->running) {
-        xml_text(xml, "master", line->role);
-    }
-    xml_number(xml, "slots", (int64_t)line->slots);
-    if (line->tasks) {
-        xml_text(xml, "tasks", line->tasks);
-    }
-    if (style->requests) {
-        write_requests(style, line->row);
-    }
-    xml_close(xml);
 }
 
 static void print_line(const LineStyle *style, const Line *line)
 {
-    if (style->xml) {
-        write_element(style, line);
+    const JobView *view = line->row->view;
+    if (!style->xml) {
+        job_columns_print(style, line);
+        if (style->requests) {
+            print_requests(style, line->row);
+        }
         return;
     }
-    print_columns(style, line);
-    if (style->requests && !line->continued) {
-        print_requests(style, line);
+    const char *state = view->ending ? "zombie" : view->running ? "running" : "pending";
+    xml_open(style->xml, "job_list", XML_ATTRIBUTES("state", state));
+    job_columns_write(style, line);
+    if (style->requests) {
+        write_requests(style, line->row);
     }
+    xml_close(style->xml);
+}
+
+uint32_t job_slave_count(const Config *config, const Placement *placement, const Share *share)
+{
+    const ConfigObject *pe = text_is_set(placement->pe)
+                                 ? config_objects_find(&config->objects, "pe", placement->pe)
+                                 : NULL;
+    bool master_has_slot =
+        !pe || g_strcmp0(attributes_get(&pe->attributes, "job-is-first-task"), "false") != 0;
+    return share->slots - (share->slots > 0 && share == placement->shares.val && master_has_slot);
 }
 
 static void print_share(const LineStyle *style, Line line, const Share *share)
@@ -214,9 +184,9 @@ static void print_share(const LineStyle *style, Line line, const Share *share)
         print_line(style, &line);
         line.continued = true;
     }
-    bool is_parallel = text_is_set(placement->pe) || placement_slots(placement) > 1;
     line.role = "SLAVE";
-    for (uint32_t slot = 0; is_parallel && slot < share->slots; slot++) {
+    for (uint32_t left = job_slave_count(&style->survey->config, placement, share); left > 0;
+         left--) {
         print_line(style, &line);
         line.continued = true;
     }
@@ -230,7 +200,7 @@ void job_lines_print(const LineStyle *style, const JobRow *row, const Share *sha
 
     if (share) {
         print_share(style, line, share);
-    } else if (view->running) {
+    } else if (view->running && !view->ending) {
         WIRE_EACH (each, &view->running->placement.shares) {
             print_share(style, line, each);
             if (!style->each_slot) {
@@ -238,8 +208,7 @@ void job_lines_print(const LineStyle *style, const JobRow *row, const Share *sha
             }
         }
     } else if (tasks && style->each_task) {
-        EACH_TASK(task, &view->tasks)
-        {
+        EACH_TASK (task, &view->tasks) {
             Brief number = brief("%u", task);
             line.tasks = number.text;
             print_line(style, &line);

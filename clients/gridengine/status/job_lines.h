@@ -1,22 +1,13 @@
 /* job_lines.h - the lines that qstat and qhost print for jobs, as a table or as XML. */
 #pragma once
 
-#include "clients/gridengine/status/job_words.h"
-
-typedef struct {
-    bool each_task; /* a line for each waiting task of an array */
-    bool each_slot; /* MASTER and SLAVE lines instead of a count of slots */
-    bool requests;  /* the requests, under each job */
-    bool no_binding;
-    int indent;
-    int queue_width; /* 0 where the lines stand under their queue instance */
-    Xml *xml;        /* NULL for a table */
-} LineStyle;
-
-void job_lines_print_header(const LineStyle *style, const char *more_titles);
+#include "clients/gridengine/status/job_columns.h"
 
 /* Prints a row's lines: for one share of its run, or for all of it if `share` is NULL. */
 void job_lines_print(const LineStyle *style, const JobRow *row, const Share *share);
+
+/* The SLAVE lines of a share. The first share also has a MASTER line. */
+uint32_t job_slave_count(const Config *config, const Placement *placement, const Share *share);
 
 typedef struct {
     const JobRow *row;

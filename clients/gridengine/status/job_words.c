@@ -1,12 +1,12 @@
 #include "clients/gridengine/status/job_words.h"
 
+#include "clients/dialect/gridengine/values.h"
 #include "common/job_spec.h"
 #include "common/ranges.h"
 #include "common/text.h"
 #include "common/units.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <string.h>
 
 bool job_is_held(const JobView *view)
@@ -20,7 +20,10 @@ Brief job_state_letters(const JobView *view)
         return brief("z");
     }
     bool restarted = view->restarts > 0;
-    const char *last = view->state == TASK_SUSPENDED ? "s"
+    uint32_t by = view->running ? view->running->suspenders : 0;
+    Brief suspended = brief("%s%s%s", by & SUSPENDED_BY_USER ? "s" : "",
+                            by & SUSPENDED_BY_QUEUE ? "S" : "", by & SUSPENDED_BY_LOAD ? "T" : "");
+    const char *last = view->state == TASK_SUSPENDED ? text_or(suspended.text, "s")
                        : view->state != TASK_WAITING ? "r"
                        : restarted                   ? "q"
                                                      : "qw";
@@ -29,12 +32,14 @@ Brief job_state_letters(const JobView *view)
                  restarted ? "R" : "", last);
 }
 
+bool job_is_ranked(const JobView *view)
+{
+    return !view->ending && !(view->waiting && job_is_held(view));
+}
+
 double job_priority(const JobRow *row)
 {
-    if (row->view->ending || (row->view->waiting && job_is_held(row->view))) {
-        return 0;
-    }
-    return (row->spec->priority + JOB_MAX_PRIORITY) / (2.0 * JOB_MAX_PRIORITY);
+    return job_is_ranked(row->view) ? row->view->score : 0;
 }
 
 char *job_ranges(const RangeList *ranges, bool are_tasks)
@@ -73,12 +78,27 @@ static void add_seconds(TextList *requests, const char *name, int64_t seconds)
                 seconds == UNLIMITED ? "INFINITY" : brief("%" PRId64, seconds).text);
 }
 
+/* A soft -q is kept as a request for any of its queues. */
+static bool is_soft_queue(const Request *request)
+{
+    return request->soft && g_str_equal(request->name, "qname");
+}
+
+void job_soft_queues(const JobSpec *spec, TextList *queues)
+{
+    WIRE_EACH (request, &spec->needs.requests) {
+        if (is_soft_queue(request)) {
+            text_list_add_split(queues, request->value, "|");
+        }
+    }
+}
+
 void job_requests(const JobSpec *spec, bool soft, TextList *requests)
 {
     const Needs *needs = &spec->needs;
     WIRE_EACH (request, &needs->requests) {
         int64_t seconds = 0;
-        if (request->soft != soft) {
+        if (request->soft != soft || is_soft_queue(request)) {
             continue;
         }
         if (strchr(request->value, ':') && units_parse_time(request->value, &seconds, NULL)) {
@@ -107,23 +127,56 @@ void job_requests(const JobSpec *spec, bool soft, TextList *requests)
     }
 }
 
-void job_predecessors_asked(const JobSpec *spec, TextList *names)
+bool dependency_is_by_task(DependencyKind kind)
 {
-    WIRE_EACH (dependency, &spec->dependencies) {
-        text_list_add(names, dependency->job ? brief("%u", dependency->job).text
-                                             : text_or(dependency->name, spec->name));
+    return kind == AFTER_SAME_TASK || kind == AFTER_SAME_TASK_SUCCESS;
+}
+
+void job_predecessors(const JobRow *row, bool by_task, Predecessors *found)
+{
+    WIRE_EACH (dependency, &row->spec->dependencies) {
+        if (dependency_is_by_task(dependency->kind) == by_task) {
+            text_list_add(&found->asked, dependency->job
+                                             ? brief("%u", dependency->job).text
+                                             : text_or(dependency->name, row->spec->name));
+        }
+    }
+    const Waiting *waiting = row->view->waiting;
+    for (guint i = 0; waiting && i < waiting->awaited.len; i++) {
+        const Awaited *awaited = &waiting->awaited.val[i];
+        if (awaited->job && dependency_is_by_task(awaited->kind) == by_task) {
+            text_list_add(&found->awaited, brief("%u", awaited->job).text);
+        }
     }
 }
 
-void job_predecessors_awaited(const JobView *view, TextList *ids)
+void predecessors_clear(Predecessors *predecessors)
 {
-    if (view->waiting) {
-        WIRE_EACH (awaited, &view->waiting->awaited) {
-            if (awaited->job) {
-                text_list_add(ids, brief("%u", awaited->job).text);
-            }
-        }
+    wire_clear_TextList(&predecessors->asked);
+    wire_clear_TextList(&predecessors->awaited);
+}
+
+char *job_binding(const Binding *binding)
+{
+    static const char *const uses[] = {"set", "env", "pe"};
+    static const char *const strategies[] = {NULL, "linear", "striding", "explicit"};
+    if (binding->strategy == BIND_NOTHING || (guint)binding->strategy > BIND_EXPLICIT ||
+        (guint)binding->use > BINDING_IN_HOST_FILE) {
+        return g_strdup("NONE");
     }
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s %s", uses[binding->use], strategies[binding->strategy]);
+    if (binding->strategy != BIND_EXPLICIT) {
+        g_string_append_printf(text, ":%s",
+                               binding->count ? brief("%u", binding->count).text : "slots");
+    }
+    if (binding->strategy == BIND_STRIDING) {
+        g_string_append_printf(text, ":%u", binding->step);
+    }
+    for (guint i = 0; i < binding->cores.len; i++) {
+        g_string_append_printf(text, "%c%u", i % 2 ? ',' : ':', binding->cores.val[i]);
+    }
+    return g_string_free(text, FALSE);
 }
 
 Brief memory_in_words(int64_t bytes, int decimals)
@@ -146,15 +199,42 @@ const char *cut_assignment(char *assignment)
     return equals + 1;
 }
 
-bool job_asks_notice(const JobSpec *spec)
-{
-    return spec->notify;
-}
-
 const char *job_wait_reason(const Waiting *waiting)
 {
     if (waiting->error) {
         return "Job is in error state";
     }
     return waiting->cause == WAIT_HELD ? "Job is in hold state" : waiting->reason;
+}
+
+const char *job_wait_heading(const Waiting *waiting)
+{
+    if (waiting->error) {
+        return "Jobs dropped because of error state";
+    }
+    return waiting->cause == WAIT_HELD ? "Jobs dropped because of hold state" : waiting->reason;
+}
+
+void job_paths(const char *template, const AttributeList *by_host, bool are_templates,
+               AttributeList *paths)
+{
+    for (guint i = 0; i < by_host->len + text_is_set(template); i++) {
+        const char *host = i < by_host->len ? by_host->val[i].name : "";
+        const char *path = i < by_host->len ? by_host->val[i].value : template;
+        *WIRE_PUSH(paths) = (Attribute){g_strdup(host), are_templates ? gridengine_format_path(path)
+                                                                      : g_strdup(path)};
+    }
+}
+
+void job_recipients(const JobRow *row, AttributeList *recipients)
+{
+    WIRE_EACH (address, &row->spec->mail_to) {
+        const char *at = strchr(*address, '@');
+        *WIRE_PUSH(recipients) =
+            (Attribute){g_strndup(*address, strcspn(*address, "@")), g_strdup(at ? at + 1 : "")};
+    }
+    if (recipients->len == 0) {
+        *WIRE_PUSH(recipients) =
+            (Attribute){g_strdup(row->view->owner.user), g_strdup(row->view->submit_host)};
+    }
 }

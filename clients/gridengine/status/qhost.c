@@ -17,6 +17,7 @@ typedef struct {
 
     Xml xml;
     GHashTable *jobs_by_host;
+    bool has_job_titles;
 } Qhost;
 
 #define AT(field) offsetof(Qhost, field)
@@ -108,61 +109,79 @@ static void open_host(Qhost *qhost, const char *name, const Cells *row)
 static void print_offers(Qhost *qhost, const HostView *host)
 {
     g_auto(OfferList) offers = {0};
-    survey_offers(&qhost->survey, &(Instance){host}, &offers);
+    survey_shown_offers(&qhost->survey, &(Instance){host}, &offers);
     WIRE_EACH (offer, &offers) {
+        const char *name = offer->complex->name;
+        g_autofree char *value = offer_format(offer, true);
         if (qhost->as_xml) {
             xml_leaf(&qhost->xml, "resourcevalue",
-                     XML_ATTRIBUTES("name", offer->name, "dominance", offer->source), offer->value);
+                     XML_ATTRIBUTES("name", name, "dominance", offer->source), value);
             continue;
         }
         bool alone = qhost->survey.shown_names.len > 0 && offer == offers.val;
-        printf("%s%s:%s=", alone ? "    Host Resource(s):      " : "   ", offer->source,
-               offer->name);
-        print_text(offer->value);
+        printf("%s%s:%s=", alone ? "    Host Resource(s):      " : "   ", offer->source, name);
+        print_text(value);
         putchar('\n');
     }
 }
 
-/* Writes <queue> or <job>, from names and values in turn. */
+/* Writes <queue> or <job>, from names and values in turn. A value of NULL is left out. */
 static void write_values(Xml *xml, const char *tag, const char *id_attribute, const char *id,
                          const char *const *values)
 {
     xml_open(xml, tag, XML_ATTRIBUTES("name", id));
     for (; *values; values += 2) {
-        xml_leaf(xml, brief("%svalue", tag).text,
-                 XML_ATTRIBUTES(id_attribute, id, "name", values[0]), values[1]);
+        if (values[1]) {
+            xml_leaf(xml, brief("%svalue", tag).text,
+                     XML_ATTRIBUTES(id_attribute, id, "name", values[0]), values[1]);
+        }
     }
     xml_close(xml);
 }
 
-static void write_job(Xml *xml, const HostedJob *job)
+static void write_slot(Qhost *qhost, const HostedJob *job, const char *role)
 {
     const JobView *view = job->row->view;
-    const Placement *placement = &view->running->placement;
-    g_autofree char *instance = g_strconcat(placement->queue, "@", job->share->host, NULL);
+    g_autofree char *instance =
+        g_strconcat(view->running->placement.queue, "@", job->share->host, NULL);
     g_autofree char *task = job_ranges(&view->tasks, true);
-    write_values(
-        xml, "job", "jobid", brief("%u", view->job).text,
-        XML_ATTRIBUTES("priority", brief("'%f'", job_priority(job->row)).text, "qinstance_name",
-                       instance, "job_name", job->row->spec->name, "job_owner", view->owner.user,
-                       "job_state", job_state_letters(view).text, "start_time",
-                       brief("%" G_GINT64_FORMAT, view->running->start_ms / 1000).text, "pe_master",
-                       job->share == placement->shares.val ? "MASTER" : "SLAVE",
-                       job_spec_is_array(job->row->spec) ? "taskid" : NULL, task));
+    Brief priority = brief("'%f'", job_priority(job->row));
+    Brief states = job_state_letters(view);
+    Brief started = brief("%" G_GINT64_FORMAT, view->running->start_ms / 1000);
+    write_values(&qhost->xml, "job", "jobid", brief("%u", view->job).text,
+                 XML_ATTRIBUTES("priority", priority.text, "qinstance_name", instance, "job_name",
+                                job->row->spec->name, "job_owner", view->owner.user, "job_state",
+                                states.text, "start_time", started.text, "queue_name",
+                                qhost->queues ? NULL : instance, "pe_master", role, "taskid",
+                                job_spec_is_array(job->row->spec) ? task : NULL));
+}
+
+static void write_job(Qhost *qhost, const HostedJob *job)
+{
+    const Placement *placement = &job->row->view->running->placement;
+    if (job->share == placement->shares.val) {
+        write_slot(qhost, job, "MASTER");
+    }
+    for (uint32_t left = job_slave_count(&qhost->survey.config, placement, job->share); left > 0;
+         left--) {
+        write_slot(qhost, job, "SLAVE");
+    }
 }
 
 /* Those of one queue, under its line, or those of all queues for NULL. */
 static void print_jobs(Qhost *qhost, const HostView *host, const char *queue)
 {
     g_autoptr(GArray) jobs = jobs_in_queue(qhost->jobs_by_host, host->name, queue);
-    LineStyle style = {.each_slot = true, .indent = 3, .queue_width = queue ? 0 : 10};
-    if (jobs->len > 0 && !queue && !qhost->as_xml) {
-        job_lines_print_header(&style, "");
+    LineStyle style = {
+        .each_slot = true, .indent = 3, .queue_width = queue ? 0 : 10, .survey = &qhost->survey};
+    if (jobs->len > 0 && !queue && !qhost->as_xml && !qhost->has_job_titles) {
+        job_columns_print_header(&style);
+        qhost->has_job_titles = true;
     }
     for (guint i = 0; i < jobs->len; i++) {
         const HostedJob *job = &g_array_index(jobs, HostedJob, i);
         if (qhost->as_xml) {
-            write_job(&qhost->xml, job);
+            write_job(qhost, job);
         } else {
             job_lines_print(&style, job->row, job->share);
         }
@@ -172,17 +191,30 @@ static void print_jobs(Qhost *qhost, const HostView *host, const char *queue)
 static void print_queue(Qhost *qhost, const Instance *instance)
 {
     Brief used = brief("%u", instance->share->slots_used);
+    Brief reserved = brief("%u", instance->share->slots_reserved);
     Brief slots = brief("%u", instance->share->slots);
     if (qhost->as_xml) {
         write_values(&qhost->xml, "queue", "qname", instance->queue->name,
-                     XML_ATTRIBUTES("qtype_string", instance_type(instance), "slots_used",
-                                    used.text, "slots", slots.text, "slots_resv", "0",
-                                    "state_string", instance_states(instance)));
+                     XML_ATTRIBUTES("qtype_string", instance_type(instance).text, "slots_used",
+                                    used.text, "slots", slots.text, "slots_resv", reserved.text,
+                                    "state_string", instance_states(instance).text));
     } else {
-        printf("   %-20.20s %-5s %-13s %s\n", instance->queue->name, instance_type(instance),
-               brief("0/%s/%s", used.text, slots.text).text, instance_states(instance));
+        printf("   %-20.20s %-5s %-13s %s\n", instance->queue->name, instance_type(instance).text,
+               instance_slots(instance).text, instance_states(instance).text);
     }
     print_jobs(qhost, instance->host, instance->queue->name);
+}
+
+static void print_queues(Qhost *qhost, const HostView *host)
+{
+    const ClusterView *cluster = &qhost->survey.cluster;
+    WIRE_EACH (queue, &cluster->queues) {
+        WIRE_EACH (share, &queue->hosts) {
+            if (share->host == host - cluster->hosts.val) {
+                print_queue(qhost, &(Instance){host, queue, share});
+            }
+        }
+    }
 }
 
 static void print_host(Qhost *qhost, const HostView *host)
@@ -196,11 +228,7 @@ static void print_host(Qhost *qhost, const HostView *host)
     }
     print_offers(qhost, host);
     if (host && qhost->queues) {
-        WIRE_EACH (instance, &qhost->survey.chosen) {
-            if (instance->host == host) {
-                print_queue(qhost, instance);
-            }
-        }
+        print_queues(qhost, host);
     } else if (host) {
         print_jobs(qhost, host, NULL);
     }
@@ -214,7 +242,7 @@ static bool check_hosts(const Qhost *qhost, GError **error)
     WIRE_EACH (name, &qhost->hosts) {
         bool known = g_str_equal(*name, "global");
         WIRE_EACH (host, &qhost->survey.cluster.hosts) {
-            known = known || pattern_match(*name, host->name);
+            known = known || host_matches(host, *name);
         }
         if (!known) {
             return error_set(error, ROTA_ERROR_NO_HOST, "can't resolve hostname \"%s\"", *name);
@@ -223,13 +251,24 @@ static bool check_hosts(const Qhost *qhost, GError **error)
     return true;
 }
 
+static bool is_named(const Qhost *qhost, const HostView *host)
+{
+    WIRE_EACH (name, &qhost->hosts) {
+        if (host_matches(host, *name)) {
+            return true;
+        }
+    }
+    return qhost->hosts.len == 0;
+}
+
 static bool run(Qhost *qhost, GError **error)
 {
     g_autoptr(Client) client = client_new();
     g_auto(Listing) jobs = {0};
     if (!survey_fetch(&qhost->survey, client, error) || !check_hosts(qhost, error) ||
         ((qhost->jobs || qhost->users.len > 0) &&
-         !jobs_fetch_for(&jobs, client, PROC_LIST, &qhost->users, 0, error))) {
+         !(survey_fetch_config(&qhost->survey, client, error) &&
+           jobs_fetch_for(&jobs, client, PROC_LIST, &qhost->users, 0, error)))) {
         return false;
     }
     g_autoptr(GHashTable) by_host = jobs_by_host(&jobs);
@@ -240,10 +279,11 @@ static bool run(Qhost *qhost, GError **error)
     } else {
         print_rule('-', print_row(qhost, "HOSTNAME", NULL));
     }
-    print_host(qhost, NULL);
+    if (survey_satisfies(&qhost->survey, &(Instance){0})) {
+        print_host(qhost, NULL);
+    }
     WIRE_EACH (host, &qhost->survey.cluster.hosts) {
-        if ((qhost->hosts.len == 0 || pattern_match_list(&qhost->hosts, host->name)) &&
-            survey_satisfies(&qhost->survey, &(Instance){host})) {
+        if (is_named(qhost, host) && survey_satisfies(&qhost->survey, &(Instance){host})) {
             print_host(qhost, host);
         }
     }
@@ -256,7 +296,7 @@ static bool run(Qhost *qhost, GError **error)
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
-    Qhost qhost = {0};
+    Qhost qhost = {.xml = {GRIDENGINE_SCHEMA("qhost/qhost"), .is_flat = true}};
     bool succeeded = command_parse(&command, argv, &qhost, NULL, &error) && run(&qhost, &error);
     survey_clear(&qhost.survey);
     wire_clear_TextList(&qhost.hosts);

@@ -6,8 +6,8 @@ static const Switch switches[] = {
     {"l", 0, "RESOURCE=VALUE,...", take_list, AT(requests), "only queues that offer this"},
     {"pe", 0, "PE,...", take_list, AT(pes), "only queues with one of these PEs"},
     {"q", 0, "QUEUE,...", take_list, AT(queues), "only these queues"},
-    {"qs", 0, "d|u", take_queue_states, AT(states), "only queues in one of these states"},
-    {"U", 0, "USER,...", NULL, 0, "qconf -sq shows who may use a queue"},
+    {"qs", 0, QUEUE_STATE_LETTERS, take_queue_states, AT(states), "only queues in one of these states"},
+    {"U", 0, "USER,...", take_list, AT(users), "only queues that one of these users may use"},
 };
 
 static const Command command = {"qselect", DIALECT_GRIDENGINE, switches, G_N_ELEMENTS(switches)};

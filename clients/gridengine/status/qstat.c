@@ -1,9 +1,9 @@
 /* qstat.c - lists jobs and queues as Grid Engine does. */
-#include "clients/gridengine/status/job_detail.h"
-#include "clients/gridengine/status/job_lines.h"
+#include "clients/gridengine/status/detail/job_detail.h"
+#include "clients/gridengine/status/json.h"
 #include "clients/gridengine/status/queue_lines.h"
 #include "clients/gridengine/status/survey.h"
-#include "clients/report/command.h"
+#include "clients/report/default_switches.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -44,14 +44,14 @@ static const struct {
 typedef struct {
     Survey survey;
     LineStyle style;
+    QueueStyle queues;
     TextList users;
     const char *jobs;
     unsigned states;
     bool full;
     bool summary;
-    bool hide_empty;
-    bool task_columns;
     bool xml;
+    bool json;
 } Qstat;
 
 static bool take_states(void *field, const char *value, GError **error)
@@ -76,31 +76,58 @@ static bool take_grouping(void *settings, const char *value, GError **error)
     qstat->summary |= strchr(value, 'c') != NULL;
     qstat->style.each_task |= strchr(value, 'd') != NULL;
     qstat->style.each_slot |= strchr(value, 't') != NULL;
-    return value[strspn(value, "cdt")] == '\0' ||
-           complain(error, "ERROR! wrong argument to -g option; it takes c, d and t");
+    const char *wrong = value + strspn(value, "cdt");
+    return !*wrong ||
+           complain(error, "wrong character '%c' for -g option; it takes c, d and t", *wrong);
+}
+
+static bool take_all_jobs(void *settings, G_GNUC_UNUSED const char *value,
+                          G_GNUC_UNUSED GError **error)
+{
+    Qstat *qstat = settings;
+    qstat->jobs = "*";
+    qstat->xml = true;
+    return true;
+}
+
+static bool take_all_queues(void *settings, G_GNUC_UNUSED const char *value,
+                            G_GNUC_UNUSED GError **error)
+{
+    Qstat *qstat = settings;
+    qstat->survey.shown = "";
+    qstat->queues.explained = "aAE";
+    qstat->xml = true;
+    return true;
 }
 
 #define AT(field) offsetof(Qstat, field)
 static const Switch switches[] = {
-    {"explain", 0, "STATES", NULL, 0, "queues have no alarm or error state; see sinfo -R"},
-    {"ext", 0, NULL, NULL, 0, "Rota has no tickets; qstat -r shows a job's requests"},
+    {"dj", 0, NULL, take_all_jobs, 0, "print all that is known of all jobs, as XML"},
+    {"dq", 0, NULL, take_all_queues, 0, "print all that is known of all queues, as XML"},
+    {"explain", 0, "a|c|A|E", take_queue_states, AT(queues.explained),
+     "as -f, and say why queues are in these states"},
+    {"ext", 0, NULL, take_flag, AT(style.tickets),
+     "show projects and departments; with -g c, slots by state"},
     {"f", 0, NULL, take_flag, AT(full), "list queue instances, each with its jobs"},
     {"F", 0, "[RESOURCE,...]", take_text, AT(survey.shown), "as -f, and show resources"},
     {"g", 0, "c|d|t", take_grouping, 0, "a line for each queue, array task or parallel slot"},
     {"j", 0, "[JOB,...]", take_text, AT(jobs), "describe jobs by id or name, or say why all wait"},
+    {"json", 0, NULL, take_flag, AT(json), "print JSON, as Univa Grid Engine does"},
     {"l", 0, "RESOURCE=VALUE,...", take_list, AT(survey.requests), "only queues that offer this"},
     {"ncb", 0, NULL, take_flag, AT(style.no_binding), "leave out core binding"},
-    {"ne", 0, NULL, take_flag, AT(hide_empty), "with -f, leave out queues that show no job"},
+    {"ne", 0, NULL, take_flag, AT(queues.hide_empty), "with -f, leave out queues that show no job"},
     {"pe", 0, "PE,...", take_list, AT(survey.pes), "only queues with one of these PEs"},
-    {"pri", 0, NULL, NULL, 0, "a priority has no parts; qstat -j shows what -p set"},
+    {"pri", 0, NULL, take_flag, AT(style.priority), "show the parts of each job's priority"},
     {"q", 0, "QUEUE,...", take_list, AT(survey.queues), "only these queues"},
-    {"qs", 0, "d|u", take_queue_states, AT(survey.states), "only queues in one of these states"},
+    {"qs", 0, QUEUE_STATE_LETTERS, take_queue_states, AT(survey.states),
+     "only queues in one of these states"},
     {"r", 0, NULL, take_flag, AT(style.requests), "show each job's full name and requests"},
     {"s", 0, "p|r|s|z|h[uosjda]|a", take_states, AT(states), "only jobs in these states"},
-    {"t", 0, NULL, take_flag, AT(task_columns), "as -g t, with the titles of task columns"},
+    {"t", 0, NULL, take_flag, AT(style.task_columns), "as -g t, with the titles of task columns"},
     {"u", 0, "USER,...", take_list, AT(users), "these users' jobs and not yours; '*' for all"},
-    {"U", 0, "USER,...", NULL, 0, "qconf -sq shows who may use a queue"},
-    {"urg", 0, NULL, NULL, 0, "a priority has no parts; qstat -j shows what -p set"},
+    {"U", 0, "USER,...", take_list, AT(survey.users),
+     "only queues that one of these users may use"},
+    {"urg", 0, NULL, take_flag, AT(style.urgency), "show each job's urgency and deadline"},
     {"xml", 0, NULL, take_flag, AT(xml), "print XML"},
 };
 
@@ -116,43 +143,35 @@ static unsigned state_bits(const JobView *view)
     }
     unsigned bits = view->holds | SHOW_PENDING;
     WIRE_EACH (awaited, &view->waiting->awaited) {
-        bool by_task = awaited->kind == AFTER_SAME_TASK || awaited->kind == AFTER_SAME_TASK_SUCCESS;
-        bits |= by_task ? SHOW_AFTER_TASK : SHOW_AFTER_JOB;
+        bits |= dependency_is_by_task(awaited->kind) ? SHOW_AFTER_TASK : SHOW_AFTER_JOB;
     }
     return bits | (view->waiting->cause == WAIT_BEGIN_TIME ? SHOW_AFTER_TIME : 0);
 }
 
-/* True if the job runs in the instance, or waits and has not asked for other queues. */
-static bool concerns(const JobRow *row, const Instance *instance)
+static bool runs_in(const Placement *placement, const Instance *instance)
 {
-    const Running *run = row->view->running;
-    if (run) {
-        WIRE_EACH (share, &run->placement.shares) {
-            if (g_str_equal(share->host, instance->host->name)) {
-                return g_str_equal(run->placement.queue, instance->queue->name);
-            }
-        }
-        return false;
-    }
-    WIRE_EACH (pattern, &row->spec->needs.queues) {
-        if (instance_matches(instance, *pattern)) {
-            return true;
+    WIRE_EACH (share, &placement->shares) {
+        if (g_str_equal(share->host, instance->host->name)) {
+            return g_str_equal(placement->queue, instance->queue->name);
         }
     }
-    return row->spec->needs.queues.len == 0;
+    return false;
 }
 
+/* The state of a queue says nothing about which jobs wait for it. */
 static bool is_shown(const JobRow *row, const void *settings)
 {
     const Qstat *qstat = settings;
+    const Survey *survey = &qstat->survey;
+    const Running *run = row->view->running;
     if (!(state_bits(row->view) & qstat->states)) {
         return false;
     }
-    if (!survey_is_narrowed(&qstat->survey)) {
+    if (!survey_is_narrowed(survey) && !(run && survey->states)) {
         return true;
     }
-    WIRE_EACH (instance, &qstat->survey.chosen) {
-        if (concerns(row, instance)) {
+    WIRE_EACH (instance, &survey->chosen) {
+        if (run ? runs_in(&run->placement, instance) : survey_suits(survey, instance, row)) {
             return true;
         }
     }
@@ -166,7 +185,7 @@ static bool is_running(const JobRow *row)
 
 static int compare_rows(const JobRow *one, const JobRow *other)
 {
-    if (is_running(one) || is_running(other)) {
+    if (is_running(one) != is_running(other)) {
         return is_running(other) - is_running(one);
     }
     return (job_priority(other) > job_priority(one)) - (job_priority(other) < job_priority(one));
@@ -194,13 +213,11 @@ static bool fetch_jobs(Qstat *qstat, Client *client, Listing *jobs, GError **err
 static void print_running(const Qstat *qstat, const Listing *jobs)
 {
     if (qstat->full) {
-        queue_lines_print(&qstat->survey, &qstat->style, jobs, qstat->hide_empty);
+        queue_lines_print(&qstat->queues, &qstat->style, jobs);
         return;
     }
-    if (jobs->len > 0 && !qstat->xml) {
-        job_lines_print_header(
-            &qstat->style,
-            qstat->task_columns ? "task-ID state cpu        mem     io      stat failed " : "");
+    if (jobs->len > 0 && !qstat->style.xml) {
+        job_columns_print_header(&qstat->style);
     }
     WIRE_EACH (row, jobs) {
         if (is_running(row)) {
@@ -209,18 +226,23 @@ static void print_running(const Qstat *qstat, const Listing *jobs)
     }
 }
 
-static void print_waiting(const Qstat *qstat, const Listing *jobs)
+/* Prints the jobs that have ended, or those that wait. */
+static void print_others(const Qstat *qstat, const Listing *jobs, bool ended)
 {
-    bool needs_banner = qstat->full && !qstat->xml;
+    bool needs_banner = qstat->full && !qstat->style.xml;
+    int width = qstat->style.tickets ? 186 : 76;
     WIRE_EACH (row, jobs) {
-        if (is_running(row)) {
+        if (is_running(row) || ended != (row->view->ending != NULL)) {
             continue;
         }
         if (needs_banner) {
             putchar('\n');
-            print_rule('#', 76);
-            puts(" - PENDING JOBS - PENDING JOBS - PENDING JOBS - PENDING JOBS - PENDING JOBS");
-            print_rule('#', 76);
+            print_rule('#', width);
+            puts(ended ? " --  FINISHED JOBS  -  FINISHED JOBS  -  FINISHED JOBS  -  FINISHED JOBS "
+                         " --  "
+                       : " - PENDING JOBS - PENDING JOBS - PENDING JOBS - PENDING JOBS - PENDING "
+                         "JOBS");
+            print_rule('#', width);
             needs_banner = false;
         }
         job_lines_print(&qstat->style, row, NULL);
@@ -230,42 +252,68 @@ static void print_waiting(const Qstat *qstat, const Listing *jobs)
 static void print_listing(const Qstat *qstat, const Listing *jobs)
 {
     Xml *xml = qstat->style.xml;
-    if (!xml) {
-        print_running(qstat, jobs);
-        print_waiting(qstat, jobs);
-        return;
+    if (xml) {
+        xml_open(xml, "job_info", NULL);
+        xml_open(xml, "queue_info", NULL);
     }
-    xml_open(xml, "job_info", NULL);
-    xml_open(xml, "queue_info", NULL);
     print_running(qstat, jobs);
-    xml_close(xml);
-    xml_open(xml, "job_info", NULL);
-    print_waiting(qstat, jobs);
-    xml_close(xml);
-    xml_close(xml);
+    if (xml) {
+        xml_close(xml);
+        xml_open(xml, "job_info", NULL);
+    }
+    print_others(qstat, jobs, false);
+    print_others(qstat, jobs, true);
+    while (xml && xml->depth > 0) {
+        xml_close(xml);
+    }
 }
 
-static bool run(Qstat *qstat, Xml *xml, GError **error)
+/* $SGE_LONG_QNAMES is a width, or -1 for that of the longest name, which takes a survey too. */
+static bool survey_as_needed(Qstat *qstat, Client *client, GError **error)
 {
-    g_autoptr(Client) client = client_new();
-    if (qstat->jobs) {
-        return job_detail_print(client, qstat->jobs, &qstat->users, xml, error);
+    enum { LEAST = 10, USUAL = 30, MOST = 2 * MAX_NAME + 1 };
+    const char *text = g_getenv("SGE_LONG_QNAMES");
+    gint64 width = USUAL;
+    if (text_is_set(text) && !g_ascii_string_to_signed(text, 10, -1, MOST, &width, NULL)) {
+        return error_set(error, ROTA_ERROR_INVALID, "SGE_LONG_QNAMES must be a width from -1 to %d",
+                         MOST);
     }
-
-    qstat->full |= qstat->survey.shown != NULL;
-    qstat->style.each_slot |= qstat->task_columns;
-    qstat->style.queue_width = qstat->full ? 0 : 30;
-    qstat->style.xml = xml;
     Survey *survey = &qstat->survey;
-    if ((qstat->full || qstat->summary || survey_is_narrowed(survey)) &&
+    if ((width < 0 || qstat->full || qstat->summary || survey->states ||
+         survey_is_narrowed(survey)) &&
         !survey_fetch(survey, client, error)) {
+        return false;
+    }
+    gint64 longest = 0;
+    WIRE_EACH (instance, &survey->chosen) {
+        longest = MAX(longest,
+                      (gint64)(strlen(instance->queue->name) + 1 + strlen(instance->host->name)));
+    }
+    qstat->queues.name_width = (int)MAX(LEAST, width < 0 ? longest : width);
+    return true;
+}
+
+static bool list(Qstat *qstat, Client *client, GError **error)
+{
+    Survey *survey = &qstat->survey;
+    LineStyle *style = &qstat->style;
+    qstat->full |= survey->shown || qstat->queues.explained;
+    style->each_slot |= style->task_columns;
+    if (!survey_as_needed(qstat, client, error) ||
+        ((style->each_slot || style->tickets || style->requests || qstat->queues.explained) &&
+         !survey_fetch_config(survey, client, error))) {
         return false;
     }
     if (survey_is_narrowed(survey) && !survey->states && survey->chosen.len == 0) {
         return error_set(error, ROTA_ERROR_NO_QUEUE, "no queue matches; qstat -f lists them");
     }
+    g_autoptr(GHashTable) departments = g_hash_table_new(g_str_hash, g_str_equal);
+    qstat->queues.load = text_or(g_getenv("SGE_LOAD_AVG"), "load_avg");
+    style->queue_width = qstat->full ? 0 : qstat->queues.name_width;
+    style->survey = survey;
+    style->departments = departments;
     if (qstat->summary) {
-        queue_lines_print_summary(survey, xml);
+        queue_summary_print(&qstat->queues, style);
         return true;
     }
 
@@ -277,13 +325,41 @@ static bool run(Qstat *qstat, Xml *xml, GError **error)
     return true;
 }
 
+static bool run(Qstat *qstat, GError **error)
+{
+    g_autoptr(Client) client = client_new();
+    if (qstat->xml && qstat->json) {
+        return error_set(error, ROTA_ERROR_INVALID, "give only one of -xml and -json");
+    }
+    if (qstat->jobs) {
+        DetailForm form = qstat->json ? DETAIL_JSON : qstat->xml ? DETAIL_XML : DETAIL_TEXT;
+        return job_detail_print(
+            client, &(DetailQuery){qstat->jobs, qstat->users, form, qstat->style.no_binding},
+            error);
+    }
+    g_autoptr(GPtrArray) objects = g_ptr_array_new();
+    Xml xml = {" " GRIDENGINE_SCHEMA("qstat/qstat"), .sink = qstat->json ? &json_sink : NULL,
+               .sink_data = objects};
+    qstat->style.xml = qstat->xml || qstat->json ? &xml : NULL;
+    bool listed = list(qstat, client, error);
+    qstat->style.xml = NULL;
+    return listed;
+}
+
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
+    g_auto(TextList) defaults = {0};
     Qstat qstat = {0};
-    Xml xml = {0};
-    bool succeeded = command_parse(&command, argv, &qstat, NULL, &error) &&
-                     run(&qstat, qstat.xml ? &xml : NULL, &error);
+    bool succeeded = command_parse(&command, argv, &qstat, NULL, &error);
+    /* With -j, a default of -u would hide a job that was asked for by its id. */
+    bool names_users = qstat.users.len > 0;
+    succeeded =
+        succeeded && command_parse_defaults(&command, "sge_qstat", argv, &qstat, &defaults, &error);
+    if (qstat.jobs && !names_users) {
+        wire_clear_TextList(&qstat.users);
+    }
+    succeeded = succeeded && run(&qstat, &error);
     survey_clear(&qstat.survey);
     wire_clear_TextList(&qstat.users);
     return command_finish(&command, succeeded, error);

@@ -2,12 +2,16 @@
 #pragma once
 
 #include "clients/gridengine/status/job_lines.h"
-#include "clients/gridengine/status/survey.h"
 
-/* Prints each chosen instance, with the resources asked for and those of the jobs that run in it.
- */
-void queue_lines_print(const Survey *survey, const LineStyle *style, const Listing *jobs,
-                       bool hide_empty);
+typedef struct {
+    int name_width;
+    const char *load;      /* the complex in the column of loads */
+    const char *explained; /* the letters of the states to explain, or NULL */
+    bool hide_empty;
+} QueueStyle;
 
-/* Prints a line for each queue. `xml` is NULL for a table. */
-void queue_lines_print_summary(const Survey *survey, Xml *xml);
+/* Prints each chosen instance, with the resources asked for and the jobs that run in it. */
+void queue_lines_print(const QueueStyle *queues, const LineStyle *style, const Listing *jobs);
+
+/* Prints a line for each queue. */
+void queue_summary_print(const QueueStyle *queues, const LineStyle *style);

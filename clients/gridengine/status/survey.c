@@ -1,5 +1,6 @@
 #include "clients/gridengine/status/survey.h"
 
+#include "clients/gridengine/status/access.h"
 #include "clients/gridengine/status/job_words.h"
 #include "common/pattern.h"
 #include "common/text.h"
@@ -8,8 +9,11 @@
 
 bool take_queue_states(void *field, const char *value, GError **error)
 {
-    if (value[strspn(value, "acdosuACDES")] != '\0') {
-        return complain(error, "ERROR! wrong argument to -qs option; it takes d and u");
+    const char *wrong = value + strspn(value, "acdosuACDES");
+    if (*wrong) {
+        return error_set(error, ROTA_ERROR_INVALID,
+                         "unknown queue state: %c found in string: %s; the states are %s", *wrong,
+                         value, QUEUE_STATE_LETTERS);
     }
     return take_text(field, value, error);
 }
@@ -19,6 +23,7 @@ void survey_clear(Survey *survey)
     wire_clear_TextList(&survey->queues);
     wire_clear_TextList(&survey->pes);
     wire_clear_TextList(&survey->requests);
+    wire_clear_TextList(&survey->users);
     wire_clear_TextList(&survey->shown_names);
     wire_clear_ClusterView(&survey->cluster);
     complex_set_free(survey->complexes);
@@ -26,40 +31,79 @@ void survey_clear(Survey *survey)
     g_free(survey->chosen.val);
 }
 
-void survey_offers(const Survey *survey, const Instance *instance, OfferList *offers)
+static void gather(const Survey *survey, const Instance *instance, bool as_if_idle,
+                   OfferList *offers)
+{
+    offers_gather(&(Market){&survey->cluster, &survey->config, survey->complexes, as_if_idle},
+                  instance, offers);
+}
+
+void survey_all_offers(const Survey *survey, const Instance *instance, OfferList *offers)
+{
+    gather(survey, instance, false, offers);
+}
+
+void survey_shown_offers(const Survey *survey, const Instance *instance, OfferList *offers)
 {
     g_auto(OfferList) all = {0};
     if (survey->shown) {
-        instance_offers(&survey->cluster, instance, &all);
+        survey_all_offers(survey, instance, &all);
     }
-    WIRE_EACH (entry, &all) {
-        if (survey->shown_names.len == 0 || text_list_contains(&survey->shown_names, entry->name)) {
-            *WIRE_PUSH(offers) = *entry;
-            entry->value = NULL;
+    WIRE_EACH (offer, &all) {
+        if (survey->shown_names.len == 0 ||
+            text_list_contains(&survey->shown_names, offer->complex->name) ||
+            text_list_contains(&survey->shown_names, offer->complex->shortcut)) {
+            *WIRE_PUSH(offers) = *offer;
         }
     }
-}
-
-static bool meets(const Complex *complex, const char *wanted, const Offer *offered)
-{
-    Value request = {0};
-    Value offer = {0};
-    return offered && value_parse(complex->type, wanted, &request, NULL) &&
-           value_parse(complex->type, offered->value, &offer, NULL) &&
-           value_satisfies(complex->type, complex->relop, request, offer);
 }
 
 bool survey_satisfies(const Survey *survey, const Instance *instance)
 {
     g_auto(OfferList) offers = {0};
     if (survey->requests.len > 0) {
-        instance_offers(&survey->cluster, instance, &offers);
+        gather(survey, instance, true, &offers);
     }
     WIRE_EACH (request, &survey->requests) {
         g_autofree char *name = g_strdup(*request);
         const char *wanted = text_or(cut_assignment(name), "true");
         const Complex *complex = complex_set_find(survey->complexes, name, NULL);
-        if (!meets(complex, wanted, offer_find(&offers, complex->name))) {
+        if (!offer_meets(offer_find(&offers, complex), wanted)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* An empty list names all. */
+static bool is_named(const Instance *instance, const TextList *patterns)
+{
+    WIRE_EACH (pattern, patterns) {
+        if (instance_matches(instance, *pattern)) {
+            return true;
+        }
+    }
+    return patterns->len == 0;
+}
+
+bool survey_suits(const Survey *survey, const Instance *instance, const JobRow *row)
+{
+    const Needs *needs = &row->spec->needs;
+    if (!is_named(instance, &needs->queues) ||
+        !instance_admits(&survey->config, instance, row->view->owner.user)) {
+        return false;
+    }
+    g_auto(OfferList) offers = {0};
+    WIRE_EACH (request, &needs->requests) {
+        const Complex *complex = complex_set_find(survey->complexes, request->name, NULL);
+        if (request->soft || !complex || complex->consumable != SCOPE_NONE ||
+            complex->role == ROLE_LOAD) {
+            continue;
+        }
+        if (offers.len == 0) {
+            gather(survey, instance, true, &offers);
+        }
+        if (!offer_meets(offer_find(&offers, complex), request->value)) {
             return false;
         }
     }
@@ -68,50 +112,35 @@ bool survey_satisfies(const Survey *survey, const Instance *instance)
 
 bool survey_is_narrowed(const Survey *survey)
 {
-    return survey->queues.len || survey->pes.len || survey->requests.len || survey->states;
+    return survey->queues.len || survey->pes.len || survey->requests.len || survey->users.len;
 }
 
 static bool is_chosen(const Survey *survey, const Instance *instance)
 {
-    bool named = survey->queues.len == 0;
-    WIRE_EACH (pattern, &survey->queues) {
-        named = named || instance_matches(instance, *pattern);
-    }
     bool has_pe = survey->pes.len == 0;
-    WIRE_EACH (pe, &instance->queue->pes) {
+    WIRE_EACH (pe, &instance->share->pes) {
         has_pe = has_pe || pattern_match_list(&survey->pes, *pe);
     }
-    return named && has_pe &&
-           (!survey->states || strpbrk(instance_states(instance), survey->states)) &&
+    bool admits = survey->users.len == 0;
+    WIRE_EACH (user, &survey->users) {
+        admits = admits || instance_admits(&survey->config, instance, *user);
+    }
+    return is_named(instance, &survey->queues) && has_pe && admits &&
+           (!survey->states || strpbrk(instance_states(instance).text, survey->states)) &&
            survey_satisfies(survey, instance);
 }
 
-static bool fetch_complexes(Survey *survey, Client *client, GError **error)
+bool survey_fetch_config(Survey *survey, Client *client, GError **error)
 {
-    if (!client_call(client, PROC_GET_CONFIG, &(ConfigQuery){true}, &survey->config, error)) {
-        return false;
+    if (!survey->complexes &&
+        client_call(client, PROC_GET_CONFIG, &(ConfigQuery){true}, &survey->config, error)) {
+        survey->complexes = complexes_from_config(&survey->config, error);
     }
-    survey->complexes = complex_set_new();
-    WIRE_EACH (object, &survey->config.objects) {
-        if (g_str_equal(object->kind, "complex") &&
-            !complex_set_add(survey->complexes, &object->attributes, error)) {
-            return false;
-        }
-    }
-    return true;
+    return survey->complexes != NULL;
 }
 
-static bool resolve_names(Survey *survey, Client *client, GError **error)
+static bool check_names(const Survey *survey, GError **error)
 {
-    text_list_add_split(&survey->shown_names, survey->shown, ",");
-    if (survey->shown_names.len + survey->requests.len > 0 &&
-        !fetch_complexes(survey, client, error)) {
-        return false;
-    }
-    WIRE_EACH (name, &survey->shown_names) {
-        const Complex *complex = complex_set_find(survey->complexes, *name, NULL);
-        text_set(name, complex ? complex->name : *name);
-    }
     WIRE_EACH (request, &survey->requests) {
         g_autofree char *name = g_strdup(*request);
         const char *wanted = text_or(cut_assignment(name), "true");
@@ -120,21 +149,32 @@ static bool resolve_names(Survey *survey, Client *client, GError **error)
             return false;
         }
     }
-    return true;
+    bool has_pe = survey->pes.len == 0;
+    WIRE_EACH (object, &survey->config.objects) {
+        has_pe = has_pe || (g_str_equal(object->kind, "pe") &&
+                            pattern_match_list(&survey->pes, config_object_name(object)));
+    }
+    return has_pe || error_set(error, ROTA_ERROR_NO_PE, "no such parallel environment");
 }
 
 static int compare_instances(const void *one, const void *other, G_GNUC_UNUSED void *data)
 {
-    uint32_t first = ((const Instance *)one)->queue->sequence;
-    uint32_t second = ((const Instance *)other)->queue->sequence;
-    return (first > second) - (first < second);
+    const Instance *first = one;
+    const Instance *second = other;
+    if (first->share->sequence != second->share->sequence) {
+        return first->share->sequence < second->share->sequence ? -1 : 1;
+    }
+    return strcmp(first->queue->name, second->queue->name);
 }
 
 bool survey_fetch(Survey *survey, Client *client, GError **error)
 {
     ClusterView *cluster = &survey->cluster;
+    text_list_add_split(&survey->shown_names, survey->shown, ",");
+    bool needs_config = survey->shown || survey_is_narrowed(survey);
     if (!client_call(client, PROC_GET_CLUSTER, NULL, cluster, error) ||
-        !resolve_names(survey, client, error)) {
+        (needs_config && !survey_fetch_config(survey, client, error)) ||
+        !check_names(survey, error)) {
         return false;
     }
     WIRE_EACH (queue, &cluster->queues) {

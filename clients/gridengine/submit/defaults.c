@@ -6,8 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Lists those of the files that exist, each once. */
-static void find_files(const char *name, bool with_local, TextList *files)
+void defaults_find_files(const char *name, bool with_local, TextList *files)
 {
     const char *root = g_getenv("SGE_ROOT");
     const char *cell = text_or(g_getenv("SGE_CELL"), "default");
@@ -30,7 +29,7 @@ static void find_files(const char *name, bool with_local, TextList *files)
 bool defaults_read(const OptionPlace *place, const char *name, Settings *settings, GError **error)
 {
     g_auto(TextList) files = {0};
-    find_files(name, true, &files);
+    defaults_find_files(name, true, &files);
     WIRE_EACH (file, &files) {
         settings_begin_source(settings);
         if (!options_read_file(place, *file, settings, error)) {
@@ -88,7 +87,7 @@ static bool apply_aliases(const char *file, char *text, char **folder, TextList 
 bool defaults_alias(char **folder, TextList *warnings, GError **error)
 {
     g_auto(TextList) files = {0};
-    find_files("sge_aliases", false, &files);
+    defaults_find_files("sge_aliases", false, &files);
     WIRE_EACH (file, &files) {
         g_autofree char *text = script_read(*file, error);
         if (!text || !apply_aliases(*file, text, folder, warnings, error)) {

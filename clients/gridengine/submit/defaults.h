@@ -3,6 +3,10 @@
 
 #include "clients/dialect/option.h"
 
+/* Lists those that exist of the site's, the user's and with `with_local` this folder's, each once.
+ */
+void defaults_find_files(const char *name, bool with_local, TextList *files);
+
 /* Appends the options of $SGE_ROOT/$SGE_CELL/common/NAME, ~/.NAME and ./.NAME, in that order. */
 bool defaults_read(const OptionPlace *place, const char *name, Settings *settings, GError **error);
 

@@ -1,7 +1,7 @@
 #include "clients/gridengine/submit/receipt.h"
 
 #include "clients/console.h"
-#include "clients/gridengine/status/job_detail.h"
+#include "clients/gridengine/status/detail/job_detail.h"
 #include "common/job_spec.h"
 #include "common/text.h"
 

@@ -1,0 +1,252 @@
+#include "clients/gridengine/status/job_columns.h"
+
+#include "clients/gridengine/status/access.h"
+#include "common/job_spec.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+
+#define TIME_IN_COLUMN "%m/%d/%Y %H:%M:%S"
+
+/* A column is shown if one of its options is given. */
+enum { ALWAYS = 1, EXT = 2, PRI = 4, URG = 8, TIMED = 16 };
+
+typedef enum {
+    FACT_JOB,
+    FACT_SCORE,
+    FACT_URGENCY_RANK,
+    FACT_PRIORITY_RANK,
+    FACT_TICKET_RANK,
+    FACT_URGENCY,
+    FACT_PRIORITY,
+    FACT_JOB_SHARE,
+    FACT_ZERO, /* tickets, and the urgency from waiting and deadlines, which Rota does not give */
+    FACT_NAME, /* this and all after it are texts */
+    FACT_OWNER,
+    FACT_PROJECT,
+    FACT_DEPARTMENT,
+    FACT_STATE,
+    FACT_USAGE,
+    FACT_TIME,
+    FACT_DEADLINE,
+} Fact;
+
+static const struct {
+    const char *title; /* with the spaces around it */
+    unsigned options;
+    Fact fact;
+    int width; /* below 0 for one that is set to the left */
+    int decimals;
+} columns[] = {
+    {"job-ID  ", ALWAYS, FACT_JOB, 7},
+    {"prior   ", ALWAYS, FACT_SCORE, 7, 5},
+    {"nurg    ", PRI | URG, FACT_URGENCY_RANK, 7, 5},
+    {"npprior ", PRI, FACT_PRIORITY_RANK, 7, 5},
+    {"ntckts  ", EXT | PRI, FACT_TICKET_RANK, 7, 5},
+    {"urg      ", URG, FACT_URGENCY, 8},
+    {"rrcontr  ", URG, FACT_URGENCY, 8},
+    {"wtcontr  ", URG, FACT_ZERO, 8},
+    {"dlcontr  ", URG, FACT_ZERO, 8},
+    {" ppri ", PRI, FACT_PRIORITY, 5},
+    {"name       ", ALWAYS, FACT_NAME, 10},
+    {"user         ", ALWAYS, FACT_OWNER, 12},
+    {"project          ", EXT, FACT_PROJECT, 16},
+    {"department ", EXT, FACT_DEPARTMENT, 10},
+    {"state ", ALWAYS, FACT_STATE, 5},
+    {"submit/start at     ", TIMED, FACT_TIME, 19},
+    {" deadline           ", URG, FACT_DEADLINE, 19},
+    {"cpu        ", EXT, FACT_USAGE, 10},
+    {"mem     ", EXT, FACT_USAGE, 7},
+    {"io      ", EXT, FACT_USAGE, 7},
+    {"tckts ", EXT, FACT_ZERO, 5},
+    {"ovrts ", EXT, FACT_ZERO, 5},
+    {"otckt ", EXT, FACT_ZERO, 5},
+    {"ftckt ", EXT, FACT_ZERO, 5},
+    {"stckt ", EXT, FACT_ZERO, 5},
+    {"share ", EXT, FACT_ZERO, -5, 2},
+};
+
+static const struct {
+    const char *tag;
+    unsigned options;
+    Fact fact;
+    int decimals;
+} elements[] = {
+    {"JB_job_number", ALWAYS, FACT_JOB},
+    {"JAT_prio", ALWAYS, FACT_SCORE, 5},
+    {"JAT_ntix", EXT | PRI, FACT_TICKET_RANK, 5},
+    {"JB_nppri", PRI, FACT_PRIORITY_RANK, 5},
+    {"JB_nurg", URG | PRI, FACT_URGENCY_RANK, 5},
+    {"JB_rrcontr", URG, FACT_URGENCY},
+    {"JB_wtcontr", URG, FACT_ZERO},
+    {"JB_dlcontr", URG, FACT_ZERO},
+    {"JB_priority", PRI, FACT_PRIORITY},
+    {"JB_name", ALWAYS, FACT_NAME},
+    {"JB_owner", ALWAYS, FACT_OWNER},
+    {"JB_project", EXT, FACT_PROJECT},
+    {"JB_department", EXT, FACT_DEPARTMENT},
+    {"state", ALWAYS, FACT_STATE},
+    {NULL, TIMED, FACT_TIME},
+    {"JB_deadline", URG, FACT_DEADLINE},
+    {"tickets", EXT, FACT_ZERO},
+    {"JB_override_tickets", EXT, FACT_ZERO},
+    {"JB_jobshare", EXT, FACT_JOB_SHARE},
+    {"otickets", EXT, FACT_ZERO},
+    {"ftickets", EXT, FACT_ZERO},
+    {"stickets", EXT, FACT_ZERO},
+    {"JAT_share", EXT, FACT_ZERO, 5},
+};
+
+static unsigned options_of(const LineStyle *style)
+{
+    bool timed = !style->tickets || style->task_columns || style->urgency || style->priority;
+    return ALWAYS | (style->tickets ? EXT : 0) | (style->priority ? PRI : 0) |
+           (style->urgency ? URG : 0) | (timed ? TIMED : 0);
+}
+
+static double number_of(Fact fact, const JobRow *row)
+{
+    double ranked = job_is_ranked(row->view);
+    switch (fact) {
+    case FACT_JOB:
+        return row->view->job;
+    case FACT_SCORE:
+        return job_priority(row);
+    case FACT_URGENCY_RANK:
+        return ranked * job_urgency_rank(row->view->urgency);
+    case FACT_PRIORITY_RANK:
+        return ranked * job_priority_rank(row->spec->priority);
+    case FACT_TICKET_RANK:
+        return ranked / 2; /* the middle, since all jobs have equally few */
+    case FACT_URGENCY:
+        return ranked ? row->view->urgency : 0;
+    case FACT_PRIORITY:
+        return row->spec->priority;
+    case FACT_JOB_SHARE:
+        return row->spec->job_share;
+    default:
+        return 0;
+    }
+}
+
+static bool is_running(const JobView *view)
+{
+    return view->running && !view->ending;
+}
+
+static int64_t time_ms_of(Fact fact, const JobRow *row)
+{
+    if (fact == FACT_DEADLINE) {
+        return row->spec->deadline_ms;
+    }
+    return is_running(row->view) ? row->view->running->start_ms : row->view->submit_ms;
+}
+
+static const char *department_of(const LineStyle *style, const char *user)
+{
+    const char *department = g_hash_table_lookup(style->departments, user);
+    if (!department) {
+        department = user_department(&style->survey->config, user);
+        g_hash_table_insert(style->departments, (char *)user, (char *)department);
+    }
+    return department;
+}
+
+/* The result may lie in `room`. */
+static const char *text_of(const LineStyle *style, Fact fact, const JobRow *row, Brief *room)
+{
+    switch (fact) {
+    case FACT_NAME:
+        return row->spec->name;
+    case FACT_OWNER:
+        return row->view->owner.user;
+    case FACT_PROJECT:
+        return text_or(row->spec->project, style->xml ? "" : "NA");
+    case FACT_DEPARTMENT:
+        return department_of(style, row->view->owner.user);
+    case FACT_USAGE:
+        return is_running(row->view) ? "NA" : "";
+    case FACT_STATE:
+        *room = job_state_letters(row->view);
+        return room->text;
+    default:
+        *room = brief_time(TIME_IN_COLUMN, time_ms_of(fact, row));
+        return time_ms_of(fact, row) ? room->text : "";
+    }
+}
+
+void job_columns_print_header(const LineStyle *style)
+{
+    print_repeated(' ', style->indent);
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+        fputs(columns[i].options & options_of(style) ? columns[i].title : "", stdout);
+    }
+    printf("%-*s %s ja-task-ID %s\n", style->queue_width, "queue",
+           style->each_slot ? "master" : "slots",
+           style->task_columns ? "task-ID state cpu        mem     io      stat failed " : "");
+    /* Grid Engine's rule is not quite as long as its titles. */
+    print_repeated(' ', style->indent);
+    print_rule('-', 83 + style->queue_width + style->each_slot + 53 * style->task_columns +
+                        79 * style->tickets + 35 * style->priority + 64 * style->urgency);
+}
+
+void job_columns_print(const LineStyle *style, const Line *line)
+{
+    unsigned options = options_of(style);
+    print_repeated(' ', style->indent);
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+        Brief room;
+        if (!(columns[i].options & options)) {
+            continue;
+        }
+        if (line->continued) {
+            print_repeated(' ', ABS(columns[i].width) + 1);
+        } else if (columns[i].fact < FACT_NAME) {
+            printf("%*.*f ", columns[i].width, columns[i].decimals,
+                   number_of(columns[i].fact, line->row));
+        } else {
+            print_column(text_of(style, columns[i].fact, line->row, &room), columns[i].width,
+                         CELL_CUT);
+        }
+    }
+    if (style->queue_width > 0) {
+        print_column(line->instance, style->queue_width, CELL_CUT);
+    }
+    if (style->each_slot) {
+        print_column(line->role, 6, CELL_LEFT);
+    } else {
+        printf("%5" PRIu64 " ", line->slots);
+    }
+    puts(line->tasks ? line->tasks : "       ");
+}
+
+void job_columns_write(const LineStyle *style, const Line *line)
+{
+    Xml *xml = style->xml;
+    const JobRow *row = line->row;
+    const char *time_tag = is_running(row->view) ? "JAT_start_time" : "JB_submission_time";
+    for (size_t i = 0; i < G_N_ELEMENTS(elements); i++) {
+        Fact fact = elements[i].fact;
+        Brief room;
+        if (!(elements[i].options & options_of(style))) {
+            continue;
+        }
+        if (fact < FACT_NAME) {
+            xml_decimal(xml, elements[i].tag, number_of(fact, row), elements[i].decimals);
+        } else if (fact < FACT_TIME) {
+            xml_text(xml, elements[i].tag, text_of(style, fact, row, &room));
+        } else if (time_ms_of(fact, row)) {
+            xml_time(xml, text_or(elements[i].tag, time_tag), time_ms_of(fact, row));
+        }
+    }
+    if (style->queue_width > 0) {
+        xml_text(xml, "queue_name", line->instance);
+    }
+    if (style->each_slot && is_running(row->view)) {
+        xml_text(xml, "master", line->role);
+    }
+    xml_number(xml, "slots", (int64_t)line->slots);
+    if (line->tasks) {
+        xml_text(xml, "tasks", line->tasks);
+    }
+}

@@ -1,0 +1,36 @@
+/* job_columns.h - what a job's line says, as qstat's columns and as the elements of its XML. */
+#pragma once
+
+#include "clients/gridengine/status/job_words.h"
+#include "clients/gridengine/status/survey.h"
+
+typedef struct {
+    bool each_task;    /* a line for each waiting task of an array */
+    bool each_slot;    /* MASTER and SLAVE lines instead of a count of slots */
+    bool task_columns; /* -t */
+    bool tickets;      /* -ext */
+    bool priority;     /* -pri */
+    bool urgency;      /* -urg */
+    bool requests;     /* -r */
+    bool no_binding;
+    int indent;
+    int queue_width;         /* 0 where the lines stand under their queue instance */
+    Xml *xml;                /* NULL for a table */
+    const Survey *survey;    /* with its configuration, for each_slot, tickets and requests */
+    GHashTable *departments; /* by user, as far as they were looked up */
+} LineStyle;
+
+typedef struct {
+    const JobRow *row;
+    const char *instance; /* QUEUE@HOST, or "" */
+    uint64_t slots;
+    const char *role;  /* MASTER, SLAVE or "" */
+    const char *tasks; /* NULL unless the job is an array */
+    bool continued;    /* it follows a line of the same job */
+} Line;
+
+void job_columns_print_header(const LineStyle *style);
+void job_columns_print(const LineStyle *style, const Line *line);
+
+/* Writes the elements that a <job_list> has before those of -r. */
+void job_columns_write(const LineStyle *style, const Line *line);
