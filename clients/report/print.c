@@ -174,7 +174,8 @@ void xml_decimal(Xml *xml, const char *tag, double number, int decimals)
 /* Univa's JSON has milliseconds. */
 void xml_time(Xml *xml, const char *tag, int64_t time_ms)
 {
-    xml_text(xml, tag, (xml->sink ? brief_exact_time(time_ms) : brief_time(TIME_ISO, time_ms)).text);
+    xml_text(xml, tag,
+             (xml->sink ? brief_exact_time(time_ms) : brief_time(TIME_ISO, time_ms)).text);
 }
 
 void xml_each(Xml *xml, const char *tag, const TextList *texts)

@@ -86,7 +86,9 @@ static bool complete_override(AttributeList *attributes, GError **error)
     g_auto(AttributeList) queue = {0};
     attributes_set(&queue, "name", "any");
     WIRE_EACH (attribute, &given) {
-        bool is_none = g_ascii_strcasecmp(attribute->value, OVERRIDE_NONE) == 0;
+        /* For types, none is a choice of its own, and not the default. */
+        bool is_none = g_ascii_strcasecmp(attribute->value, OVERRIDE_NONE) == 0 &&
+                       !g_str_equal(attribute->name, "types");
         attributes_set(&queue, attribute->name, is_none ? "" : attribute->value);
     }
     if (!attribute_rules_complete(queue_rules, NULL, &queue, error)) {

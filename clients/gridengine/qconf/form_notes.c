@@ -91,7 +91,8 @@ void form_write(const FormLine *line, const AttributeList *values, const Attribu
     g_autofree char *text = value_join_scopes(&noted);
     g_autofree char *plain = value_join_scopes(&shown);
     bool may_hold_notes = object->kind && !g_str_equal(object->kind, quota_form.kind);
-    if (may_hold_notes && g_ascii_strcasecmp(text, plain) != 0 && still_holds(line, &noted, &shown)) {
+    if (may_hold_notes && g_ascii_strcasecmp(text, plain) != 0 &&
+        still_holds(line, &noted, &shown)) {
         ConfigChild *note = WIRE_PUSH(&object->children);
         note->kind = g_strdup("note");
         attributes_set(&note->attributes, "name", line->key);

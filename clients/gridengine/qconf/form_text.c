@@ -52,11 +52,11 @@ char *value_join_scopes(const AttributeList *values)
 {
     GString *text = g_string_new(attributes_get(values, ""));
     for (int groups = 1; groups >= 0; groups--) {
-    WIRE_EACH (value, values) {
-        if (text_is_set(value->name) && (*value->name == '@') == groups) {
-            g_string_append_printf(text, ",[%s=%s]", value->name, value->value);
+        WIRE_EACH (value, values) {
+            if (text_is_set(value->name) && (*value->name == '@') == groups) {
+                g_string_append_printf(text, ",[%s=%s]", value->name, value->value);
+            }
         }
-    }
     }
     return g_string_free(text, FALSE);
 }

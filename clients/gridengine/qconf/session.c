@@ -183,7 +183,8 @@ bool load_from_editor(const Order *order, const char *text, Loader *load, GError
     bool loaded = editor_open(path, error) && read_lines(path, &given, error);
 
     /* Grid Engine does not mind if a queue, a host group or the complexes were not saved. */
-    if (loaded && modified_ns(path) == written_ns && wire_equal(WIRE(AttributeList), &shown, &given) && order->form &&
+    if (loaded && modified_ns(path) == written_ns &&
+        wire_equal(WIRE(AttributeList), &shown, &given) && order->form &&
         order->form != &queue_form && order->form != &hostgroup_form) {
         unlink(path);
         return complain(error, "%s unchanged",

@@ -8,13 +8,14 @@
 #include <inttypes.h>
 
 static const char *const report_order[] = {
-    "load_avg", "load_short", "load_medium", "load_long", "arch", "num_proc", "mem_free",
-    "swap_free", "virtual_free", "mem_total", "swap_total", "virtual_total", "mem_used",
-    "swap_used", "virtual_used", "cpu", "m_socket", "m_core", "m_thread", NULL};
+    "load_avg",   "load_short",    "load_medium", "load_long",    "arch",
+    "num_proc",   "mem_free",      "swap_free",   "virtual_free", "mem_total",
+    "swap_total", "virtual_total", "mem_used",    "swap_used",    "virtual_used",
+    "cpu",        "m_socket",      "m_core",      "m_thread",     NULL};
 
 static const char *const queue_limits[] = {
-    "s_rt", "h_rt", "s_cpu", "h_cpu", "s_fsize", "h_fsize", "s_data", "h_data", "s_stack",
-    "h_stack", "s_core", "h_core", "s_rss", "h_rss", "s_vmem", "h_vmem", NULL};
+    "s_rt",    "h_rt",   "s_cpu",  "h_cpu", "s_fsize", "h_fsize", "s_data", "h_data", "s_stack",
+    "h_stack", "s_core", "h_core", "s_rss", "h_rss",   "s_vmem",  "h_vmem", NULL};
 
 /* The names under which a host's memory is shown. The others stand for loads or limits. */
 static const char *const memory_names[] = {"h_data", "h_vmem", "m_mem_free", NULL};
@@ -96,7 +97,8 @@ static void add(const Gathering *gathering, const char *source, const char *name
     g_strlcpy(offer->source, source, sizeof offer->source);
 }
 
-static void add_configured(const Gathering *gathering, char level, const ResourceViewList *resources)
+static void add_configured(const Gathering *gathering, char level,
+                           const ResourceViewList *resources)
 {
     WIRE_EACH (resource, resources) {
         bool is_left = resource->consumable && !gathering->market->as_if_idle;

@@ -8,7 +8,7 @@ typedef struct {
     /* g, h or q for the level, then l for a load, c for a consumable or f for fixed */
     char source[3];
     const Complex *complex;
-    Value value; 
+    Value value;
 } Offer;
 
 typedef LIST_OF(Offer) OfferList;

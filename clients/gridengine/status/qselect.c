@@ -6,7 +6,8 @@ static const Switch switches[] = {
     {"l", 0, "RESOURCE=VALUE,...", take_list, AT(requests), "only queues that offer this"},
     {"pe", 0, "PE,...", take_list, AT(pes), "only queues with one of these PEs"},
     {"q", 0, "QUEUE,...", take_list, AT(queues), "only these queues"},
-    {"qs", 0, QUEUE_STATE_LETTERS, take_queue_states, AT(states), "only queues in one of these states"},
+    {"qs", 0, QUEUE_STATE_LETTERS, take_queue_states, AT(states),
+     "only queues in one of these states"},
     {"U", 0, "USER,...", take_list, AT(users), "only queues that one of these users may use"},
 };
 

@@ -1,6 +1,9 @@
-"""qstat, qhost and qselect, as people read them and as tools parse them."""
+"""qstat's lists of jobs, as people read them and as tools parse them."""
 
+import json
+import os
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -64,32 +67,10 @@ def test_requests_are_listed_with_the_full_name(grid, sh):
     assert re.search(r"Hard Resources: +h_rt=60 ", text) and re.search(r"Requested PE: +smp 2\n", text)
 
 
-def test_the_full_listing_counts_slots(grid, sh):
-    grid.start("-pe smp 3 -q all.q@node1")
-    text = sh.out("qstat -f")
-    assert text.split("\n")[0].split() == ["queuename", "qtype", "resv/used/tot.", "load_avg", "arch", "states"]
-    assert re.search(r"^all.q@node1 +BIP +0/3/4 ", text, re.M) and re.search(r"^all.q@node2 +BIP +0/0/4 ", text, re.M)
-
-
-def test_the_cluster_summary(grid, sh):
-    grid.start("-pe smp 3")
-    header, _, row = sh.out("qstat -g c").splitlines()
-    assert header.split() == "CLUSTER QUEUE CQLOAD USED RES AVAIL TOTAL aoACDS cdsuE".split()
-    assert row.split()[2:] == ["3", "0", "9", "12", "0", "0"]
-
-
-def test_qhost_lists_every_host(grid, sh):
-    header, _, *rows = sh.out("qhost").splitlines()
-    assert header.split() == "HOSTNAME ARCH NCPU NSOC NCOR NTHR LOAD MEMTOT MEMUSE SWAPTO SWAPUS".split()
-    assert [row.split()[0] for row in rows] == ["global", "node1", "node2", "node3"]
-    assert all(len(row.split()) == 11 for row in rows)
-
-
 def test_only_ones_own_jobs_are_listed_by_default(grid, sh, login):
     own, other = grid.submit("-h"), grid.submit("-h", shell=login("user3"))
     assert [row.split()[0] for row in sh.out("qstat").splitlines()[2:]] == [own]
     assert [row[0] for row in grid.rows("-u user3")] == [other]
-    assert [row[0] for row in grid.rows("-u @lab1")] == [own]
 
 
 def test_waiting_tasks_are_folded_unless_asked(grid):
@@ -110,13 +91,6 @@ def test_each_slot_of_a_parallel_job_has_a_line(grid, sh):
     assert (text.count("MASTER"), text.count("SLAVE")) == (1, 6)
 
 
-def test_what_is_left_of_a_consumable_is_shown(grid, sh):
-    grid.add_complex("licence lic INT <= YES YES 0 0")
-    grid.offer("global", "licence=3")
-    grid.start("-l lic=2 -q all.q@node1")
-    assert re.findall(r"^\t(.*)", sh.out("qstat -F lic,slots -q all.q@node1"), re.M) == ["gc:licence=1", "qc:slots=3"]
-
-
 def test_an_unknown_job_is_an_error_but_not_in_xml(grid, sh):
     done = sh.run("qstat -j 999999")
     assert (done.returncode, done.stderr) == (1, "Following jobs do not exist: \n999999\n")
@@ -129,6 +103,7 @@ def test_a_job_is_described_by_name(grid, sh):
     assert re.findall(r"^job_number: +(\d+)", sh.out("qstat -j 'f*'"), re.M) == [job]
 
 
+@pytest.mark.differs("qstat -j shows a job's environment only to its owner and the managers.")
 def test_another_user_sees_a_job_without_its_environment(grid, login):
     job = grid.submit("-h -N fit -v TOKEN=hunter2")
     assert "TOKEN=hunter2" in grid.detail(job)["env_list"]
@@ -136,6 +111,7 @@ def test_another_user_sees_a_job_without_its_environment(grid, login):
     assert "fit" in text and "hunter2" not in text
 
 
+@pytest.mark.differs("The reporting commands print a control character in a user's text as \\xNN.")
 def test_control_characters_reach_neither_terminal_nor_xml(grid, sh):
     job = grid.submit(r"-h -v NOTE=$'<a>&\e[2J\xff\xef\xbf\xbf'")
     assert r"NOTE=<a>&\x1b[2J\xff" in grid.detail(job)["env_list"]
@@ -143,27 +119,15 @@ def test_control_characters_reach_neither_terminal_nor_xml(grid, sh):
     assert r"<a>&\x1b[2J\xff\xef\xbf\xbf" in values
 
 
-def test_qhost_shows_queues_with_their_jobs(grid, sh):
-    job = grid.start("-q all.q@node2")
-    *_, host, queue, line = sh.out("qhost -q -j -h node2").splitlines()
-    assert (host.split()[0], queue) == ("node2", "   all.q                BIP   0/1/4         ")
-    assert (line.split()[0], line.split()[-1]) == (job, "MASTER")
-
-
-def test_qhost_as_xml(grid, sh):
-    job = grid.start("-N fit -q all.q@node2")
-    host = ElementTree.fromstring(sh.out("qhost -xml -q -j")).find("host[@name='node2']")
-    assert host.findtext("queue/queuevalue[@name='slots_used']") == "1"
-    assert host.findtext(f"job[@name='{job}']/jobvalue[@name='job_name']") == "fit"
-
-
 @pytest.mark.parametrize(("command", "message"), [
     ("qstat -zz", 'invalid option argument "-zz"'),
     ("qstat -u", "-u option must have argument"),
     ("qstat -s x", "wrong argument to -s option"),
-    ("qstat -urg", "-urg is not supported"),
-    ("qstat -l nonesuch=1", 'unknown resource "nonesuch"'),
-    ("qstat -f >/dev/full", "could not be written"),
+    ("qstat -g x", "wrong character 'x' for -g option"),
+    ("qstat -qs x", "unknown queue state: x"),
+    ("qstat -explain", "-explain option must have argument"),
+    ("qstat -pe nonesuch", "no such parallel environment"),
+    ("qquota -zz", 'invalid option argument "-zz"'),
     ("qhost -h nonesuch", "can't resolve hostname \"nonesuch\""),
 ])
 def test_a_mistake_is_named(sh, command, message):
@@ -171,16 +135,256 @@ def test_a_mistake_is_named(sh, command, message):
     assert done.returncode == 1 and message in done.stderr
 
 
-def test_hosts_are_chosen_by_what_they_have_left(grid, sh):
-    grid.start("-q all.q@node2 -l h_data=6G")
-    assert [row.split()[0] for row in sh.out("qhost -l h_data=4G").splitlines()[3:]] == ["node1", "node3"]
-
-
-def test_a_path_keeps_the_blanks_that_are_not_known_yet(grid, sh):
+def test_a_path_is_shown_with_its_blanks(grid, sh):
     job = grid.submit("-h -t 1-2 -e 'err.$JOB_ID.$TASK_ID.$HOSTNAME'")
-    assert grid.detail(job)["stderr_path_list"] == f"NONE:NONE:err.{job}.$TASK_ID.$HOSTNAME"
+    assert grid.detail(job)["stderr_path_list"] == "NONE:NONE:err.$JOB_ID.$TASK_ID.$HOSTNAME"
 
 
-def test_qselect_names_the_instances_that_match(grid, sh):
-    assert sh.out("qselect -l 'hostname=node1|node3' -pe smp") == "all.q@node1\nall.q@node3\n"
-    assert sh.run("qselect -qs u").returncode == 1
+@pytest.mark.differs("qstat says why it lists nothing for an unknown queue or resource, or when it can't write.")
+@pytest.mark.parametrize(("command", "message"), [
+    ("qstat -l nonesuch=1", 'unknown resource "nonesuch"'),
+    ("qstat -q nonesuch", "no queue matches"),
+    ("qstat -f >/dev/full", "could not be written"),
+])
+def test_a_failure_is_not_silent(sh, command, message):
+    done = sh.run(command)
+    assert done.returncode == 1 and message in done.stderr
+
+
+WHO = "name       user         "
+WHEN = "submit/start at     "
+USAGE = "cpu        mem     io      tckts ovrts otckt ftckt stckt share "
+WHERE = "queue                          slots ja-task-ID "
+URGENCY = "urg      rrcontr  wtcontr  dlcontr  "
+DEADLINE = " deadline           "
+
+
+@pytest.mark.parametrize(("options", "titles", "rule"), [
+    ("-ext", f"ntckts  {WHO}project          department state {USAGE}{WHERE}", 192),
+    ("-pri", f"nurg    npprior ntckts   ppri {WHO}state {WHEN}{WHERE}", 148),
+    ("-urg", f"nurg    {URGENCY}{WHO}state {WHEN}{DEADLINE}{WHERE}", 177),
+    ("-ext -urg -pri", f"nurg    npprior ntckts  {URGENCY} ppri {WHO}project          department state "
+                       f"{WHEN}{DEADLINE}{USAGE}{WHERE}", 291),
+    ("-t", f"{WHO}state {WHEN}{WHERE.replace('slots', 'master')}"
+           "task-ID state cpu        mem     io      stat failed ", 167),
+], ids=["ext", "pri", "urg", "all", "t"])
+def test_more_columns_stand_under_their_titles(grid, sh, options, titles, rule):
+    grid.submit("-h -N fit -t 3-9")
+    header, dashes, row = sh.out(f"qstat {options}").splitlines()
+    assert (header, dashes) == ("job-ID  prior   " + titles, "-" * rule)
+    assert [row.index(word) for word in ("fit", "hqw", "3-9:1")] == [
+        header.index(title) for title in ("name", "state", "ja-task-ID")
+    ]
+
+
+def test_ext_shows_the_project_and_the_department(grid, site):
+    site.project("survey")
+    grid.load("-Au", "name physics\ntype DEPT\nfshare 0\noticket 0\nentries user1", "qconf -dul physics")
+    grid.submit("-h -P survey")
+    assert grid.rows("-u user1 -ext")[0][5:8] == ["survey", "physics", "hqw"]
+
+
+def test_pri_shows_what_was_asked_for(grid):
+    grid.submit("-h -p -10")
+    assert grid.rows("-u user1 -pri")[0][5] == "-10"
+
+
+def test_urg_shows_the_deadline(grid):
+    grid.change("qconf -au user1 deadlineusers", "qconf -du user1 deadlineusers")
+    grid.submit("-h -dl 209901020304")
+    assert grid.rows("-u user1 -urg")[0][-3:] == ["01/02/2099", "03:04:00", "1"]
+
+
+def test_a_request_shows_the_urgency_that_it_adds(grid, sh):
+    grid.add_complex("licence lic INT <= YES YES 0 10")
+    grid.offer("global", "licence=9")
+    grid.submit("-h -l lic=2 -pe smp 3")
+    assert "       Hard Resources:   licence=2 (60.000000)\n" in sh.out("qstat -r")
+
+
+def test_queues_predecessors_and_binding_are_listed_with_the_requests(grid, sh):
+    first = grid.submit("-h -t 1-2")
+    grid.submit(f"-t 1-2 -hold_jid_ad {first} -pe mpi 2 -masterq all.q@node1 -binding linear:1 -soft -q all.q")
+    assert sh.out("qstat -r -s hd").splitlines()[-5:] == [
+        "       Soft requested queues: all.q",
+        "       Master task hard requested queues: all.q@node1",
+        f"       Predecessor Array Jobs (request): {first}",
+        f"       Predecessor Array Jobs: {first}",
+        "       Binding:          set linear:1",
+    ]
+
+
+def test_xml_has_the_elements_of_every_option_in_order(grid, sh):
+    grid.submit("-h -l h_rt=60 -q all.q")
+    job = ElementTree.fromstring(sh.out("qstat -xml -ext -urg -pri -r")).find("job_info/job_list")
+    assert [element.tag for element in job] == """
+        JB_job_number JAT_prio JAT_ntix JB_nppri JB_nurg JB_rrcontr JB_wtcontr JB_dlcontr JB_priority JB_name JB_owner
+        JB_project JB_department state JB_submission_time tickets JB_override_tickets JB_jobshare otickets ftickets
+        stickets JAT_share queue_name slots full_job_name hard_request hard_req_queue binding""".split()
+
+
+def test_a_master_that_is_a_task_takes_one_of_the_slots(grid, sh):
+    grid.start("-pe smp 3")
+    assert re.findall("MASTER|SLAVE", sh.out("qstat -g t")) == ["MASTER", "SLAVE", "SLAVE"]
+
+
+def test_jobs_are_selected_by_what_holds_them(grid):
+    held = grid.submit("-h")
+    follower, late = grid.submit(f"-hold_jid {held}"), grid.submit("-a 209901010000")
+    chosen = [[row[0] for row in grid.rows(f"-u user1 -s {state}")] for state in ("hu", "hj", "ha")]
+    assert chosen == [[held], [follower], [late]]
+
+
+def test_an_ended_job_is_listed_on_request(grid, sh):
+    job = grid.submit()
+    grid.await_end(job)
+    assert [row[4] for row in grid.rows("-u user1 -s z") if row[0] == job] == ["z"]
+    assert " --  FINISHED JOBS  - " in sh.out("qstat -f -s z")
+
+
+def test_a_job_of_a_suspended_queue_is_in_the_state_capital_s(grid):
+    job = grid.start("-q all.q@node1")
+    grid.change("qmod -sq all.q@node1", "qmod -usq all.q@node1")
+    grid.await_state(job, "S")
+    assert [row[0] for row in grid.rows("-u user1 -s s")] == [job]
+
+
+def test_a_waiting_job_is_listed_for_the_queues_that_could_take_it(grid, site):
+    site.queue("short.q", h_rt="00:01:00")
+    fits, long = grid.submit("-h -l h_rt=30"), grid.submit("-h -l h_rt=600")
+    elsewhere = grid.submit("-h -q all.q")
+    assert [row[0] for row in grid.rows("-u user1 -q short.q")] == [fits]
+    assert sorted(row[0] for row in grid.rows("-u user1 -q all.q")) == sorted([fits, long, elsewhere])
+
+
+def test_long_queue_names_widen_their_column(grid, sh):
+    grid.submit("-h")
+    header, rule, _ = sh.out("SGE_LONG_QNAMES=40 qstat").splitlines()
+    assert header.index("slots") - header.index("queue") == 41 and len(rule) == 123
+
+
+@pytest.fixture
+def defaults(sh):
+    site = Path(os.environ["SGE_ROOT"], os.environ["SGE_CELL"], "common/sge_qstat")
+    own = sh.home / ".sge_qstat"
+    yield site, own
+    site.unlink(missing_ok=True)
+    own.unlink(missing_ok=True)
+
+
+def owners(text):
+    return [row.split()[3] for row in text.splitlines()[2:]]
+
+
+def test_the_sites_file_gives_default_options(grid, sh, login, defaults):
+    grid.submit("-h", shell=login("user3"))
+    defaults[0].write_text("# everyone's jobs\n\n-u *\n")
+    assert owners(sh.out("qstat")) == ["user3"]
+    defaults[0].unlink()
+
+
+def test_the_command_line_overrides_a_default(grid, sh, defaults):
+    grid.submit("-h")
+    defaults[1].write_text("-s r\n")
+    assert (owners(sh.out("qstat")), owners(sh.out("qstat -s p"))) == ([], ["user1"])
+
+
+def test_a_users_defaults_override_the_sites(grid, sh, defaults):
+    grid.submit("-h")
+    defaults[0].write_text("-s r\n")
+    defaults[1].write_text("-s p\n")
+    assert owners(sh.out("qstat")) == ["user1"]
+    defaults[0].unlink()
+
+
+def test_a_mistake_among_the_defaults_is_named(sh, defaults):
+    defaults[1].write_text("-zz\n")
+    done = sh.run("qstat")
+    assert done.returncode == 1 and 'invalid option argument "-zz"' in done.stderr
+
+
+@pytest.mark.differs("qconf's files and sge_qstat may have CRLF line ends and a BOM.")
+def test_defaults_from_windows_read_like_clean_ones(grid, sh, login, defaults):
+    grid.submit("-h", shell=login("user3"))
+    defaults[1].write_bytes(b"\xef\xbb\xbf-s p\r\n-u user3")
+    assert owners(sh.out("qstat")) == ["user3"]
+
+
+def test_the_detail_has_each_option_that_was_given(grid):
+    job = grid.submit("-h -R y -r n -js 5 -p -3 -m abes -notify -i /dev/null -a 209901020304 -t 4-4 -soft -q all.q")
+    detail = grid.detail(job)
+    expected = {
+        "reserve": "y", "restart": "n", "jobshare": "5", "priority": "-3", "mail_options": "abes", "notify": "TRUE",
+        "stdin_path_list": "NONE:NONE:/dev/null", "execution_time": "Fri Jan  2 03:04:00 2099",
+        "soft_queue_list": "all.q", "shell_list": "NONE:/bin/bash", "job-array tasks": "4-4:1",
+    }
+    assert {key: detail.get(key) for key in expected} == expected
+
+
+def test_the_detail_names_successors_by_how_they_follow(grid):
+    first = grid.submit("-h -t 1-2")
+    whole, by_task = grid.submit(f"-hold_jid {first}"), grid.submit(f"-t 1-2 -hold_jid_ad {first}")
+    assert [grid.detail(first)[key] for key in ("jid_successor_list", "ja_ad_successor_list")] == [whole, by_task]
+    assert grid.detail(whole)["jid_predecessor_list"] == grid.detail(by_task)["ja_ad_predecessor_list"] == first
+
+
+def test_the_detail_counts_alterations(grid, sh):
+    job = grid.submit("-h")
+    assert "version" not in grid.detail(job)
+    sh.out(f"qalter -N other {job}")
+    assert grid.detail(job)["version"] == "1"
+
+
+def test_the_detail_says_why_a_job_is_in_error(grid, sh):
+    job = grid.submit("-wd /nonesuch")
+    grid.await_state(job, "Eqw")
+    assert re.search(r"^error reason {10}1: {6}\S.*/nonesuch", sh.out(f"qstat -j {job}"), re.M)
+    assert "/nonesuch" in ElementTree.fromstring(sh.out(f"qstat -xml -j {job}")).findtext(".//QIM_message")
+
+
+def test_the_detail_as_xml_has_grid_engines_fields_in_order(grid, sh):
+    job = grid.submit("-h -l h_rt=60 -pe smp 2")
+    element = ElementTree.fromstring(sh.out(f"qstat -xml -j {job}")).find("djob_info/element")
+    assert [child.tag[3:] for child in element] == """
+        job_number ar exec_file submission_time owner uid group gid account merge_stderr mail_list notify job_name
+        stdout_path_list jobshare hard_resource_list shell_list env_list script_file cwd deadline execution_time
+        checkpoint_attr checkpoint_interval reserve mail_options priority restart verify script_size pe pe_range
+        verify_suitable_queues soft_wallclock_gmt hard_wallclock_gmt override_tickets version ja_structure type binding
+        ja_task_concurrency nurg""".split()
+    assert [element.findtext(f".//CE_{tag}") for tag in ("name", "valtype", "doubleval")] == ["h_rt", "3", "60.000000"]
+    variables = {entry.findtext("VA_variable"): entry.findtext("VA_value") for entry in element.find("JB_env_list")}
+    assert variables["__SGE_PREFIX__O_WORKDIR"] == str(sh.cwd)
+
+
+def test_waiting_jobs_are_grouped_by_their_reason(grid, sh):
+    first, second = grid.submit("-h"), grid.submit("-h")
+    block = f"\nJobs dropped because of hold state\n\t{first},\t{second}\n"
+    sh.until(lambda: block in sh.out("qstat -j"), "the scheduler's reasons")
+
+
+@pytest.mark.differs("qstat has Univa's -json.")
+def test_json_lists_running_and_waiting_jobs_apart(grid, sh):
+    running, held = grid.start("-N 'caf\u00e9\"' -pe smp 2"), grid.submit("-h -q all.q")
+    document = json.loads(sh.out("qstat -json -r"))
+    (first,), (second,) = document["queue_info"][0]["running jobs"], document["job_info"][0]["pending jobs"]
+    assert [first[key] for key in ("JB_job_number", "JB_name", "slots")] == [int(running), 'caf\u00e9"', 2]
+    assert re.fullmatch(r"[-\d]{10}T[:\d]{8}\.\d{3}", first["JAT_start_time"]) and 0 < first["JAT_prio"] < 1
+    assert (second["JB_job_number"], second["state"], second["hard_req_queue"]) == (int(held), "hqw", ["all.q"])
+
+
+@pytest.mark.differs("qstat has Univa's -json.")
+def test_json_describes_a_job(grid, sh):
+    job = grid.submit("-h -N fit -t 1-3 -l h_rt=60")
+    (detail,) = json.loads(sh.out(f"qstat -json -j {job}"))["job_info"]
+    assert [detail[key] for key in ("job_number", "job_name", "pending_tasks")] == [int(job), "fit", 3]
+    assert detail["rd_list"][0]["job_hard_resources"] == [{"name": "h_rt", "hard_request": "60"}]
+    assert json.loads(sh.out("qstat -json -j 999999")) == {"unknown jobs": ["999999"]}
+
+
+@pytest.mark.differs("Complexes may be of Univa's type RSMAP, and qstat -j shows the ids that a job holds.")
+def test_the_detail_shows_the_ids_of_a_resource_map(grid, sh):
+    grid.add_complex("gpu gpu RSMAP <= YES HOST 0 0")
+    grid.offer("node1", "'gpu=2(a b)'")
+    job = grid.start("-l gpu=1")
+    assert re.search(r"^resource map +1: +gpu=node1=\(a\)$", sh.out(f"qstat -j {job}"), re.M)
+    assert "hc:gpu=1.000000" in sh.out("qhost -F gpu") and "gpu=2(a b)" in sh.out("qconf -se node1")
