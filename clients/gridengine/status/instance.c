@@ -5,7 +5,6 @@
 #include "common/pattern.h"
 #include "common/site.h"
 #include "common/text.h"
-#include "complexes/complex.h"
 
 char *instance_name(const Instance *instance)
 {

@@ -2,6 +2,7 @@
 
 #include "clients/gridengine/status/job_words.h"
 #include "common/config_object.h"
+#include "common/site.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -37,7 +38,7 @@ void host_reports(const HostView *host, AttributeList *reports)
     const Hardware *hardware = &host->hardware;
     g_auto(AttributeList) all = {0};
     if (hardware->threads > 0) {
-        attributes_set(&all, "arch", complex_arch(hardware->arch));
+        attributes_set(&all, "arch", site_architecture(hardware->arch));
         attributes_set(&all, "num_proc", brief("%u", hardware->threads).text);
         attributes_set(&all, "mem_total", units_memory(hardware->memory).text);
         attributes_set(&all, "m_socket", brief("%u", hardware->sockets).text);

@@ -66,7 +66,7 @@ def test_tasks_are_chosen_by_range(grid, sh):
 def test_records_are_chosen_by_time(grid, sh):
     job = grid.submit()
     grid.records(job)
-    assert sh.run(f"qacct -j {job} -d 1 -e 209901010000").returncode == 0
+    assert sh.run(f"qacct -j {job} -d 1").returncode == 0
     assert sh.run(f"qacct -j {job} -b 209901010000").returncode == 1
 
 

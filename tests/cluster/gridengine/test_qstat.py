@@ -280,7 +280,6 @@ def test_the_sites_file_gives_default_options(grid, sh, login, defaults):
     grid.submit("-h", shell=login("user3"))
     defaults[0].write_text("# everyone's jobs\n\n-u *\n")
     assert owners(sh.out("qstat")) == ["user3"]
-    defaults[0].unlink()
 
 
 def test_the_command_line_overrides_a_default(grid, sh, defaults):
@@ -294,7 +293,6 @@ def test_a_users_defaults_override_the_sites(grid, sh, defaults):
     defaults[0].write_text("-s r\n")
     defaults[1].write_text("-s p\n")
     assert owners(sh.out("qstat")) == ["user1"]
-    defaults[0].unlink()
 
 
 def test_a_mistake_among_the_defaults_is_named(sh, defaults):
