@@ -1,7 +1,9 @@
+#include "clients/gridengine/accounting/logbook.h"
 #include "clients/gridengine/qconf/form.h"
 #include "clients/gridengine/status/job_words.h"
 #include "clients/slurm/status/job_search.h"
 #include "clients/slurm/status/job_state.h"
+#include "common/folder.h"
 #include "common/ranges.h"
 #include "tests/unit/unit.h"
 
@@ -130,6 +132,55 @@ START_TEST(a_bad_job_id_is_named)
     assert_contains(error->message, bad_jobs[_i]);
 }
 
+static const struct {
+    const char *text;
+    const char *joined; /* NULL if it is refused */
+} scoped[] = {
+    {"4", "4"},
+    {"4, [node2=1] ,[@big=a b]", "4,[@big=a b],[node2=1]"},
+    {"a=1,b=2,[node2=a=3,b=4]", "a=1,b=2,[node2=a=3,b=4]"},
+    {"4,[node2=]", "4,[node2=NONE]"},
+    {"4,[node2=1", NULL},
+    {"4,[node2]", NULL},
+    {"4,[node2=1],[node2=2]", NULL},
+    {"4,[node2=1]x", NULL},
+};
+
+START_TEST(a_value_splits_into_its_scopes)
+{
+    g_auto(AttributeList) values = {0};
+    bool valid = value_split_scopes(scoped[_i].text, &values, NULL);
+    g_autofree char *joined = valid ? value_join_scopes(&values) : NULL;
+    ck_assert_pstr_eq(joined, scoped[_i].joined);
+}
+
+/* How much of the second append is on disk when its writer dies, before the mark moves. */
+static const int torn_sizes[] = {0, 3, 4, 6, 10};
+
+START_TEST(an_append_that_was_cut_short_is_finished_once)
+{
+    g_autofree char *folder = g_dir_make_tmp("logbook-XXXXXX", NULL);
+    g_autofree char *path = g_build_filename(folder, "accounting", NULL);
+    g_autoptr(GString) first = g_string_new("one\n");
+    g_autoptr(GString) second = g_string_new("two\nthree\n");
+    Logbook *book = logbook_open(path, "#\n", NULL);
+    ck_assert(logbook_append(book, first, 1, NULL));
+    logbook_free(book);
+
+    FILE *file = fopen(path, "ae");
+    fwrite(second->str, 1, torn_sizes[_i], file);
+    fclose(file);
+    book = logbook_open(path, "#\n", NULL);
+    ck_assert_uint_eq(logbook_cursor(book), 1);
+    ck_assert(logbook_append(book, second, 2, NULL));
+    logbook_free(book);
+
+    g_autofree char *text = NULL;
+    g_file_get_contents(path, &text, NULL, NULL);
+    folder_remove(folder, NULL);
+    ck_assert_str_eq(text, "#\none\ntwo\nthree\n");
+}
+
 START_TEST(a_form_joins_continued_lines_and_skips_comments)
 {
     g_auto(ConfigObject) read = {0};
@@ -147,5 +198,7 @@ void unit_add_tests(TCase *tests)
     unit_add_table(tests, both_dialects_name_each_state, states);
     tcase_add_test(tests, a_list_of_jobs_keeps_commas_inside_brackets);
     unit_add_table(tests, a_bad_job_id_is_named, bad_jobs);
+    unit_add_table(tests, a_value_splits_into_its_scopes, scoped);
+    unit_add_table(tests, an_append_that_was_cut_short_is_finished_once, torn_sizes);
     tcase_add_test(tests, a_form_joins_continued_lines_and_skips_comments);
 }

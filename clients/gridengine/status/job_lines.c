@@ -171,7 +171,8 @@ uint32_t job_slave_count(const Config *config, const Placement *placement, const
 static void print_share(const LineStyle *style, Line line, const Share *share)
 {
     const Placement *placement = &line.row->view->running->placement;
-    g_autofree char *instance = g_strconcat(placement->queue, "@", share->host, NULL);
+    g_autofree char *instance =
+        g_strconcat(placement_queue(placement, share), "@", share->host, NULL);
     line.instance = instance;
     if (!style->each_slot) {
         print_line(style, &line);
@@ -244,7 +245,8 @@ GArray *jobs_in_queue(GHashTable *hosts, const char *host, const char *queue)
     GArray *found = g_array_new(FALSE, FALSE, sizeof(HostedJob));
     for (guint i = 0; all && i < all->len; i++) {
         const HostedJob *job = &g_array_index(all, HostedJob, i);
-        if (!queue || g_str_equal(job->row->view->running->placement.queue, queue)) {
+        if (!queue ||
+            g_str_equal(placement_queue(&job->row->view->running->placement, job->share), queue)) {
             g_array_append_vals(found, job, 1);
         }
     }

@@ -142,8 +142,8 @@ static void write_values(Xml *xml, const char *tag, const char *id_attribute, co
 static void write_slot(Qhost *qhost, const HostedJob *job, const char *role)
 {
     const JobView *view = job->row->view;
-    g_autofree char *instance =
-        g_strconcat(view->running->placement.queue, "@", job->share->host, NULL);
+    g_autofree char *instance = g_strconcat(placement_queue(&view->running->placement, job->share),
+                                            "@", job->share->host, NULL);
     g_autofree char *task = job_ranges(&view->tasks, true);
     Brief priority = brief("'%f'", job_priority(job->row));
     Brief states = job_state_letters(view);

@@ -4,6 +4,7 @@
 #include "clients/gridengine/status/queue_lines.h"
 #include "clients/gridengine/status/survey.h"
 #include "clients/report/default_switches.h"
+#include "common/job_spec.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -151,8 +152,9 @@ static unsigned state_bits(const JobView *view)
 static bool runs_in(const Placement *placement, const Instance *instance)
 {
     WIRE_EACH (share, &placement->shares) {
-        if (g_str_equal(share->host, instance->host->name)) {
-            return g_str_equal(placement->queue, instance->queue->name);
+        if (g_str_equal(share->host, instance->host->name) &&
+            g_str_equal(placement_queue(placement, share), instance->queue->name)) {
+            return true;
         }
     }
     return false;
