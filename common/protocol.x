@@ -527,7 +527,7 @@ struct Control {
 enum Verdict {
     VERDICT_DONE = 0,        /* to waiting tasks */
     VERDICT_DONE_TO_RUN = 1, /* to one running task */
-    VERDICT_ALREADY = 2,     /* the run is already stopping, suspended or resumed */
+    VERDICT_ALREADY = 2,     /* it is already stopping, suspended, resumed, held or released */
     VERDICT_NO_JOB = 3,
     VERDICT_NO_TASK = 4,
     VERDICT_DENIED = 5,

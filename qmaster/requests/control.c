@@ -63,10 +63,24 @@ static Verdict change_bits(const Order *order, TaskFilter filter, TaskBits clear
     return VERDICT_DONE;
 }
 
+/* Of a single hold, only the tasks that it changes are reported, unless there are none. */
+static Verdict change_holds(const Order *order, bool set, RangeList *tasks)
+{
+    TaskBits holds = order->control->holds;
+    TaskBits single = holds & (holds - 1) ? 0 : holds;
+    TaskFilter changing = {TASK_ENDED_BIT | single, set ? 0 : single};
+    change_bits(order, changing, set ? 0 : holds, set ? holds : 0, tasks);
+    if (tasks->len > 0) {
+        return VERDICT_DONE;
+    }
+    task_map_find(&order->match->job->tasks, order->wanted, TASKS_UNFINISHED, tasks);
+    return VERDICT_ALREADY;
+}
+
 /* A running task takes a hold too, for the day that it is requeued. */
 static Verdict hold(const Order *order, RangeList *tasks)
 {
-    return change_bits(order, TASKS_UNFINISHED, 0, order->control->holds, tasks);
+    return change_holds(order, true, tasks);
 }
 
 static bool may_hold(const Incoming *request, TaskBits holds)
@@ -85,7 +99,7 @@ static Verdict release(const Order *order, RangeList *tasks)
             return VERDICT_DENIED;
         }
     }
-    return change_bits(order, TASKS_UNFINISHED, order->control->holds, 0, tasks);
+    return change_holds(order, false, tasks);
 }
 
 static Verdict clear_error(const Order *order, RangeList *tasks)
