@@ -199,8 +199,11 @@ bool gridengine_set_resources(Draft *draft, const char *value, GError **error)
     if (draft->purpose == DRAFT_ALTER) {
         forget_old_requests(draft);
     }
+    /* Spaces part requests too, unless they may belong to a quoted value or an expression. */
+    g_autofree char *list =
+        g_strdelimit(g_strdup(value), strpbrk(value, "\"'|&!(") ? "" : " ", ',');
     g_auto(TextList) items = {0};
-    value_split_assignments(value, &items);
+    value_split_assignments(list, &items);
     WIRE_EACH (item, &items) {
         if (!add_request(draft, *item, error)) {
             return false;

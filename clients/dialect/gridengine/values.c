@@ -217,11 +217,27 @@ bool gridengine_parse_slots(const char *text, RangeList *counts, GError **error)
     return items.len > 0 || error_set(error, ROTA_ERROR_INVALID, "the number of slots is missing");
 }
 
+/* A list is taken if it comes to one range, as 1,5,9 does. */
 bool gridengine_parse_tasks(const char *text, RangeList *tasks, GError **error)
 {
-    if (strchr(text, ',')) {
-        return error_set(error, ROTA_ERROR_INVALID,
-                         "only allows one range specification, not \"%s\"", text);
+    g_auto(GStrv) items = g_strsplit(text, ",", -1);
+    if (!value_parse_range(text_or(items[0], ""), 1, tasks, error)) {
+        return false;
     }
-    return value_parse_range(text, 1, tasks, error);
+    Range *whole = &tasks->val[tasks->len - 1];
+    for (char **item = items + 1; *item; item++) {
+        g_auto(RangeList) parsed = {0};
+        if (!value_parse_range(*item, 1, &parsed, error)) {
+            return false;
+        }
+        const Range next = parsed.val[0];
+        uint32_t gap = next.first - range_last(*whole);
+        if (next.first <= range_last(*whole) || (range_count(*whole) > 1 && whole->step != gap) ||
+            (range_count(next) > 1 && next.step != gap)) {
+            return error_set(error, ROTA_ERROR_INVALID,
+                             "only allows one range specification, not \"%s\"", text);
+        }
+        *whole = (Range){whole->first, range_last(next), gap};
+    }
+    return true;
 }

@@ -26,10 +26,11 @@ void defaults_find_files(const char *name, bool with_local, TextList *files)
     }
 }
 
-bool defaults_read(const OptionPlace *place, const char *name, Settings *settings, GError **error)
+static bool read_files(const OptionPlace *place, const char *name, bool with_local,
+                       Settings *settings, GError **error)
 {
     g_auto(TextList) files = {0};
-    defaults_find_files(name, true, &files);
+    defaults_find_files(name, with_local, &files);
     WIRE_EACH (file, &files) {
         settings_begin_source(settings);
         if (!options_read_file(place, *file, settings, error)) {
@@ -39,10 +40,15 @@ bool defaults_read(const OptionPlace *place, const char *name, Settings *setting
     return true;
 }
 
+bool defaults_read(const OptionPlace *place, const char *name, Settings *settings, GError **error)
+{
+    return read_files(place, name, true, settings, error);
+}
+
 bool defaults_read_with_line(const OptionPlace *place, const char *name, char **words,
                              Settings *settings, GError **error)
 {
-    if (!defaults_read(place, name, settings, error)) {
+    if (!read_files(place, name, false, settings, error)) {
         return false;
     }
     settings_begin_source(settings);

@@ -10,7 +10,7 @@ void defaults_find_files(const char *name, bool with_local, TextList *files);
 /* Appends the options of $SGE_ROOT/$SGE_CELL/common/NAME, ~/.NAME and ./.NAME, in that order. */
 bool defaults_read(const OptionPlace *place, const char *name, Settings *settings, GError **error);
 
-/* The same, and then those of a command line that has no operands. */
+/* The same without ./.NAME, and then those of a command line that has no operands. */
 bool defaults_read_with_line(const OptionPlace *place, const char *name, char **words,
                              Settings *settings, GError **error);
 

@@ -1,8 +1,8 @@
 /* order.h - the way from a command line to a submitted job, for qsub, qrsh and qlogin.
  *
- *     g_auto(Order) order = {.use = ON_SESSION, .usage = "qrsh [options] [COMMAND]", .name =
- * "QRLOGIN"}; if (!order_read(&order, argv + 1) || !order_prepare(&order, client)) { return
- * order.status;
+ *     g_auto(Order) order = {.use = ON_SESSION, .usage = "qrsh ...", .name = "QRLOGIN"};
+ *     if (!order_read(&order, argv + 1) || !order_prepare(&order, client)) {
+ *         return order.status;
  *     }
  *     ... complete order.submission, as with an attachment ...
  *     if (!order_send(&order, client)) {

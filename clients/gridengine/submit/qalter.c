@@ -168,7 +168,7 @@ static bool preview_job(Alterer *alterer, const JobRow *row, GError **error)
     return true;
 }
 
-/* -w v and -w p. */
+/* -w v and -w p. A job that could not run gives false with no error. */
 static bool check_job(Alterer *alterer, const JobView *view, bool as_it_is, GError **error)
 {
     if (!view->waiting || view->holds) {
@@ -189,7 +189,7 @@ static bool check_job(Alterer *alterer, const JobView *view, bool as_it_is, GErr
     }
     printf("verification: %s\n", reason ? "no suitable queues" : "found suitable queue(s)");
     g_clear_error(error);
-    return true;
+    return !reason;
 }
 
 static bool change_job(Alterer *alterer, uint32_t job, GError **error)
@@ -219,8 +219,10 @@ static bool alter_job(Alterer *alterer, const JobRow *row)
             : change_job(alterer, row->view->job, &error)) {
         return true;
     }
-    g_autofree char *reason = gridengine_refusal(error);
-    console_say(error->code == ROTA_ERROR_UNREACHABLE ? stderr : stdout, "%s", reason);
+    if (error) {
+        g_autofree char *reason = gridengine_refusal(error);
+        console_say(error->code == ROTA_ERROR_UNREACHABLE ? stderr : stdout, "%s", reason);
+    }
     return false;
 }
 
@@ -246,11 +248,8 @@ static bool alter_target(Alterer *alterer, const Control *control, const Target 
 static int alter_specs(Client *client, const Settings *settings, const Control *control,
                        char **arguments)
 {
-    WIRE_EACH (target, &control->targets) {
-        if (target->tasks.len) {
-            console_say(stderr, "denied: the selected option works only on jobs and not on tasks");
-            return EXIT_NOT_FOR_TASKS;
-        }
+    if (!targets_check_whole(control)) {
+        return EXIT_NOT_FOR_TASKS;
     }
     g_autoptr(GError) error = NULL;
     g_autofree char *folder = console_folder(&error);

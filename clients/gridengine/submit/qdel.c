@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 static const Option rows[] = {
-    {"f", 0, NULL, ON_ALTER, NULL, "don't wait for the host's word; takes a manager"},
+    {"f", 0, NULL, ON_ALTER, NULL, "don't wait for the host's word; takes an operator"},
     {"help", 0, NULL, ON_ALTER, NULL, "print this help"},
     {"t", 0, "N[-M[:STEP]]", ON_ALTER, NULL, "only these tasks of the job before"},
     {"u", 0, "USER,...", ON_ALTER, NULL, "the jobs of these users; '*' is everyone"},
@@ -48,7 +48,7 @@ static bool report(const Control *control, const Effect *effect)
         return true;
     case VERDICT_DONE_TO_RUN:
         if (control->force) {
-            console_say(stdout, "warning: %s forced the deletion of %s", user, what);
+            console_say(stdout, "%s forced the deletion of %s", user, what);
         } else {
             console_say(stdout, "%s has registered the %s for deletion", user, what);
         }
@@ -86,7 +86,7 @@ static int run(char **words)
     g_auto(EffectList) effects = {0};
     bool answered = jobs_control(client, &control, &effects, &error);
     if (!answered && control.force && error->code == ROTA_ERROR_DENIED) {
-        console_say(stderr, "qdel: warning: -f takes a manager, so this is an ordinary deletion");
+        console_say(stderr, "qdel: warning: -f takes an operator, so this is an ordinary deletion");
         g_clear_error(&error);
         control.force = false;
         answered = jobs_control(client, &control, &effects, &error);

@@ -5,8 +5,6 @@
 #include "clients/gridengine/submit/receipt.h"
 #include "clients/gridengine/submit/refusal.h"
 #include "clients/gridengine/submit/targets.h"
-#include "clients/report/job_row.h"
-#include "common/job_spec.h"
 #include "common/text.h"
 
 #include <stdlib.h>
@@ -22,20 +20,14 @@ static const Option rows[] = {
 };
 static const OptionTable options = {DIALECT_GRIDENGINE, rows};
 
-static bool copy_spec(const JobRow *row, const RangeList *wanted, JobSpec *spec, GError **error)
+static bool copy_spec(const JobRow *row, JobSpec *spec, GError **error)
 {
     if (row->spec->attachment) {
         return error_set(error, ROTA_ERROR_INVALID, "job %u is interactive, and can't be copied",
                          row->view->job);
     }
     wire_copy(WIRE(JobSpec), row->spec, spec);
-    if (wanted->len == 0) {
-        return true;
-    }
-    wire_clear(WIRE(RangeList), &spec->tasks);
-    tasks_select(&row->spec->tasks, wanted, &spec->tasks);
-    return job_spec_is_array(spec) ||
-           error_set(error, ROTA_ERROR_INVALID, "job %u has no such task", row->view->job);
+    return true;
 }
 
 static bool control(Client *client, uint32_t job, Action action, uint32_t holds, GError **error)
@@ -59,7 +51,7 @@ static bool add_holds(Client *client, uint32_t job, uint32_t holds, GError **err
     return holds & HOLD_USER || control(client, job, ACTION_RELEASE, HOLD_USER, error);
 }
 
-static int resubmit(Client *client, const JobRow *row, const RangeList *tasks, uint32_t holds)
+static int resubmit(Client *client, const JobRow *row, uint32_t holds)
 {
     g_autoptr(GError) error = NULL;
     const JobView *view = row->view;
@@ -71,7 +63,7 @@ static int resubmit(Client *client, const JobRow *row, const RangeList *tasks, u
                     g_get_user_name(), copy.submit_host, view->owner.user);
         return EXIT_NO_COPY;
     }
-    if (!error && copy_spec(row, tasks, &copy.spec, &error)) {
+    if (!error && copy_spec(row, &copy.spec, &error)) {
         copy.spec.hold = holds != 0;
         client_make_token(copy.token);
         client_call(client, PROC_SUBMIT, &copy, &receipt, &error);
@@ -87,6 +79,10 @@ static int resubmit(Client *client, const JobRow *row, const RangeList *tasks, u
                     view->owner.user, g_get_user_name());
     }
     receipt_warn(&receipt);
+    if (holds) {
+        /* Grid Engine names the original, though it is the copy that is held. */
+        printf("modified hold of job %u\n", view->job);
+    }
     receipt_announce(receipt.job, &copy.spec);
     return EXIT_SUCCESS;
 }
@@ -107,7 +103,7 @@ static int resubmit_target(Client *client, const Control *named, const Target *t
     }
     int status = EXIT_SUCCESS;
     WIRE_EACH (row, &jobs) {
-        int own = resubmit(client, row, &target->tasks, holds);
+        int own = resubmit(client, row, holds);
         status = status ? status : own;
     }
     return status;
@@ -123,7 +119,7 @@ static int run(char **words)
         return EXIT_FAILURE;
     }
     if (settings_find(&settings, "help")) {
-        return console_help("qresub [options] JOB[.TASKS]...", &options, ON_ALTER);
+        return console_help("qresub [options] JOB...", &options, ON_ALTER);
     }
     uint32_t holds = 0;
     uint32_t lifted = 0;
@@ -132,6 +128,9 @@ static int run(char **words)
         return EXIT_BAD_VALUE;
     }
 
+    if (!targets_check_whole(&named)) {
+        return EXIT_NO_COPY;
+    }
     g_autoptr(Client) client = client_new();
     int status = EXIT_SUCCESS;
     WIRE_EACH (target, &named.targets) {

@@ -78,6 +78,17 @@ bool targets_read(const OptionPlace *place, char **words, Settings *settings, Co
            error_set(error, ROTA_ERROR_INVALID, "no job is named; give ids, names or -u USER");
 }
 
+bool targets_check_whole(const Control *control)
+{
+    WIRE_EACH (target, &control->targets) {
+        if (target->tasks.len) {
+            console_say(stderr, "denied: the selected option works only on jobs and not on tasks");
+            return false;
+        }
+    }
+    return true;
+}
+
 char *targets_name(const Target *target)
 {
     return target->job ? g_strdup_printf("%u", target->job) : g_strdup(target->name);

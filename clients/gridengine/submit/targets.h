@@ -13,6 +13,9 @@ bool targets_read(const OptionPlace *place, char **words, Settings *settings, Co
 /* Appends one ID, ID.TASKS or pattern. */
 bool targets_add(Control *control, const char *text, GError **error);
 
+/* Says why and returns false if a target names single tasks. */
+bool targets_check_whole(const Control *control);
+
 /* The id or the pattern. The caller frees it. */
 char *targets_name(const Target *target);
 
