@@ -60,7 +60,7 @@ def test_a_pes_hooks_have_output_files_of_their_own(grid, sh):
     grid.add_pe("hooked", "$pe_slots", start_proc_args="/bin/echo start", stop_proc_args="/bin/echo stop")
     job = sh.out("qsub -terse -cwd -N name -pe hooked 1 -b y echo job").strip()
     grid.await_end(job)
-    assert (sh.read(f"name.o{job}"), sh.read(f"name.po{job}"), sh.read(f"name.pe{job}")) == ("job\n", "start\nstop\n", "")
+    assert [sh.read(f"name.{kind}{job}") for kind in ("o", "po", "pe")] == ["job\n", "start\nstop\n", ""]
 
 
 def test_a_hook_has_the_jobs_user_folder_and_variables(grid, hooks, sh):
@@ -75,7 +75,8 @@ def test_a_prologs_blanks_are_filled(grid):
 
 
 def test_a_pes_blanks_are_filled(grid):
-    grid.add_pe("hooked", "$pe_slots", start_proc_args="/bin/echo $pe $pe_slots", stop_proc_args="/bin/cat $pe_hostfile")
+    procedures = dict(start_proc_args="/bin/echo $pe $pe_slots", stop_proc_args="/bin/cat $pe_hostfile")
+    grid.add_pe("hooked", "$pe_slots", **procedures)
     assert grid.run("-pe hooked 3 -q all.q@node2", "true") == ["hooked 3", "node2 3 all.q@node2 UNDEFINED"]
 
 

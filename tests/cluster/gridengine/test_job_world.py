@@ -102,7 +102,10 @@ def test_the_start_mode_says_whose_shell_counts(grid, mode, shell):
 @pytest.fixture
 def profiles(grid, sh):
     """Gives the user a `module` command in their login files, as a site's profile does."""
-    files = {sh.home / ".bash_profile": 'module() { echo "module $*"; }\n', sh.home / ".login": "alias module echo module\n"}
+    files = {
+        sh.home / ".bash_profile": 'module() { echo "module $*"; }\n',
+        sh.home / ".login": "alias module echo module\n",
+    }
     for path, text in files.items():
         path.write_text(text)
     grid.set_queue("shell_start_mode", "posix_compliant")
@@ -164,7 +167,8 @@ def test_a_queues_limit_holds_for_a_job_that_asks_for_none(grid):
 
 def test_processor_time_and_stack_are_for_each_slot(grid):
     script = "#!/bin/bash\nfor flag in t s c f; do ulimit -H$flag; done"
-    assert grid.run("-l h_cpu=100,h_stack=4M,h_core=1M,h_fsize=1M -pe smp 3", script) == ["300", "12288", "1024", "1024"]
+    lines = grid.run("-l h_cpu=100,h_stack=4M,h_core=1M,h_fsize=1M -pe smp 3", script)
+    assert lines == ["300", "12288", "1024", "1024"]
 
 
 def test_the_soft_cpu_limit_sends_xcpu(grid):

@@ -51,7 +51,8 @@ def test_a_task_of_an_array_starts_in_its_own_task(grid, sh):
 
 
 def test_a_task_on_the_first_host_shares_the_jobs_scratch(grid):
-    assert run(grid, "echo left >$TMPDIR/note; qrsh -inherit $HOSTNAME 'cat $TMPDIR/note'; cat $TMPDIR/note") == ["left"] * 2
+    script = "echo left >$TMPDIR/note; qrsh -inherit $HOSTNAME 'cat $TMPDIR/note'; cat $TMPDIR/note"
+    assert run(grid, script) == ["left"] * 2
 
 
 @differs("On a job's other hosts each task of qrsh -inherit has a TMPDIR of its own, which ends with the task.")
