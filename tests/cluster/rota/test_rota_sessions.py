@@ -58,7 +58,7 @@ def test_callers_that_are_not_the_job_delay_nothing(cluster, sh):
 def test_another_user_is_not_let_in(cluster, sh, login):
     process, job, port = start_held(cluster, sh, "echo mine")
     # Every command greets as a job's side does. If it were welcomed, it would complain of the listener's uid.
-    done = login("user2").run(f"ROTA_QMASTER=127.0.0.1:{port} qping -info head {port} qmaster 1")
+    done = login("user2").run(f"qping -info 127.0.0.1 {port} qmaster 1")
     assert "reset by peer" in done.stdout + done.stderr
     sh.out(f"qrls {job}")
     assert process.communicate("", timeout=30)[0] == "mine\n"
