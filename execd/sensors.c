@@ -33,13 +33,13 @@ typedef struct {
     GString *line;
     Load coming; /* only the two lists of values are used */
     Load report;
-    char *complaint; /* the last one logged */
+    TextList complaints; /* that are logged, since its file last changed */
 } Sensor;
 
 static void complain(Sensor *sensor, const char *trouble)
 {
-    if (g_strcmp0(trouble, sensor->complaint) != 0) {
-        text_set(&sensor->complaint, trouble);
+    if (!text_list_contains(&sensor->complaints, trouble)) {
+        text_list_add(&sensor->complaints, trouble);
         g_warning("load sensor %s: %s", sensor->path, trouble);
     }
 }
@@ -73,7 +73,7 @@ static void sensor_free(void *data)
     stop(sensor);
     wire_clear(WIRE(Load), &sensor->report);
     g_string_free(sensor->line, TRUE);
-    g_free(sensor->complaint);
+    wire_clear(WIRE(TextList), &sensor->complaints);
     g_free(sensor->path);
     g_free(sensor);
 }
@@ -192,6 +192,7 @@ static void ask(G_GNUC_UNUSED void *path, void *value, G_GNUC_UNUSED void *data)
     stat(sensor->path, &file);
     if (memcmp(&file.st_mtim, &sensor->modified, sizeof file.st_mtim) != 0) {
         sensor->modified = file.st_mtim;
+        wire_clear(WIRE(TextList), &sensor->complaints);
         stop(sensor);
     }
     g_autoptr(GError) error = NULL;

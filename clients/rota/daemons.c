@@ -259,8 +259,9 @@ static bool stop_one(const LocalCluster *cluster, int daemon, GError **error)
     const int signals[] = {SIGTERM, SIGKILL};
     bool gone = daemon_pid(cluster, daemon) != pid;
     for (size_t i = 0; i < G_N_ELEMENTS(signals) && !gone; i++) {
-        pidfd_send_signal(process, signals[i], NULL, 0);
+        /* In this order, as a late SIGCONT would undo the stop that a leak check waits for. */
         pidfd_send_signal(process, SIGCONT, NULL, 0);
+        pidfd_send_signal(process, signals[i], NULL, 0);
         gone = poll(&(struct pollfd){process, POLLIN}, 1, STOP_PATIENCE_MS) > 0;
     }
     close(process);

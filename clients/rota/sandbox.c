@@ -93,8 +93,8 @@ static int await_command(const Sandbox *sandbox, pid_t command)
 /* SIGTERM comes first, on which a shepherd kills its job and removes the job's scratch folder. */
 static void end_descendants(const Sandbox *sandbox)
 {
-    process_signal_descendants(SIGTERM, 0);
     process_signal_descendants(SIGCONT, 0);
+    process_signal_descendants(SIGTERM, 0);
     alarm(GRACE_S);
     bool overdue = false;
     for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) >= 0;) {

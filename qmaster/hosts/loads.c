@@ -70,6 +70,12 @@ void loads_apply(Qmaster *qmaster, const Node *node)
 
 void loads_take(Qmaster *qmaster, Node *node, Load *load)
 {
+    /* What this host no longer reports is gone, until another reports it. */
+    WIRE_EACH (sensed, &node->load.global_values) {
+        if (!attributes_get(&load->global_values, sensed->name)) {
+            attributes_set(&qmaster->global_load, sensed->name, NULL);
+        }
+    }
     wire_clear(WIRE(Load), &node->load);
     node->load = *load;
     *load = (Load){0};
