@@ -62,6 +62,7 @@ typedef struct {
 typedef struct {
     Step *val;
     guint len;
+    TextList users;
     bool force;
     bool help;
     Client *client;
@@ -75,6 +76,7 @@ static void plan_clear(Plan *plan)
         wire_clear(WIRE(Control), &step->control);
     }
     g_free(plan->val);
+    wire_clear(WIRE(TextList), &plan->users);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
 
@@ -93,6 +95,7 @@ static int print_help(void)
     command_print_help("-f, --force",
                        "reschedule a job that is not rerunnable or whose host is down");
     command_print_help("-t N[-M[:STEP]]", "only these tasks of the job before");
+    command_print_help("-u USER,...", "a name means only the jobs of these users");
     command_print_help("-help, --help", "print this help");
     return EXIT_SUCCESS;
 }
@@ -140,6 +143,10 @@ static bool read_plan(Plan *plan, char **words, GError **error)
             plan->help = true;
         } else if (g_str_equal(word, "-t")) {
             valid = limit_to_tasks(plan, *words++, error);
+        } else if (g_str_equal(word, "-u")) {
+            guint before = plan->users.len;
+            text_list_add_split(&plan->users, *words ? *words++ : "", ", ");
+            valid = plan->users.len > before || complain(error, "-u names no user");
         } else if (find_verb(word)) {
             verb = find_verb(word);
             valid = add_steps(plan, verb, *words && **words != '-' ? *words++ : "", error);
@@ -155,11 +162,11 @@ static bool read_plan(Plan *plan, char **words, GError **error)
 
 /* ---- Jobs ---- */
 
-/* The host of the effect's first task, or NULL if that was not running. */
-static const char *host_of(GHashTable *hosts, const Effect *effect)
+/* The row of the effect's first task, or NULL if that was not running. */
+static const JobRow *run_of(GHashTable *runs, const Effect *effect)
 {
     uint32_t task = effect->tasks.len ? effect->tasks.val->first : 0;
-    return g_hash_table_lookup(hosts, brief("%u.%u", effect->job, task).text);
+    return g_hash_table_lookup(runs, brief("%u.%u", effect->job, task).text);
 }
 
 static Brief describe(const Effect *effect, uint32_t task)
@@ -168,14 +175,14 @@ static Brief describe(const Effect *effect, uint32_t task)
                                     : brief("job %u", effect->job);
 }
 
-static void report_done(const Plan *plan, const Change *change, const char *what, const char *host)
+static void report_done(const Plan *plan, const Change *change, const char *what, const JobRow *run)
 {
     const char *user = g_get_user_name();
     if (change == &clear) {
         console_say(stdout, "%s@%s cleared error state of %s", user, g_get_host_name(), what);
     } else if (change == &reschedule) {
         console_say(stdout, "%s rescheduling of %s on host %s", plan->force ? "Forced" : "Pushed",
-                    what, text_or(host, "unknown"));
+                    what, run ? row_first_host(run) : "unknown");
     } else if (!plan->force) {
         console_say(stdout, "%s - %s %s", user, change->outcome, what);
     } else if (change == &suspend) {
@@ -186,12 +193,16 @@ static void report_done(const Plan *plan, const Change *change, const char *what
 }
 
 static void report_wrong_state(Plan *plan, const Change *change, const Effect *effect,
-                               GHashTable *hosts)
+                               GHashTable *runs)
 {
     Brief what = describe(effect, effect->tasks.len ? effect->tasks.val->first : 0);
-    if (change == &reschedule && host_of(hosts, effect)) {
-        printf("The %s is running in queue none where jobs are not rerunable.\n", what.text);
-    } else if (change == &clear && g_hash_table_contains(hosts, brief("%u", effect->job).text)) {
+    const JobRow *run = run_of(runs, effect);
+    if (change == &reschedule && run) {
+        printf("The %s is %s\n", what.text,
+               run->spec->rerun_as_queue_says
+                   ? "running in queue none where jobs are not rerunable."
+                   : "not restartable");
+    } else if (change == &clear && g_hash_table_contains(runs, brief("%u", effect->job).text)) {
         printf("J%s is not in error state\n", what.text + 1);
         plan->failed = true;
     } else {
@@ -200,7 +211,7 @@ static void report_wrong_state(Plan *plan, const Change *change, const Effect *e
     }
 }
 
-static void report_job(Plan *plan, const Step *step, const Effect *effect, GHashTable *hosts)
+static void report_job(Plan *plan, const Step *step, const Effect *effect, GHashTable *runs)
 {
     const Change *change = step->verb->change;
     switch (effect->verdict) {
@@ -213,12 +224,12 @@ static void report_job(Plan *plan, const Step *step, const Effect *effect, GHash
                 console_say(stdout, "%s - %s is already %s", g_get_user_name(), what.text,
                             text_or(change->outcome, "being stopped"));
             } else {
-                report_done(plan, change, what.text, host_of(hosts, effect));
+                report_done(plan, change, what.text, run_of(runs, effect));
             }
         }
         return;
     case VERDICT_WRONG_STATE:
-        report_wrong_state(plan, change, effect, hosts);
+        report_wrong_state(plan, change, effect, runs);
         return;
     case VERDICT_DENIED:
         console_say(stdout, "%s - you have no permission to modify job \"%u\"", g_get_user_name(),
@@ -231,16 +242,15 @@ static void report_job(Plan *plan, const Step *step, const Effect *effect, GHash
     plan->failed = true;
 }
 
-/* Notes the host of each running JOB.TASK, and of each JOB. */
-static void note_hosts(const Listing *listing, GHashTable *hosts)
+/* Notes the row of each running JOB.TASK, and of each JOB. */
+static void note_runs(const Listing *listing, GHashTable *runs)
 {
     WIRE_EACH (row, listing) {
         const JobView *view = row->view;
         if (view->running && view->tasks.len > 0) {
-            char *host = (char *)row_first_host(row);
-            g_hash_table_insert(hosts, g_strdup_printf("%u", view->job), host);
-            g_hash_table_insert(hosts, g_strdup_printf("%u.%u", view->job, view->tasks.val->first),
-                                host);
+            g_hash_table_insert(runs, g_strdup_printf("%u", view->job), (void *)row);
+            g_hash_table_insert(runs, g_strdup_printf("%u.%u", view->job, view->tasks.val->first),
+                                (void *)row);
         }
     }
 }
@@ -250,18 +260,19 @@ static bool change_jobs(Plan *plan, const Step *step, Control control, GError **
     g_auto(Listing) before = {0};
     g_auto(EffectList) effects = {0};
     uint32_t job = control.targets.val->job;
+    control.users = plan->users;
     control.force = plan->force && control.action == ACTION_REQUEUE;
     if (!listing_fetch(&before, plan->client, PROC_LIST, &(JobQuery){{job != 0, &job}}, error) ||
         !jobs_control(plan->client, &control, &effects, error)) {
         return false;
     }
-    g_autoptr(GHashTable) hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    note_hosts(&before, hosts);
+    g_autoptr(GHashTable) runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    note_runs(&before, runs);
     WIRE_EACH (effect, &effects) {
         bool elsewhere = effect->verdict == VERDICT_NO_JOB || effect->verdict == VERDICT_NO_TASK ||
-                         (effect->verdict == VERDICT_WRONG_STATE && !host_of(hosts, effect));
+                         (effect->verdict == VERDICT_WRONG_STATE && !run_of(runs, effect));
         if (control.queues.len == 0 || !elsewhere) {
-            report_job(plan, step, effect, hosts);
+            report_job(plan, step, effect, runs);
         }
     }
     return true;

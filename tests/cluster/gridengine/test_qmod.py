@@ -33,6 +33,12 @@ def test_one_task_can_be_suspended(grid, sh):
     grid.await_state(job, "r", "s")
 
 
+@pytest.mark.differs("`qmod` takes `-u USER`, as in `qmod -u ann -sj '*'`.")
+def test_the_jobs_of_one_user_are_suspended(grid, admin, login):
+    _, theirs = grid.start(), grid.start(shell=login("user2"))
+    assert admin.out("qmod -u user2 -sj '*'") == f"root - suspended job {theirs}\n"
+
+
 def test_a_waiting_job_is_not_suspended(grid, sh):
     job = grid.submit("-h")
     assert sh.out(f"qmod -sj {job}") == (
@@ -70,9 +76,12 @@ def test_a_rerunnable_job_is_rescheduled(grid, admin):
     assert grid.output(job) == ["0", "1"]
 
 
-def test_other_jobs_are_rescheduled_only_by_force(grid, admin):
-    job = grid.start("-l h=node2", TWICE)
-    assert "not rerunable" in admin.run(f"qmod -rj {job}").stdout
+@pytest.mark.parametrize(
+    ("option", "cause"), [("", "running in queue none where jobs are not rerunable."), ("-r n", "not restartable")]
+)
+def test_other_jobs_are_rescheduled_only_by_force(grid, admin, option, cause):
+    job = grid.start(f"-l h=node2 {option}", TWICE)
+    assert admin.out(f"qmod -rj {job}") == f"The job {job} is {cause}\n"
     assert admin.out(f"qmod -f -rj {job}") == f"Forced rescheduling of job {job} on host node2\n"
     assert grid.output(job) == ["0", "1"]
 
