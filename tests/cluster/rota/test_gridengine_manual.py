@@ -1,0 +1,24 @@
+"""The manual's pages on Grid Engine say what the commands and the tests do."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[3]
+COMMANDS = {line.split()[0] for line in (ROOT / "tests/cluster/gridengine/options.txt").read_text().splitlines()[1:]}
+
+
+def test_the_generated_pages_are_fresh(admin):
+    admin.out(f"{ROOT}/scripts/gridengine-docs --check", env={"BUILD_DIR": ""})
+
+
+def test_nine_options_in_ten_are_honoured():
+    total, honoured = re.search(r"\| all \| (\d+) \| (\d+)", (ROOT / "docs/gridengine-options.md").read_text()).groups()
+    assert int(honoured) >= 0.9 * int(total)
+
+
+@pytest.mark.parametrize("command", sorted(COMMANDS))
+def test_a_command_has_a_manual_page_that_is_installed(command):
+    page = f"docs/man/{command}.1"
+    assert (ROOT / page).exists() and any(page in part.read_text() for part in ROOT.glob("clients/**/*.am"))
