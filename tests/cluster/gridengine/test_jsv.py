@@ -157,7 +157,7 @@ def test_the_qmasters_jsv_is_started_again_after_it_dies(grid, sh, install):
     assert grid.states(grid.submit("-h")) == ["hqw"]
 
 
-@pytest.mark.differs("The qmaster's JSV also judges `sbatch` jobs and every `qalter`, so there is no `jsv_allowed_mod`.")
+@pytest.mark.differs("The qmaster's JSV also judges `sbatch` jobs and each `qalter`, so there is no `jsv_allowed_mod`.")
 def test_there_is_no_way_around_the_qmasters_jsv(grid, sh, install):
     install('[[ ${param[N]} = bad ]] && echo RESULT STATE REJECT bad name || echo RESULT STATE ACCEPT')
     job = grid.submit("-h")

@@ -57,7 +57,7 @@ def test_a_request_file_can_make_jobs_binary(grid, sh):
     assert grid.run("echo binary", "") == ["binary"]
 
 
-@pytest.mark.differs("A fault in a request file or a directive stops the submission, and is given as `FILE:LINE: cause`.")
+@pytest.mark.differs("A fault in a request file or directive stops the submission and is given as `FILE:LINE: cause`.")
 def test_a_fault_in_a_request_file_is_placed(grid, sh):
     sh.write(".sge_request", "-N fine\r\n-nonesuch")
     done = sh.run("qsub", stdin="true\n")
