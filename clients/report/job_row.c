@@ -74,8 +74,7 @@ bool job_id_parse(const char *text, uint32_t *job)
 
 void tasks_select(const RangeList *tasks, const RangeList *wanted, RangeList *selected)
 {
-    EACH_TASK(task, tasks)
-    {
+    EACH_TASK (task, tasks) {
         if (ranges_contain(wanted, task)) {
             ranges_extend(selected, (Range){task, task, 1});
         }

@@ -159,15 +159,6 @@ void offers_gather(const Market *market, const Instance *instance, OfferList *of
     }
 }
 
-static char *format_time(int64_t seconds)
-{
-    enum { DAY_S = 24 * 60 * 60 };
-    int64_t whole = ABS(seconds);
-    return g_strconcat(seconds < 0 ? "-" : "",
-                       whole >= DAY_S ? brief("%" PRId64 ":", whole / DAY_S).text : "",
-                       units_time(whole % DAY_S).text, NULL);
-}
-
 char *offer_format(const Offer *offer, bool decimal_counts)
 {
     ValueType type = offer->complex->type;
@@ -182,7 +173,7 @@ char *offer_format(const Offer *offer, bool decimal_counts)
     case VALUE_MEMORY:
         return g_strconcat(number < 0 ? "-" : "", memory_in_words(ABS(number), 3).text, NULL);
     case VALUE_TIME:
-        return format_time(number);
+        return value_format(type, offer->value);
     case VALUE_DOUBLE:
         return g_strdup_printf("%f", (double)number / VALUE_DOUBLE_SCALE);
     default:

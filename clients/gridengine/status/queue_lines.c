@@ -49,7 +49,7 @@ static char *explain_threshold(const Survey *survey, const OfferList *offers, co
         return NULL;
     }
     g_autofree char *value = complex->type == VALUE_MEMORY
-                                 ? g_strdup(memory_in_words(offer->value.number, 6).text)
+                                 ? g_strdup_printf("%fM", (double)offer->value.number / (1 << 20))
                                  : offer_format(offer, false);
     return g_strdup_printf("alarm %s:%s=%s %s-threshold=%s", offer->source, complex->name, value,
                            word, text);

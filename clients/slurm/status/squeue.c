@@ -175,8 +175,7 @@ static void print_row(const Squeue *squeue, Layout *layout, const JobRow *row)
         return;
     }
     JobView one = *row->view;
-    EACH_TASK(task, &row->view->tasks)
-    {
+    EACH_TASK (task, &row->view->tasks) {
         one.tasks = (RangeList){.len = 1, .val = &(Range){task, task, 1}};
         layout_print(layout, &(JobRow){&one, row->spec});
     }

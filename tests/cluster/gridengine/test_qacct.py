@@ -36,11 +36,10 @@ def test_an_unknown_job_has_no_record(grid, sh):
     assert done.returncode == 1 and "error: job id 999999 not found" in done.stderr
 
 
-def test_usage_is_summed_by_owner(grid, sh):
-    grid.records(grid.submit())
-    header, _, row = sh.out("qacct -o user1").splitlines()
+def test_usage_is_summed_by_owner(qacct):
+    header, _, row = qacct("-o user1").splitlines()
     assert header.split() == "OWNER WALLCLOCK UTIME STIME CPU MEMORY IO IOW".split()
-    assert row.split()[0] == "user1" and len(row.split()) == 8
+    assert row.split() == "user1 110 2.500 0.250 2.750 0.500 0.001 0.000".split()
 
 
 def test_a_record_has_the_request_and_the_end(grid):
@@ -70,6 +69,7 @@ def test_records_are_chosen_by_time(grid, sh):
     assert sh.run(f"qacct -j {job} -b 209901010000").returncode == 1
 
 
+@pytest.mark.differs("qacct's sums keep a line for jobs that were too short to measure.")
 def test_sums_have_a_column_for_each_key(grid, site, sh):
     site.project("summed")
     for slots in (1, 2, 2):
@@ -153,7 +153,7 @@ def test_a_colon_splits_no_field(grid, sh):
     assert grid.listing(sh.out(f"qacct -f $SGE_ROOT/$SGE_CELL/common/accounting -j {job}"))["jobname"] == "a:b"
 
 
-@pytest.mark.differs("The accounting file is written by a daemon of its own, rota-accounting, which catches up after a stop.")
+@pytest.mark.differs("The daemon rota-accounting writes the accounting file, and catches up after a stop.")
 def test_each_record_is_filed_once_across_a_restart(grid, sh, admin):
     before = grid.submit()
     sh.until(lambda: accounting_lines(before), "the first line")

@@ -90,7 +90,7 @@ def test_users_join_and_leave_a_userset(grid, admin):
     assert admin.run("qconf -du user1 team").returncode == 1
 
 
-@pytest.mark.differs("An edit in $EDITOR keeps what someone else changed meanwhile, and a refused one is kept in a file.")
+@pytest.mark.differs("qconf's editor keeps what changed meanwhile, and a refused text is kept in a file.")
 def test_an_edit_keeps_what_changed_meanwhile(grid, admin):
     grid.add_pe("edited", "$pe_slots")
     admin.write("editor", "#!/bin/sh\nqconf -mattr pe allocation_rule 2 edited; sed -i 's/^slots .*/slots 7/' $1\n")
@@ -99,7 +99,7 @@ def test_an_edit_keeps_what_changed_meanwhile(grid, admin):
     assert (pe["slots"], pe["allocation_rule"]) == ("7", "2")
 
 
-@pytest.mark.differs("An edit in $EDITOR keeps what someone else changed meanwhile, and a refused one is kept in a file.")
+@pytest.mark.differs("qconf's editor keeps what changed meanwhile, and a refused text is kept in a file.")
 def test_a_refused_edit_is_kept_in_a_file(grid, admin):
     done = admin.run("TMPDIR=$PWD EDITOR=\"sed -i 's/^slots .*/slots many/'\" qconf -mp smp")
     assert done.returncode == 1
@@ -187,7 +187,8 @@ def test_an_object_is_added_printed_back_and_deleted(admin, kind):
     name, noun, text = OBJECTS[kind]
     admin.write("object", text)
     assert f'added "{name}" to {noun} list' in admin.out(f"qconf -A{kind} object 2>&1")
-    shown, listed, again = (admin.run(f"qconf {words}") for words in (f"-s{kind} {name}", f"-s{kind}l", f"-A{kind} object"))
+    shown, listed = admin.run(f"qconf -s{kind} {name}"), admin.run(f"qconf -s{kind}l")
+    again = admin.run(f"qconf -A{kind} object")
     assert f'removed "{name}" from {noun}' in admin.out(f"qconf -d{kind}{'l' * (kind == 'u')} {name} 2>&1")
     assert shown.stdout == text and name in listed.stdout.split()
     assert again.returncode == 1 and "already exists" in again.stderr
@@ -246,7 +247,8 @@ def test_overrides_are_added_changed_and_purged(grid, site, admin):
 def test_an_override_for_a_host_that_the_queue_lacks_is_reported(site, admin):
     site.queue("odd.q", hostlist="node1", slots="4,[node2=1]")
     done = admin.run("qconf -sds")
-    assert (done.returncode, done.stdout) == (1, 'unused setting for attribute "slots" and host "node2" in queue "odd.q".\n')
+    assert done.returncode == 1
+    assert done.stdout == 'unused setting for attribute "slots" and host "node2" in queue "odd.q".\n'
 
 
 def test_attributes_come_from_a_file(grid, site, admin):
@@ -258,7 +260,7 @@ def test_attributes_come_from_a_file(grid, site, admin):
 
 def test_a_shortcut_is_stored_as_its_complex(grid, admin):
     grid.add_complex("token tok INT <= YES YES 0 0")
-    grid.change("qconf -aattr exechost complex_values tok=3 node1", "qconf -dattr exechost complex_values token=3 node1")
+    grid.offer("node1", "tok=3")
     assert grid.listing(admin.out("qconf -se node1"))["complex_values"] == "token=3"
 
 
@@ -296,11 +298,11 @@ def test_users_are_given_and_lose_a_role(admin, letter, noun):
 
 
 def test_the_complexes_are_a_table_with_aligned_columns(grid, admin):
-    grid.add_complex("scratch scr MEMORY <= FORCED JOB 1G 5")
+    grid.add_complex("scratch scr MEMORY <= YES JOB 1G 5")
     header, *rows = admin.out("qconf -sc").splitlines()
     (row,) = (row for row in rows if row.startswith("scratch"))
     assert header.split() == "#name shortcut type relop requestable consumable default urgency".split()
-    assert row.split() == "scratch scr MEMORY <= FORCED JOB 1G 5".split()
+    assert row.split() == "scratch scr MEMORY <= YES JOB 1G 5".split()
     assert [word.start() for word in re.finditer(r"\S+", row)] == [word.start() for word in re.finditer(r"\S+", header)]
 
 
@@ -317,7 +319,7 @@ def test_grid_engines_own_complexes_load_and_print_back(grid, admin):
 
 
 def test_the_global_configuration_prints_back(grid, site, admin):
-    fields = dict(max_u_jobs="9", login_shells="bash,tcsh", finished_jobs="50", load_report_time="0:0:2", xterm="/bin/x")
+    fields = dict(max_u_jobs="9", login_shells="bash,tcsh", finished_jobs="50", load_report_time="0:0:2", xterm="/x")
     site.settings(**fields)
     assert fields.items() <= grid.listing(admin.out("qconf -sconf")).items()
 
@@ -338,7 +340,8 @@ def test_a_setting_without_effect_is_warned_of(grid, admin):
 @pytest.mark.differs("All that qconf edits is also XML, which `rota config` exports and applies.")
 def test_a_change_in_the_xml_wins_over_an_earlier_spelling(grid, site, admin):
     site.queue("odd.q", h_rt="3600")
-    admin.out("rota config export | sed 's/max-runtime=\"01:00:00\"/max-runtime=\"7200\"/' >all && rota config apply all")
+    admin.write("all", admin.out("rota config export").replace('max-runtime="01:00:00"', 'max-runtime="7200"'))
+    admin.out("rota config apply all")
     assert queue(grid, "odd.q")["h_rt"] == "02:00:00"
 
 

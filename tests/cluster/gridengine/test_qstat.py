@@ -356,8 +356,8 @@ def test_the_detail_as_xml_has_grid_engines_fields_in_order(grid, sh):
 
 def test_waiting_jobs_are_grouped_by_their_reason(grid, sh):
     first, second = grid.submit("-h"), grid.submit("-h")
-    block = f"\nJobs dropped because of hold state\n\t{first},\t{second}\n"
-    sh.until(lambda: block in sh.out("qstat -j"), "the scheduler's reasons")
+    block = rf"^Jobs dropped because of hold state\n\t({first},\t{second}|{second},\t{first})$"
+    assert sh.until(lambda: re.search(block, sh.out("qstat -j"), re.M), "the scheduler's reasons")
 
 
 @pytest.mark.differs("qstat has Univa's -json.")

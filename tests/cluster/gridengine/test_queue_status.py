@@ -97,7 +97,7 @@ def test_instances_are_chosen_by_state(grid, sh):
 def test_an_alarm_is_explained(site, sh):
     site.queue("busy.q", hostlist="node1", load_thresholds="mem_total=1000T", suspend_thresholds="mem_total=999T")
     site.await_queue("busy.q@node1", "aA")
-    reasons = re.findall(r"^\talarm hl:mem_total=[\d.]+G (.*)", sh.out("qstat -explain aA"), re.M)
+    reasons = re.findall(r"^\talarm hl:mem_total=\d+\.\d{6}M (.*)", sh.out("qstat -explain aA"), re.M)
     assert reasons == ["load-threshold=1000T", "suspend-threshold=999T"]
     queue = ElementTree.fromstring(sh.out("qstat -xml -explain a -q busy.q")).find(".//Queue-List")
     assert queue.findtext("load-alarm-reason").endswith("load-threshold=1000T")
@@ -119,24 +119,27 @@ def test_the_summary_counts_slots_by_state(grid, sh):
 
 def test_the_summary_as_xml(grid, sh):
     (queue,) = ElementTree.fromstring(sh.out("qstat -g c -xml"))
-    assert [child.tag for child in queue] == "name load used resv available total temp_disabled manual_intervention".split()
+    tags = "name load used resv available total temp_disabled manual_intervention".split()
+    assert [child.tag for child in queue] == tags
     assert (queue.tag, queue.findtext("total")) == ("cluster_queue_summary", "12")
 
 
 def test_the_full_listing_as_xml(grid, sh):
     queue = ElementTree.fromstring(sh.out("qstat -xml -F qname -q all.q@node2")).find("queue_info/Queue-List")
-    assert [child.tag for child in queue] == "name qtype slots_used slots_resv slots_total load_avg arch resource".split()
+    tags = "name qtype slots_used slots_resv slots_total load_avg arch resource".split()
+    assert [child.tag for child in queue] == tags
     assert (queue[-1].attrib, queue[-1].text) == ({"name": "qname", "type": "qf"}, "all.q")
 
 
 def test_another_load_can_take_the_column(sh):
-    assert sh.out("SGE_LOAD_AVG=np_load_avg qstat -f").startswith(f"{'queuename':30} qtype resv/used/tot. np_load_ arch ")
+    text = sh.out("SGE_LOAD_AVG=np_load_avg qstat -f")
+    assert text.startswith(f"{'queuename':30} qtype resv/used/tot. np_load_ arch ")
 
 
 def test_a_queues_limits_are_among_its_resources(site, sh):
     site.queue("short.q", hostlist="node1", h_rt="25:00:00", h_vmem="2G", seq_no=7)
     assert offers(sh.out("qstat -F h_rt,s_rt,h_vmem,seq_no -q short.q")) == [
-        "qf:h_rt=1:01:00:00", "qf:h_vmem=2.000G", "qf:s_rt=infinity", "qf:seq_no=7",
+        "qf:h_rt=25:00:00", "qf:h_vmem=2.000G", "qf:s_rt=infinity", "qf:seq_no=7",
     ]
 
 
