@@ -149,12 +149,13 @@ void offers_gather(const Market *market, const Instance *instance, OfferList *of
         add(&gathering, "gl", load->name, load->value);
     }
     add_configured(&gathering, 'g', &market->cluster->resources);
-    if (instance->host) {
-        add_host(&gathering, instance->host);
+    if (!instance->host) {
+        return;
     }
+    add_host(&gathering, instance->host);
     if (instance->queue) {
         add_queue(&gathering, instance);
-    } else if (instance->host && market->as_if_idle) {
+    } else if (market->as_if_idle) {
         add(&gathering, "hf", "hostname", instance->host->name);
     }
 }
