@@ -61,6 +61,7 @@ static bool check_lists(const JobSpec *spec, GError **error)
         {"a context entry", &spec->context, MAX_ITEMS, 4096},
         {"a mail address", &spec->mail_to, MAX_ITEMS, MAX_NAME},
         {"a queue", &spec->needs.queues, MAX_ITEMS, 1024},
+        {"a queue for the first host", &spec->needs.lead_queues, MAX_ITEMS, 1024},
         {"a required host", &spec->needs.required_hosts, MAX_LIST, MAX_NAME},
         {"an excluded host", &spec->needs.excluded_hosts, MAX_LIST, MAX_NAME},
     };
@@ -92,6 +93,10 @@ static bool check_numbers(const JobSpec *spec, GError **error)
         {"the start mode", spec->start_mode, 0, START_LOGIN},
         {"the priority", spec->priority, JOB_MIN_PRIORITY, JOB_MAX_PRIORITY},
         {"the begin time", spec->begin_ms, 0, max_time_ms},
+        {"the time by which it should start", spec->deadline_ms, 0, max_time_ms},
+        {"the time by which it must end", spec->finish_ms, 0, max_time_ms},
+        {"the least run time in seconds", needs->least_runtime_s, 0,
+         needs->runtime_s > 0 ? MIN(needs->runtime_s, G_MAXINT32) : G_MAXINT32},
         {"the stop signal", spec->stop_signal, 0, NSIG - 1},
         {"the grace time in seconds", spec->stop_grace_s, 0, 300},
         {"the warning signal", spec->warn_signal, 0, NSIG - 1},

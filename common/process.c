@@ -6,7 +6,22 @@
 #include <unistd.h>
 
 /* The fields of /proc/PID/stat, counted from the one after the program's name. */
-enum { FIELD_STATE = 0, FIELD_PARENT = 1, FIELD_GROUP = 2, FIELD_THREADS = 17, FIELD_START = 19 };
+enum {
+    FIELD_STATE = 0,
+    FIELD_PARENT = 1,
+    FIELD_GROUP = 2,
+    FIELD_MAJOR_FAULTS = 9,
+    FIELD_USER = 11,
+    FIELD_SYSTEM = 12,
+    FIELD_THREADS = 17,
+    FIELD_START = 19,
+    FIELD_RESIDENT = 21
+};
+
+static gint64 sum(char **fields, int own, int children)
+{
+    return strtoll(fields[own], NULL, 10) + strtoll(fields[children], NULL, 10);
+}
 
 static bool read_process(pid_t pid, Process *process)
 {
@@ -17,8 +32,8 @@ static bool read_process(pid_t pid, Process *process)
     if (!name_end) {
         return false;
     }
-    g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", FIELD_START + 2);
-    if (g_strv_length(fields) <= FIELD_START) {
+    g_auto(GStrv) fields = g_strsplit(name_end + 2, " ", FIELD_RESIDENT + 2);
+    if (g_strv_length(fields) <= FIELD_RESIDENT) {
         return false;
     }
     *process = (Process){
@@ -28,6 +43,10 @@ static bool read_process(pid_t pid, Process *process)
         /* The state is only the first thread's. */
         .zombie = fields[FIELD_STATE][0] == 'Z' && g_str_equal(fields[FIELD_THREADS], "1"),
         .start_ticks = strtoull(fields[FIELD_START], NULL, 10),
+        .user_ticks = sum(fields, FIELD_USER, FIELD_USER + 2),
+        .system_ticks = sum(fields, FIELD_SYSTEM, FIELD_SYSTEM + 2),
+        .major_faults = sum(fields, FIELD_MAJOR_FAULTS, FIELD_MAJOR_FAULTS + 1),
+        .resident_pages = strtoll(fields[FIELD_RESIDENT], NULL, 10),
     };
     return true;
 }
@@ -58,21 +77,33 @@ bool process_signal(const Process *process, int signal)
     return sent;
 }
 
-void process_signal_descendants(int signal, pid_t spared_group)
+GArray *process_descendants(pid_t ancestor)
 {
     g_autoptr(GArray) processes = process_list();
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(Process));
     g_autoptr(GHashTable) family = g_hash_table_new(NULL, NULL);
-    g_hash_table_add(family, GINT_TO_POINTER(getpid()));
+    g_hash_table_add(family, GINT_TO_POINTER(ancestor));
     /* Once ids have wrapped, a child can come before its parent. */
     for (guint known = 0; known < g_hash_table_size(family);) {
         known = g_hash_table_size(family);
         for (guint i = 0; i < processes->len; i++) {
             const Process *process = &g_array_index(processes, Process, i);
             if (g_hash_table_contains(family, GINT_TO_POINTER(process->parent)) &&
-                g_hash_table_add(family, GINT_TO_POINTER(process->pid)) &&
-                (!spared_group || process->group != spared_group)) {
-                process_signal(process, signal);
+                g_hash_table_add(family, GINT_TO_POINTER(process->pid))) {
+                g_array_append_vals(found, process, 1);
             }
+        }
+    }
+    return found;
+}
+
+void process_signal_descendants(int signal, pid_t spared_group)
+{
+    g_autoptr(GArray) family = process_descendants(getpid());
+    for (guint i = 0; i < family->len; i++) {
+        const Process *process = &g_array_index(family, Process, i);
+        if (!spared_group || process->group != spared_group) {
+            process_signal(process, signal);
         }
     }
 }

@@ -11,10 +11,18 @@ typedef struct {
     pid_t group;
     bool zombie;
     guint64 start_ticks; /* tells it from a later process with the same id */
+
+    gint64 user_ticks; /* these three with those of the children that it has reaped */
+    gint64 system_ticks;
+    gint64 major_faults;
+    gint64 resident_pages;
 } Process;
 
 /* Returns an array of Process, which the caller frees. */
 GArray *process_list(void);
+
+/* The same of those below one. */
+GArray *process_descendants(pid_t ancestor);
 
 /* False if the process is gone, even if another has its id now, or if it may not be signalled. */
 bool process_signal(const Process *process, int signal);

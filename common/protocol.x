@@ -67,7 +67,8 @@ enum ErrorCode {
     ROTA_ERROR_WRONG_STATE = 16,
     ROTA_ERROR_NO_PROJECT = 17,      /* subject: its name */
     ROTA_ERROR_NO_RESERVATION = 18,  /* subject: its id */
-    ROTA_ERROR_REJECTED = 19         /* by the site's verifier, in its own words */
+    ROTA_ERROR_REJECTED = 19,        /* by the site's verifier, in its own words */
+    ROTA_ERROR_OVER_LIMIT = 20       /* of its class or project; subject: as Waiting.limit */
 };
 
 /* The message is in the core's words; a client may rephrase it from the code and the subject. */
@@ -114,6 +115,7 @@ struct Needs {
     /* These win over requests that say the same through a complex. */
     Name class_name;
     int64_t runtime_s;       /* or UNLIMITED */
+    int64_t least_runtime_s; /* it takes as little as this, to keep a limit or to start sooner */
     int64_t memory_per_slot;
     int64_t memory_per_host; /* UNLIMITED: all of each host's memory */
     bool exclusive;
@@ -179,6 +181,7 @@ struct JobSpec {
     Text name;
     Name account;
     Name project;
+    bool account_is_project; /* the qmaster sets the project from the account, if there is such */
     Text comment;
     TextList context;        /* NAME=VALUE notes */
     Needs needs;
@@ -192,6 +195,7 @@ struct JobSpec {
 
     bool hold;               /* submitted with HOLD_USER */
     int64_t begin_ms;
+    int64_t finish_ms;       /* it ends by then, and is cancelled once its run time can't fit */
     DependencyList dependencies;
     bool any_dependency;     /* one is enough */
     bool cancel_if_never;    /* cancel it once its dependencies can't be met */
@@ -289,8 +293,9 @@ enum EndCause {
     END_HOST_FAULT = 4,   /* it never started, through the host's fault */
     END_LOST = 5,         /* it may have started, and its host or shepherd died */
     END_REQUEUED = 6,     /* stopped on request, or by a hook, to run again */
-    END_QUEUE_FAULT = 7   /* a hook failed: the queue goes into its error state on that host, and
+    END_QUEUE_FAULT = 7,  /* a hook failed: the queue goes into its error state on that host, and
                              the job waits again unless it had started */
+    END_TOO_LATE = 8      /* it never started, as it could not have ended by its finish_ms */
 };
 
 enum SetupStep {
@@ -370,6 +375,7 @@ struct Awaited {
 struct Waiting {
     WaitCause cause;
     Text reason;  /* in plain words */
+    Text limit;   /* with WAIT_QUOTA: element, attribute and complex, like "class user-limits jobs" */
     bool error;   /* in the error state; the reason says why */
     bool blocked; /* by a dependency */
     Awaited awaited<MAX_LIST>;
@@ -382,13 +388,26 @@ enum Suspender {
     SUSPENDED_BY_LOAD = 4
 };
 
+/* A step has a run on each of its hosts, and they all say this of it. */
+struct StepInfo {
+    Text name;
+    bool is_pe_task;   /* one of those that the job's PE allows, on its one required host */
+    bool overlaps;     /* it shares its slots with other steps */
+    int64_t runtime_s; /* a limit of its own */
+
+    uint32_t tasks;    /* the qmaster fills these in */
+    uint32_t hosts;
+    uint32_t job_attempt;
+};
+
 struct Running {
     uint32_t attempt;
-    uint32_t step;       /* 0 for the job's own script. Steps are rows only of the history */
+    uint32_t step;       /* counts from 1; 0 for the job's own script */
     uint32_t suspenders; /* Suspender bits */
     uint32_t alias; /* the task's own job id, with JobSpec.task_aliases */
     int64_t start_ms;
     Placement placement;
+    StepInfo *step_info;
 };
 
 struct Ending {
@@ -424,7 +443,7 @@ struct JobQuery {
     TextList users;   /* patterns; empty for all */
     int64_t since_ms; /* of the history: only what ended at or after this */
     uint64_t cursor;  /* from the page before */
-    bool steps;       /* of the history: with a row for each step, unless its PE sums them up */
+    bool steps;       /* with a row for each run of a step; in the history unless its PE sums them */
     bool follow;      /* of the whole history: wait for a record, and always give the next cursor */
 };
 
@@ -463,13 +482,35 @@ struct Alteration {
     bool dry_run;
 };
 
-/* Runs a command on one of the hosts of a running task, within its slots, limits and life. */
+const STEP_MAX_TASKS_PER_HOST = 512; /* of one that overcommits */
+
+/* Runs a command once on each of some hosts of a running task, within its slots, limits and life.
+ * The step's tasks are dealt over those hosts in turn, as far as their slots go; starting them is
+ * left to the command. It fails with ROTA_ERROR_CONFLICT while other steps hold the slots, and with
+ * ROTA_ERROR_IMPOSSIBLE ("hosts", "slots" or "memory") if the job is too small. */
 struct StepRequest {
-    uint32_t job;
+    uint32_t job; /* an id or an alias */
     uint32_t task;
-    Name host;
-    JobSpec spec;     /* what counts is the command, folder, streams, shell and attachment */
+    StepInfo info;
+    JobSpec spec;      /* its command, folder, streams, shell and attachment count, and of its needs
+                          the counts, the hosts and the memory */
     Environment environment;
+    bool whole_shares; /* it takes all of the job's slots on each of its hosts */
+    bool overcommits;  /* it may have more tasks than slots */
+    bool waits;        /* for other steps, instead of failing */
+};
+
+struct StepPart {
+    RunId run;
+    Name host;
+    uint32_t tasks;
+    uint32_t slots;
+};
+typedef StepPart StepPartList<MAX_LIST>;
+
+struct StepReceipt {
+    uint32_t step;
+    StepPartList parts; /* in the order of the job's shares */
 };
 
 /* What the qmaster writes to rota-verifier's standard input, and what that answers on its standard
@@ -511,6 +552,7 @@ struct Target {
     uint32_t job;    /* an id or an alias */
     Text name;       /* with no job: a pattern over names */
     RangeList tasks; /* empty for all */
+    uint32_t step;   /* of those tasks' runs: cancel or signal only this one */
 };
 
 struct Control {
@@ -520,7 +562,8 @@ struct Control {
     TextList queues;  /* patterns as in Needs: if there are any, only the runs in those */
     uint32_t holds;   /* to set or release, or to set on requeueing */
     int32_t signal;
-    bool script_only; /* signal the script's own process, not its children */
+    bool script_only; /* signal the script's own process, not its children or the steps */
+    bool steps_only;  /* signal only the steps */
     bool force;       /* cancel or requeue without the host's word; managers only */
 };
 
@@ -578,6 +621,7 @@ struct Drain {
     Text reason;
     Name user;
     int64_t since_ms;
+    bool is_down; /* an admin says that it has failed */
 };
 
 struct HostView {
@@ -686,6 +730,9 @@ struct ReservationSpec {
     int64_t duration_s;
     Needs needs;
     TextList users;   /* users and @usersets who may submit into it, or with ! not; empty: the owner */
+    TextList projects; /* whose jobs may too; then it is not the owner's alone either */
+    bool regardless;  /* of running jobs, other reservations and hosts that are down */
+    TextList notes;   /* words for whoever lists it */
 };
 
 struct Reservation {
@@ -701,11 +748,13 @@ struct Reserving {
     Token token; /* as in a Submission */
     ReservationSpec spec;
     bool dry_run;
+    uint32_t replaces; /* the id of one, which it keeps with its jobs */
 };
 
 struct HostControl {
     TextList hosts;
     bool drain; /* or else resume */
+    bool down;  /* its jobs are stopped too, and count as lost */
     Text reason;
 };
 
@@ -912,12 +961,15 @@ program ROTA_PROGRAM {
 
         /* More from a user to the qmaster. */
         JobEnd PROC_WAIT_START(uint32_t) = 20; /* like PROC_WAIT, but also once it has started */
-        RunId PROC_START_STEP(StepRequest) = 21;
+        StepReceipt PROC_START_STEP(StepRequest) = 21;
         Outcome PROC_WAIT_RUN(RunId) = 22; /* END_LOST, with no end time, if it had ended before */
         QueueEffectList PROC_CONTROL_QUEUES(QueueControl) = 23;
         QuotaViewList PROC_GET_QUOTAS(void) = 24;
         Reservation PROC_RESERVE(Reserving) = 25;
         ReservationList PROC_GET_RESERVATIONS(void) = 26;
         void PROC_DELETE_RESERVATION(uint32_t) = 27; /* cancels its jobs */
+
+        /* From its owner to the qmaster, and from there to the execd: what a run has used so far. */
+        Usage PROC_MEASURE(RunId) = 28;
     } = 1;
 } = 0x20726f74;

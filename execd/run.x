@@ -56,5 +56,6 @@ struct RunRecord {
     Owner owner;
     uint64_t mark; /* that the job's processes carry */
     Text scratch;
+    int32_t shepherd; /* its process id */
     Outcome *outcome;
 };

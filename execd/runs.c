@@ -3,6 +3,7 @@
 #include "common/folder.h"
 #include "common/units.h"
 #include "execd/cores.h"
+#include "execd/measure.h"
 #include "execd/spawn.h"
 
 #include <errno.h>
@@ -324,4 +325,9 @@ bool runs_signal(Runs *runs, const RunSignal *signal, GError **error)
     return send_order(g_hash_table_lookup(runs->by_id, &signal->run),
                       signal->script_only ? ORDER_SIGNAL_SCRIPT : ORDER_SIGNAL_ALL, signal->signal,
                       error);
+}
+
+void runs_measure(const Runs *runs, Call *call)
+{
+    measure_run(runs->loop, runs->settings->folder, call);
 }

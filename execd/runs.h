@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/rpc/connection.h"
 #include "execd/run_folder.h"
 
 #include <uv.h>
@@ -39,6 +40,9 @@ void runs_start(Runs *runs, const Launch *launch);
 /* These fail only if the shepherd has stopped reading its orders. */
 bool runs_set_goal(Runs *runs, const RunGoal *goal, GError **error);
 bool runs_signal(Runs *runs, const RunSignal *signal, GError **error);
+
+/* Answers a call of PROC_MEASURE, in time. */
+void runs_measure(const Runs *runs, Call *call);
 
 /* Drops a run that has ended, and its folder. */
 void runs_forget(Runs *runs, const RunId *id);

@@ -160,7 +160,7 @@ static bool permits(G_GNUC_UNUSED Connection *connection, uint32_t procedure,
                     G_GNUC_UNUSED void *data, GError **error)
 {
     return procedure == PROC_START || procedure == PROC_SET_GOAL || procedure == PROC_SIGNAL ||
-           procedure == PROC_CONFIGURE ||
+           procedure == PROC_CONFIGURE || procedure == PROC_MEASURE ||
            error_set(error, ROTA_ERROR_DENIED, "an execd does not serve procedure %u", procedure);
 }
 
@@ -169,6 +169,10 @@ static void on_called(Call *call, void *data)
     Uplink *uplink = data;
     Runs *runs = uplink->settings.runs;
     g_autoptr(GError) error = NULL;
+    if (call->procedure == PROC_MEASURE) {
+        runs_measure(runs, call);
+        return;
+    }
     if (call->procedure == PROC_START) {
         runs_start(runs, call->arguments);
     } else if (call->procedure == PROC_SET_GOAL) {

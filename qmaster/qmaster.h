@@ -23,8 +23,10 @@ typedef struct {
 
     JobTable *jobs;
     Parts *parts;
-    GTree *deferred;  /* the Jobs that wait for their begin time, by that time */
-    GQueue immediate; /* the ids of those that start at the next pass or never */
+    GTree *deferred;   /* the Jobs that wait for their begin time, by that time */
+    GTree *expiring;   /* the Jobs that must start by some time, by that time */
+    GQueue step_rooms; /* the Events that steps_retry() has yet to see to */
+    GQueue immediate;  /* the ids of those that start at the next pass or never */
     Verifier *verifier;
     Tokens *tokens;
     Waits *waits;

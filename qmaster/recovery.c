@@ -74,8 +74,9 @@ static ScanStep load_run(SpoolKey key, void *record, void *data, GError **error)
     Loader *loader = data;
     Job *job = job_table_find(loader->qmaster->jobs, key.major);
     RunRecord *stored = record;
-    Run *parent = job_table_find_run(loader->qmaster->jobs,
-                                     (RunId){stored->id.job, stored->id.task, stored->job_attempt});
+    Run *parent = job_table_find_run(
+        loader->qmaster->jobs, (RunId){stored->id.job, stored->id.task,
+                                       stored->step_info ? stored->step_info->job_attempt : 0});
     Run *run = job ? job_restore_run(job, parent, stored) : NULL;
     if (!run) {
         error_fill(error, ROTA_ERROR_SYSTEM, NULL, "the spool has a stray run of job %u",
@@ -177,6 +178,7 @@ Qmaster *recovery_open(uv_loop_t *loop, const char *spool_folder, GError **error
         .jobs = job_table_new(),
         .parts = parts_new(),
         .deferred = settle_deferred_new(),
+        .expiring = settle_expiring_new(),
         .reservations = reservations_new(),
         .tokens = tokens_new(),
         .waits = waits_new(),
@@ -203,6 +205,8 @@ void recovery_close(Qmaster *qmaster)
     waits_free(qmaster->waits);
     tokens_free(qmaster->tokens);
     g_tree_unref(qmaster->deferred);
+    g_tree_unref(qmaster->expiring);
+    g_queue_clear_full(&qmaster->step_rooms, g_free);
     job_table_free(qmaster->jobs);
     parts_free(qmaster->parts);
     g_hash_table_unref(qmaster->nodes);

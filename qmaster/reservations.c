@@ -31,8 +31,12 @@ void reservations_add(Qmaster *qmaster, ReservationRecord *record)
 {
     spool_batch_put(journal_batch(qmaster->journal), TABLE_RESERVATIONS,
                     (SpoolKey){record->reservation.id}, WIRE(ReservationRecord), record);
+    /* The old scheduler still points to one that this replaces. */
+    ReservationRecord *replaced = reservations_find(qmaster, record->reservation.id);
+    g_tree_steal(qmaster->reservations, GUINT_TO_POINTER(record->reservation.id));
     reservations_restore(qmaster, record);
     reconfigure_anew(qmaster);
+    g_clear_pointer(&replaced, record_free);
 }
 
 ReservationRecord *reservations_find(const Qmaster *qmaster, uint32_t id)

@@ -57,8 +57,8 @@ static void follow_clock(Qmaster *qmaster, int64_t now_ms)
 /* Returns 0 if nothing waits for a time. */
 static int64_t next_due_ms(const Qmaster *qmaster)
 {
-    const int64_t times[] = {settle_next_begin_ms(qmaster), qmaster->reservations_due_ms,
-                             qmaster->calendars_due_ms};
+    const int64_t times[] = {settle_next_begin_ms(qmaster), settle_next_expiry_ms(qmaster),
+                             qmaster->reservations_due_ms, qmaster->calendars_due_ms};
     int64_t next_ms = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
         next_ms = next_ms == 0 || is_due(times[i], next_ms) ? times[i] : next_ms;
@@ -78,6 +78,7 @@ static void take_turn(uv_prepare_t *handle)
 
     int64_t now_ms = units_now_ms();
     follow_clock(qmaster, now_ms);
+    steps_retry(qmaster);
     settle_jobs(qmaster, now_ms);
     bool finished = qmaster->hardware_changed || schedule(qmaster, now_ms);
     finished = !settle_jobs(qmaster, now_ms) && finished;

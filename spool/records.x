@@ -75,7 +75,7 @@ struct JobRecord {
     Text error_reason;
 };
 
-enum StopOrder { STOP_NONE = 0, STOP_CANCEL = 1, STOP_REQUEUE = 2 };
+enum StopOrder { STOP_NONE = 0, STOP_CANCEL = 1, STOP_REQUEUE = 2, STOP_AS_LOST = 3 };
 
 /* TABLE_RUNS, by job and attempt. */
 struct RunRecord {
@@ -90,8 +90,8 @@ struct RunRecord {
     Name stopped_by;
     uint32_t stopped_by_uid;
 
-    uint32_t step;        /* as in a Launch, */
-    uint32_t job_attempt; /* like this */
+    uint32_t step;        /* as in a Launch */
+    StepInfo *step_info;
     uint32_t last_step;
     Usage step_usage;     /* where its PE sums them up */
     Outcome *outcome;     /* once it has ended, until its steps have too */

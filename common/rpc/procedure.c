@@ -26,13 +26,14 @@ static const Procedure procedures[] = {
     [PROC_SIGNAL] = {WIRE_INIT(RunSignal)},
     [PROC_CONFIGURE] = {WIRE_INIT(HostSettings)},
     [PROC_WAIT_START] = {WIRE_INIT(uint32_t), WIRE_INIT(JobEnd), true, PATIENCE_FOREVER},
-    [PROC_START_STEP] = {WIRE_INIT(StepRequest), WIRE_INIT(RunId), false, PATIENT},
+    [PROC_START_STEP] = {WIRE_INIT(StepRequest), WIRE_INIT(StepReceipt), false, PATIENT},
     [PROC_WAIT_RUN] = {WIRE_INIT(RunId), WIRE_INIT(Outcome), true, PATIENCE_FOREVER},
     [PROC_CONTROL_QUEUES] = {WIRE_INIT(QueueControl), WIRE_INIT(QueueEffectList), true, PATIENT},
     [PROC_GET_QUOTAS] = {{0}, WIRE_INIT(QuotaViewList), true, BRIEF},
     [PROC_RESERVE] = {WIRE_INIT(Reserving), WIRE_INIT(Reservation), true, PATIENT},
     [PROC_GET_RESERVATIONS] = {{0}, WIRE_INIT(ReservationList), true, BRIEF},
     [PROC_DELETE_RESERVATION] = {WIRE_INIT(uint32_t), {0}, false, PATIENT},
+    [PROC_MEASURE] = {WIRE_INIT(RunId), WIRE_INIT(Usage), true, BRIEF},
 };
 
 const Procedure *procedure_find(uint32_t number)

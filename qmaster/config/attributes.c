@@ -17,6 +17,18 @@
     {"shares", ATTRIBUTE_COUNT, offsetof(Type, entitlement.shares), "0"}, \
     {"tickets", ATTRIBUTE_COUNT, offsetof(Type, entitlement.tickets), "0"}
 
+#define STANDING(Type) \
+    ENTITLEMENT(Type), \
+    {"classes", ATTRIBUTE_LIST, offsetof(Type, entitlement.classes), ""}, \
+    {"default-class", ATTRIBUTE_NAME, offsetof(Type, entitlement.default_class), ""}, \
+    {"max-runtime", ATTRIBUTE_TIME, offsetof(Type, entitlement.max_runtime_s), ""}, \
+    LIMITS(Type, entitlement.limits)
+
+#define LIMITS(Type, field) \
+    {"limits", ATTRIBUTE_LIST, offsetof(Type, field.lists[SPAN_TOGETHER]), ""}, \
+    {"user-limits", ATTRIBUTE_LIST, offsetof(Type, field.lists[SPAN_EACH_USER]), ""}, \
+    {"job-limits", ATTRIBUTE_LIST, offsetof(Type, field.lists[SPAN_EACH_JOB]), ""}
+
 #define HOOKS(Type) \
     {"prolog", ATTRIBUTE_TEXT, offsetof(Type, programs.prolog), ""}, \
     {"epilog", ATTRIBUTE_TEXT, offsetof(Type, programs.epilog), ""}, \
@@ -27,7 +39,7 @@ static const char *const host_orders[] = {"fill", "spread", NULL};
 static const char *const queue_types[] = {"batch", "interactive", "none", NULL};
 static const char *const shell_modes[] = {"script", "queue", "stdin", NULL};
 static const char *const initial_states[] = {"default", "enabled", "disabled", NULL};
-static const char *const class_users[] = {"all", "owners", "non-owners", NULL};
+static const char *const class_users[] = {"all", "owners", "non-owners", "listed", NULL};
 static const char *const class_hosts[] = {"own", "contributed", "campus", NULL};
 
 const AttributeRule global_rules[] = {{0}};
@@ -42,15 +54,25 @@ const AttributeRule userset_rules[] = {
 
 const AttributeRule project_rules[] = {
     {"name", ATTRIBUTE_NAME, offsetof(Project, name)},
+    {"parent", ATTRIBUTE_NAME, offsetof(Project, parent_name), ""},
+    {"description", ATTRIBUTE_TEXT, offsetof(Project, description), ""},
+    {"organization", ATTRIBUTE_TEXT, offsetof(Project, organization), ""},
     USER_ACCESS(Project),
-    ENTITLEMENT(Project),
+    {"members-only", ATTRIBUTE_BOOL, offsetof(Project, members_only), "false"},
+    STANDING(Project),
+    {0},
+};
+
+const AttributeRule member_rules[] = {
+    {"name", ATTRIBUTE_NAME, offsetof(Member, name)},
+    STANDING(Member),
     {0},
 };
 
 const AttributeRule user_rules[] = {
     {"name", ATTRIBUTE_NAME, offsetof(User, name)},
     {"default-project", ATTRIBUTE_NAME, offsetof(User, default_project), ""},
-    ENTITLEMENT(User),
+    STANDING(User),
     {0},
 };
 
@@ -168,6 +190,10 @@ const AttributeRule class_rules[] = {
     {"max-runtime", ATTRIBUTE_TIME, offsetof(JobClass, max_runtime_s), "INFINITY"},
     {"priority", ATTRIBUTE_INTEGER, offsetof(JobClass, priority), "0"},
     {"default", ATTRIBUTE_BOOL, offsetof(JobClass, is_default), "false"},
+    {"description", ATTRIBUTE_TEXT, offsetof(JobClass, description), ""},
+    LIMITS(JobClass, limits),
+    {"project-limits", ATTRIBUTE_LIST, offsetof(JobClass, limits.lists[SPAN_EACH_PROJECT]), ""},
+    {"strict", ATTRIBUTE_BOOL, offsetof(JobClass, is_strict), "false"},
     {0},
 };
 

@@ -4,6 +4,7 @@
 #include "common/site.h"
 #include "common/text.h"
 #include "qmaster/config/edit.h"
+#include "qmaster/config/projects.h"
 #include "qmaster/config/queues.h"
 #include "qmaster/config/quotas.h"
 #include "qmaster/config/resolve.h"
@@ -57,18 +58,24 @@ static bool link_userset(Compiler *compiler, guint number, G_GNUC_UNUSED const C
     return true;
 }
 
-static bool link_project(Compiler *compiler, guint number, G_GNUC_UNUSED const ConfigObject *object,
+static bool link_project(Compiler *compiler, guint number, const ConfigObject *object,
                          GError **error)
 {
-    return resolve_access(compiler->cluster, &compiler->cluster->projects.val[number].access,
-                          error);
+    return projects_link(compiler->cluster, &compiler->cluster->projects.val[number], object,
+                         &compiler->child_at_fault, error);
 }
 
 static bool link_user(Compiler *compiler, guint number, G_GNUC_UNUSED const ConfigObject *object,
                       GError **error)
 {
-    return resolve_projects(compiler->cluster, compiler->cluster->users.val[number].default_project,
-                            error);
+    return projects_link_user(compiler->cluster, &compiler->cluster->users.val[number], error);
+}
+
+static bool link_class(Compiler *compiler, guint number, G_GNUC_UNUSED const ConfigObject *object,
+                       GError **error)
+{
+    JobClass *class = &compiler->cluster->classes.val[number];
+    return quotas_link_limits(compiler->cluster, &class->limits, "class", class->name, error);
 }
 
 /* ---- Hosts ---- */
@@ -262,6 +269,7 @@ static bool link_all(Compiler *compiler, GError **error)
         [KIND_QUEUE] = link_queue,         [KIND_PROJECT] = link_project,
         [KIND_USER] = link_user,           [KIND_SETTINGS] = link_settings,
         [KIND_CALENDAR] = link_calendar,   [KIND_QUOTA] = link_quota,
+        [KIND_CLASS] = link_class,
     };
     guint counts[KIND_COUNT] = {0};
     WIRE_EACH (object, &compiler->cluster->objects) {

@@ -68,7 +68,9 @@ static bool link_rule(const Cluster *cluster, QuotaRule *rule, GError **error)
 bool quotas_link(Cluster *cluster, const ConfigObject *object, const ConfigChild **at_fault,
                  GError **error)
 {
-    Quota *quota = g_new0(Quota, 1);
+    Quota *quota = g_new(Quota, 1);
+    *quota = (Quota){.element = "quota", .attribute = "to"};
+    cluster->tells_users_apart = true;
     g_ptr_array_add(cluster->quotas, quota);
     vocabulary_read(object, quota);
     WIRE_EACH (child, &object->children) {
@@ -85,18 +87,58 @@ bool quotas_link(Cluster *cluster, const ConfigObject *object, const ConfigChild
     return true;
 }
 
+static bool link_only_rule(Cluster *cluster, Quota *quota, const char *list, GError **error)
+{
+    bool each_user = quota->span == SPAN_EACH_USER;
+    /* A user is counted apart in each project below one that limits its users. */
+    bool each_project =
+        quota->span == SPAN_EACH_PROJECT || (each_user && g_str_equal(quota->element, "project"));
+    QuotaRule *rule = WIRE_PUSH(&quota->rules);
+    *rule = (QuotaRule){.filters[FACET_USER].text = each_user ? "{}" : NULL,
+                        .filters[FACET_PROJECT].text = each_project ? "{}" : NULL,
+                        .limit_list = list};
+    cluster->tells_users_apart |= each_user || g_str_equal(quota->element, "user");
+    bool linked = link_rule(cluster, rule, error);
+    rule->limit_list = NULL;
+    return linked;
+}
+
+bool quotas_link_limits(Cluster *cluster, Limits *limits, const char *element, const char *holder,
+                        GError **error)
+{
+    static const char *const words[LIMIT_SPANS][2] = {{"limits", ""},
+                                                      {"user-limits", ", for each user,"},
+                                                      {"project-limits", ", for each project,"},
+                                                      {"job-limits", ", for each job,"}};
+    for (LimitSpan span = 0; span < LIMIT_SPANS; span++) {
+        if (!limits->lists[span]) {
+            continue;
+        }
+        Quota *quota = limits->quotas[span] = g_new(Quota, 1);
+        *quota = (Quota){.element = element,
+                         .attribute = words[span][0],
+                         .label = g_strdup_printf("%s %s%s", element, holder, words[span][1]),
+                         .span = span};
+        g_ptr_array_add(cluster->limit_quotas, quota);
+        if (!link_only_rule(cluster, quota, limits->lists[span], error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void quotas_add_implied(Cluster *cluster)
 {
     if (cluster->policy.max_running_per_user == UNLIMITED) {
         return;
     }
     Quota *quota = g_new(Quota, 1);
-    *quota = (Quota){"max-running-per-user", .is_implied = true};
+    *quota = (Quota){.element = "scheduler",
+                     .attribute = "max-running-per-user",
+                     .label = g_strdup("the scheduler's max-running-per-user"),
+                     .span = SPAN_EACH_USER};
     g_autofree char *limit =
         g_strdup_printf("jobs=%" G_GINT64_FORMAT, cluster->policy.max_running_per_user);
-    QuotaRule *rule = WIRE_PUSH(&quota->rules);
-    *rule = (QuotaRule){.filters[FACET_USER].text = "{*}", .limit_list = limit};
-    link_rule(cluster, rule, NULL);
-    rule->limit_list = NULL;
+    link_only_rule(cluster, quota, limit, NULL);
     g_ptr_array_add(cluster->quotas, quota);
 }

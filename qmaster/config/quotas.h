@@ -9,3 +9,7 @@ bool quotas_link(Cluster *cluster, const ConfigObject *object, const ConfigChild
 
 /* Adds the quota that the scheduler's max-running-per-user stands for. */
 void quotas_add_implied(Cluster *cluster);
+
+/* Makes a quota of each list. `element` must be a constant, and `holder` is for messages. */
+bool quotas_link_limits(Cluster *cluster, Limits *limits, const char *element, const char *holder,
+                        GError **error);

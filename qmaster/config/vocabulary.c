@@ -5,7 +5,13 @@
 #include "qmaster/config/attributes.h"
 #include "qmaster/sched/model/cluster.h"
 
-typedef enum { HOLDS_NOTHING, HOLDS_RESOURCES, HOLDS_OVERRIDES_TOO, HOLDS_LIMITS } Children;
+typedef enum {
+    HOLDS_NOTHING,
+    HOLDS_RESOURCES,
+    HOLDS_OVERRIDES_TOO,
+    HOLDS_LIMITS,
+    HOLDS_MEMBERS
+} Children;
 
 static const struct {
     const char *name;
@@ -16,7 +22,7 @@ static const struct {
     [KIND_COMPLEX] = {"complex", complex_rules, HOLDS_NOTHING, complex_fallbacks},
     [KIND_GLOBAL] = {"global", global_rules, HOLDS_RESOURCES},
     [KIND_USERSET] = {"userset", userset_rules},
-    [KIND_PROJECT] = {"project", project_rules},
+    [KIND_PROJECT] = {"project", project_rules, HOLDS_MEMBERS},
     [KIND_USER] = {"user", user_rules},
     [KIND_SETTINGS] = {"settings", settings_rules},
     [KIND_SCHEDULER] = {"scheduler", scheduler_rules},
@@ -108,7 +114,8 @@ static bool complete_child(Kind kind, ConfigChild *child, GError **error)
     static const char *const allowed[] = {[HOLDS_NOTHING] = "",
                                           [HOLDS_RESOURCES] = "resource",
                                           [HOLDS_OVERRIDES_TOO] = "resource override",
-                                          [HOLDS_LIMITS] = "limit"};
+                                          [HOLDS_LIMITS] = "limit",
+                                          [HOLDS_MEMBERS] = "member"};
     Children children = kinds[kind].children;
     if (children != HOLDS_LIMITS && config_child_is_note(child)) {
         return attribute_rules_complete(note_rules, NULL, &child->attributes, error);
@@ -119,6 +126,11 @@ static bool complete_child(Kind kind, ConfigChild *child, GError **error)
     }
     if (g_str_equal(child->kind, "override")) {
         return complete_override(&child->attributes, error);
+    }
+    if (children == HOLDS_MEMBERS) {
+        bool complete = attribute_rules_complete(member_rules, NULL, &child->attributes, error);
+        attribute_rules_shorten(member_rules, NULL, &child->attributes);
+        return complete;
     }
     if (children == HOLDS_RESOURCES && attributes_get(&child->attributes, "hosts")) {
         return error_set(error, ROTA_ERROR_INVALID, "only a queue's <resource> can name hosts");

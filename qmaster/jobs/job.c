@@ -57,19 +57,21 @@ Run *job_start_task(Job *job)
     return add_run(job, NULL, (RunRecord){.id = {job_id(job), task, ++job->attempts}});
 }
 
-Run *job_start_step(Run *parent)
+Run *job_start_step(Run *parent, const StepInfo *info)
 {
     RunId id = parent->record.id;
     const RunRecord record = {.id = {id.job, id.task, ++parent->job->attempts},
-                              .step = ++parent->record.last_step,
-                              .job_attempt = id.attempt};
+                              .step = parent->record.last_step,
+                              .step_info = g_new(StepInfo, 1)};
+    wire_copy(WIRE(StepInfo), info, record.step_info);
+    record.step_info->job_attempt = id.attempt;
     return add_run(parent->job, parent, record);
 }
 
 Run *job_restore_run(Job *job, Run *parent, RunRecord *record)
 {
     const RangeList task = {1, &(Range){record->id.task, record->id.task, 1}};
-    if (record->placement.shares.len == 0 || (record->step != 0) != (parent != NULL) ||
+    if (record->placement.shares.len == 0 || (record->step_info != NULL) != (parent != NULL) ||
         !task_map_any(&job->tasks, &task, (TaskFilter){TASK_PHASE, PHASE_RUNNING})) {
         return NULL;
     }
@@ -121,10 +123,14 @@ static void note_ended(Job *job, Range tasks)
 Ending job_end_run(Run *run, const Outcome *outcome)
 {
     Job *job = run->job;
-    const RunRecord *record = &(run->parent ? run->parent : run)->record;
+    static const EndCause causes[] = {[STOP_NONE] = END_CANCELLED,
+                                      [STOP_CANCEL] = END_CANCELLED,
+                                      [STOP_REQUEUE] = END_REQUEUED,
+                                      [STOP_AS_LOST] = END_LOST};
+    const RunRecord *record = &(run->parent && !run->record.stop ? run->parent : run)->record;
     Ending ending = {*outcome};
     if (outcome->cause == END_CANCELLED) {
-        ending.outcome.cause = record->stop == STOP_REQUEUE ? END_REQUEUED : END_CANCELLED;
+        ending.outcome.cause = causes[MIN(record->stop, STOP_AS_LOST)];
         ending.cancelled_by = record->stopped_by;
         ending.cancelled_by_uid = record->stopped_by_uid;
     }

@@ -88,7 +88,7 @@ bool job_is_stuck_in_error(const Job *job);
 /* Starts the first ready task. The caller fills in the rest of the run. */
 Run *job_start_task(Job *job);
 
-Run *job_start_step(Run *parent);
+Run *job_start_step(Run *parent, const StepInfo *info);
 
 /* Takes over a stored run. Returns NULL if it is not of a running task, or is a step with no
  * parent. */

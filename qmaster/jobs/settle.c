@@ -5,19 +5,53 @@
 #include "qmaster/jobs/links.h"
 #include "qmaster/jobs/view.h"
 
-static int by_begin_time(const void *left, const void *right)
+static int by_time(const Job *one, int64_t one_ms, const Job *other, int64_t other_ms)
 {
-    int64_t one = job_spec(left)->begin_ms;
-    int64_t other = job_spec(right)->begin_ms;
-    if (one != other) {
-        return one < other ? -1 : 1;
+    if (one_ms != other_ms) {
+        return one_ms < other_ms ? -1 : 1;
     }
-    return (job_id(left) > job_id(right)) - (job_id(left) < job_id(right));
+    return (job_id(one) > job_id(other)) - (job_id(one) < job_id(other));
+}
+
+static int by_begin_time(const void *one, const void *other)
+{
+    return by_time(one, job_spec(one)->begin_ms, other, job_spec(other)->begin_ms);
+}
+
+/* From then on a task that starts could not have the run time that the job needs. */
+static int64_t expiry_ms(const Job *job)
+{
+    const JobSpec *spec = job_spec(job);
+    int64_t least_s =
+        spec->needs.least_runtime_s ? spec->needs.least_runtime_s : spec->needs.runtime_s;
+    return MAX(spec->finish_ms - MAX(least_s, 1) * 1000, 1);
+}
+
+static int by_expiry(const void *one, const void *other)
+{
+    return by_time(one, expiry_ms(one), other, expiry_ms(other));
 }
 
 GTree *settle_deferred_new(void)
 {
     return g_tree_new(by_begin_time);
+}
+
+GTree *settle_expiring_new(void)
+{
+    return g_tree_new(by_expiry);
+}
+
+static Job *first_expiring(const Qmaster *qmaster)
+{
+    GTreeNode *node = g_tree_node_first(qmaster->expiring);
+    return node ? g_tree_node_key(node) : NULL;
+}
+
+int64_t settle_next_expiry_ms(const Qmaster *qmaster)
+{
+    const Job *job = first_expiring(qmaster);
+    return job ? expiry_ms(job) : 0;
 }
 
 static Job *first_deferred(const Qmaster *qmaster)
@@ -38,6 +72,9 @@ static void update_ticket(Qmaster *qmaster, Job *job, int64_t now_ms)
     if (early) {
         g_tree_insert(qmaster->deferred, job, job);
     }
+    if (job_spec(job)->finish_ms != 0 && task_map_count(&job->tasks, PHASE_WAITING) > 0) {
+        g_tree_insert(qmaster->expiring, job, job);
+    }
     scheduler_set_queued(qmaster->scheduler, &job->ticket,
                          !early && qmaster_can_start(qmaster, job));
 }
@@ -57,6 +94,7 @@ void settle_enrol(Qmaster *qmaster, Job *job, int64_t now_ms)
 void settle_withdraw(Qmaster *qmaster, Job *job)
 {
     g_tree_remove(qmaster->deferred, job);
+    g_tree_remove(qmaster->expiring, job);
     if (job->ticket.group) {
         scheduler_set_queued(qmaster->scheduler, &job->ticket, false);
         g_clear_pointer(&job->ticket.group, group_unref);
@@ -69,7 +107,7 @@ void settle_cancel_waiting(Qmaster *qmaster, Job *job, const RangeList *wanted, 
     const Owner *by = canceller.by;
     job_cancel_waiting(job, wanted, filter, cancelled);
     Ending ending = {
-        .outcome = {.cause = END_CANCELLED,
+        .outcome = {.cause = canceller.too_late ? END_TOO_LATE : END_CANCELLED,
                     .message = (char *)canceller.reason,
                     .end_ms = units_now_ms()},
         .cancelled_by = by ? by->user : NULL,
@@ -95,7 +133,7 @@ void settle_drop_immediate(Qmaster *qmaster, int64_t now_ms)
         }
         const char *reason = "it is on hold, or waits for a time or another job";
         if (job->ticket.place) {
-            scheduler_explain(qmaster->scheduler, job->ticket.group, now_ms, &reason);
+            reason = scheduler_explain(qmaster->scheduler, job->ticket.group, now_ms)->reason;
         }
         g_autofree char *message = g_strdup_printf("it could not start at once: %.4096s", reason);
         g_auto(RangeList) cancelled = {0};
@@ -161,6 +199,13 @@ bool settle_jobs(Qmaster *qmaster, int64_t now_ms)
         g_tree_remove(qmaster->deferred, job);
         update_ticket(qmaster, job, now_ms);
         any = true;
+    }
+    for (Job *job = NULL; (job = first_expiring(qmaster)) && expiry_ms(job) <= now_ms;) {
+        g_tree_remove(qmaster->expiring, job);
+        g_auto(RangeList) cancelled = {0};
+        settle_cancel_waiting(qmaster, job, NULL, TASKS_WAITING,
+                              (Canceller){NULL, "it could no longer end by its deadline", true},
+                              &cancelled);
     }
     for (Job *job = NULL; (job = job_table_take_unsettled(qmaster->jobs));) {
         settle(qmaster, job, now_ms);

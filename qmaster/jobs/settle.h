@@ -4,8 +4,9 @@
 
 #include "qmaster/qmaster.h"
 
-/* For Qmaster.deferred. */
+/* For Qmaster.deferred and Qmaster.expiring. */
 GTree *settle_deferred_new(void);
+GTree *settle_expiring_new(void);
 
 /* Gives a job its place with the scheduler, or takes it away as before its spec changes. */
 void settle_enrol(Qmaster *qmaster, Job *job, int64_t now_ms);
@@ -15,8 +16,9 @@ void settle_withdraw(Qmaster *qmaster, Job *job);
  * there was none. */
 bool settle_jobs(Qmaster *qmaster, int64_t now_ms);
 
-/* The next begin time, or 0. */
+/* The next begin time, and the next time from which a job is too late; or 0. */
 int64_t settle_next_begin_ms(const Qmaster *qmaster);
+int64_t settle_next_expiry_ms(const Qmaster *qmaster);
 
 /* Puts every job that was touched into the journal's batch. */
 void settle_save_jobs(Qmaster *qmaster);
@@ -27,6 +29,7 @@ void settle_drop_immediate(Qmaster *qmaster, int64_t now_ms);
 typedef struct {
     const Owner *by; /* NULL for Rota itself */
     const char *reason;
+    bool too_late;
 } Canceller;
 
 /* Cancels those of the wanted tasks that pass the filter, which must pass only waiting ones, and

@@ -19,7 +19,7 @@ JobView view_of_run(const Run *run, RunDetails *details)
     const RunRecord *record = &run->record;
     *details = (RunDetails){
         .running = {record->id.attempt, record->step, record->suspenders, record->alias,
-                    record->start_ms, record->placement},
+                    record->start_ms, record->placement, record->step_info},
         .task = {record->id.task, record->id.task, 1},
     };
     TaskBits bits = task_map_get(&run->job->tasks, record->id.task);

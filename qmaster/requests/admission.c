@@ -38,9 +38,23 @@ bool admission_check_rights(const Incoming *request, const JobSpec *before, cons
 
 void admission_forecast(Qmaster *qmaster, Group *group, Receipt *receipt)
 {
-    const char *reason = NULL;
-    receipt->cause = scheduler_explain(qmaster->scheduler, group, units_now_ms(), &reason);
-    receipt->reason = receipt->cause == WAIT_NONE ? NULL : (char *)reason;
+    const Explanation *why = scheduler_explain(qmaster->scheduler, group, units_now_ms());
+    receipt->cause = why->cause;
+    receipt->reason = why->cause == WAIT_NONE ? NULL : why->reason;
+}
+
+void admission_choose_project(const Qmaster *qmaster, const char *owner, JobSpec *spec)
+{
+    const Cluster *cluster = qmaster_cluster(qmaster);
+    if (spec->account_is_project && text_is_set(spec->account)) {
+        bool counts =
+            cluster->settings.require_project || CLUSTER_FIND(&cluster->projects, spec->account);
+        text_set(&spec->project, counts ? spec->account : "");
+    }
+    const User *user = CLUSTER_FIND(&cluster->users, owner);
+    if (user && user->default_project && !text_is_set(spec->project)) {
+        text_set(&spec->project, user->default_project);
+    }
 }
 
 bool admission_check_group(const Group *group, bool strict, char **warning, GError **error)
@@ -50,6 +64,11 @@ bool admission_check_group(const Group *group, bool strict, char **warning, GErr
         g_propagate_error(error, g_error_copy(problem));
         return false;
     }
-    *warning = problem ? problem->message : group_profile(group)->excess;
+    const Explanation *excess = group_excess(group);
+    const JobClass *class = group_profile(group)->class;
+    if (excess->reason && class && class->is_strict) {
+        return error_set_about(error, ROTA_ERROR_OVER_LIMIT, excess->limit, "%s", excess->reason);
+    }
+    *warning = problem ? problem->message : excess->reason;
     return true;
 }

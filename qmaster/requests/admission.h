@@ -18,3 +18,6 @@ void admission_forecast(Qmaster *qmaster, Group *group, Receipt *receipt);
 /* Fails for a group whose jobs are wrong. For one that can't run as the cluster stands it gives a
  * warning, which the group owns, unless it is strict. */
 bool admission_check_group(const Group *group, bool strict, char **warning, GError **error);
+
+/* Sets the job's project from its account, or else to its owner's default, where that is due. */
+void admission_choose_project(const Qmaster *qmaster, const char *owner, JobSpec *spec);

@@ -40,6 +40,7 @@ static bool check_code(const Incoming *request, const Job *job, const Alteration
     JobSpec steered = *job_spec(job);
     steered.needs = after->needs;
     steered.account = after->account;
+    steered.account_is_project = after->account_is_project;
     steered.project = after->project;
     steered.comment = after->comment;
     steered.context = after->context;
@@ -48,6 +49,7 @@ static bool check_code(const Incoming *request, const Job *job, const Alteration
     steered.job_share = after->job_share;
     steered.task_limit = after->task_limit;
     steered.begin_ms = after->begin_ms;
+    steered.finish_ms = after->finish_ms;
     steered.dependencies = after->dependencies;
     steered.any_dependency = after->any_dependency;
     steered.rerun = after->rerun;
@@ -182,6 +184,7 @@ bool handle_alter(const Incoming *request, GError **error)
         wire_copy(WIRE(Environment), job->environment->value, alteration->environment);
     }
     const Submitter *submitter = job_submitter(job);
+    admission_choose_project(request->qmaster, submitter->owner.user, &alteration->spec);
     return proposal_prepare((Proposal){*request, &alteration->spec, alteration->environment,
                                        submitter->host, &submitter->owner, job_id(job), check,
                                        alter},

@@ -5,6 +5,7 @@
 #include "qmaster/hosts/instances.h"
 #include "qmaster/hosts/loads.h"
 #include "qmaster/requests/requests.h"
+#include "qmaster/runs/runs.h"
 
 static void view_resources(const Pool *pool, ResourceViewList *views)
 {
@@ -150,6 +151,22 @@ bool handle_get_cluster(const Incoming *request, G_GNUC_UNUSED GError **error)
     return request_answer(request, &view);
 }
 
+/* The runs of a host that is not connected are given up. */
+static void evict(const Incoming *request, const Node *node)
+{
+    GList *runs = g_hash_table_get_keys(node->guests);
+    for (const GList *link = node->runs.head; link; link = link->next) {
+        runs = ((const Run *)link->data)->parent ? runs : g_list_prepend(runs, link->data);
+    }
+    for (const GList *link = runs; link; link = link->next) {
+        runs_stop(request->qmaster, link->data, STOP_AS_LOST, &request->account->owner);
+        if (!node->connection) {
+            runs_give_up(request->qmaster, link->data);
+        }
+    }
+    g_list_free(runs);
+}
+
 bool handle_control_hosts(const Incoming *request, GError **error)
 {
     Qmaster *qmaster = request->qmaster;
@@ -161,9 +178,14 @@ bool handle_control_hosts(const Incoming *request, GError **error)
         }
     }
     WIRE_EACH (name, &control->hosts) {
-        node_drain(nodes_get(qmaster->nodes, *name), qmaster->journal,
-                   scheduler_ledger(qmaster->scheduler), control->drain ? control->reason : NULL,
-                   request->account->owner.user);
+        Node *node = nodes_get(qmaster->nodes, *name);
+        node_drain(node, qmaster->journal, scheduler_ledger(qmaster->scheduler),
+                   control->drain ? control->reason : NULL, request->account->owner.user);
+        if (node->record.drain && control->down) {
+            node->record.drain->is_down = true;
+            node_save(node, qmaster->journal);
+            evict(request, node);
+        }
     }
     return request_answer(request, NULL);
 }

@@ -123,9 +123,23 @@ static Verdict stop(const Order *order, Run *run, StopOrder how)
     return VERDICT_DONE_TO_RUN;
 }
 
+static uint32_t target_step(const Order *order)
+{
+    return order->control->targets.val[order->match->target].step;
+}
+
 static Verdict cancel_run(const Order *order, Run *run)
 {
-    return stop(order, run, STOP_CANCEL);
+    Verdict verdict = target_step(order) ? VERDICT_NO_TASK : stop(order, run, STOP_CANCEL);
+    for (const GList *link = verdict == VERDICT_NO_TASK ? run->steps.head : NULL; link;
+         link = link->next) {
+        Run *step = link->data;
+        if (step->record.step == target_step(order)) {
+            runs_stop(order->request->qmaster, step, STOP_CANCEL, &order->request->account->owner);
+            verdict = VERDICT_DONE_TO_RUN;
+        }
+    }
+    return verdict;
 }
 
 static Verdict requeue_run(const Order *order, Run *run)
@@ -149,7 +163,7 @@ static Verdict suspend_or_resume(const Order *order, Run *run)
                : VERDICT_ALREADY;
 }
 
-static Verdict signal_run(const Order *order, Run *run)
+static Verdict send_signal(const Order *order, const Run *run)
 {
     Qmaster *qmaster = order->request->qmaster;
     Connection *connection = runs_node(qmaster, run)->connection;
@@ -159,6 +173,24 @@ static Verdict signal_run(const Order *order, Run *run)
     const RunSignal signal = {run->record.id, order->control->signal, order->control->script_only};
     journal_call(qmaster->journal, connection, PROC_SIGNAL, &signal);
     return VERDICT_DONE_TO_RUN;
+}
+
+static Verdict signal_run(const Order *order, Run *run)
+{
+    uint32_t wanted = target_step(order);
+    Verdict verdict = wanted ? VERDICT_NO_TASK : VERDICT_DONE_TO_RUN;
+    if (!wanted && !order->control->steps_only) {
+        verdict = send_signal(order, run);
+    }
+    for (const GList *link = run->steps.head; link && !order->control->script_only;
+         link = link->next) {
+        const Run *step = link->data;
+        if (!wanted || step->record.step == wanted) {
+            Verdict own = send_signal(order, step);
+            verdict = verdict == VERDICT_WRONG_STATE ? verdict : own;
+        }
+    }
+    return verdict;
 }
 
 static const struct {
@@ -211,7 +243,9 @@ static void carry_out(const Order *order)
         return;
     }
     g_auto(RangeList) tasks = {0};
-    Verdict verdict = actions[action].to_waiting ? actions[action].to_waiting(order, &tasks) : 0;
+    Verdict verdict = actions[action].to_waiting && !target_step(order)
+                          ? actions[action].to_waiting(order, &tasks)
+                          : VERDICT_DONE;
     if (tasks.len > 0) {
         report(order, verdict, &tasks);
     } else if (order->effects->len == effects) {
@@ -274,6 +308,10 @@ static bool check_control(const Incoming *request, const Control *control, GErro
     guint names = 0;
     WIRE_EACH (target, &control->targets) {
         names += target->job == 0;
+        if (target->step && control->action != ACTION_CANCEL && control->action != ACTION_SIGNAL) {
+            return error_set(error, ROTA_ERROR_INVALID,
+                             "a step can only be cancelled or signalled");
+        }
         if (!ranges_check(&target->tasks, error)) {
             return false;
         }

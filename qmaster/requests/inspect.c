@@ -2,6 +2,7 @@
 #include "qmaster/jobs/history.h"
 #include "qmaster/jobs/settle.h"
 #include "qmaster/requests/requests.h"
+#include "qmaster/runs/runs.h"
 
 typedef struct {
     Call *call;
@@ -73,12 +74,9 @@ bool handle_history(const Incoming *request, GError **error)
 
 void inspect_feed_followers(Qmaster *qmaster)
 {
-    GQueue followers = G_QUEUE_INIT;
-    for (Call *call = NULL; (call = waits_take(qmaster->waits, (Event){EVENT_HISTORY}));) {
-        g_queue_push_tail(&followers, call);
-    }
-    for (Call *call = NULL; (call = g_queue_pop_head(&followers));) {
-        read_or_wait(qmaster, call);
+    g_autoptr(GPtrArray) followers = waits_take_all(qmaster->waits, (Event){EVENT_HISTORY});
+    for (guint i = 0; i < followers->len; i++) {
+        read_or_wait(qmaster, followers->pdata[i]);
     }
 }
 
@@ -122,4 +120,40 @@ bool handle_get_payload(const Incoming *request, GError **error)
     return job &&
            request_answer(request, &(Payload){*(const Script *)job->script->value,
                                               *(const Environment *)job->environment->value});
+}
+
+static void on_measured(const void *usage, const GError *refusal, void *data)
+{
+    Call *call = g_steal_pointer((Call **)data);
+    if (refusal) {
+        call_refuse(call, refusal);
+    } else {
+        call_answer(call, usage);
+    }
+}
+
+static void end_measuring(void *data)
+{
+    g_autofree Call **call = data;
+    g_autoptr(GError) error = NULL;
+    error_fill(&error, ROTA_ERROR_WRONG_STATE, NULL, "its host is down");
+    if (*call) {
+        call_refuse(*call, error);
+    }
+}
+
+bool handle_measure(const Incoming *request, GError **error)
+{
+    const RunId *id = request->call->arguments;
+    if (!request_own_job(request, id->job, error)) {
+        return false;
+    }
+    const Run *run = job_table_find_run(request->qmaster->jobs, *id);
+    Connection *connection = run ? runs_node(request->qmaster, run)->connection : NULL;
+    if (!connection) {
+        return error_set(error, ROTA_ERROR_WRONG_STATE, run ? "its host is down" : "it has ended");
+    }
+    connection_call(connection, PROC_MEASURE, id, on_measured,
+                    g_memdup2(&request->call, sizeof(Call *)), end_measuring);
+    return true;
 }

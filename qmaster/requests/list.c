@@ -107,8 +107,11 @@ static void explain(Lister *lister, Job *job, TaskBits bits, Waiting *waiting)
             keep(lister, g_strdup_printf("it may run only %u of its tasks at once",
                                          (guint)qmaster_task_limit(lister->qmaster, job)));
     } else {
-        waiting->cause = scheduler_explain(lister->qmaster->scheduler, job->ticket.group,
-                                           lister->now_ms, (const char **)&waiting->reason);
+        const Explanation *why =
+            scheduler_explain(lister->qmaster->scheduler, job->ticket.group, lister->now_ms);
+        waiting->cause = why->cause;
+        waiting->reason = why->reason;
+        waiting->limit = why->limit;
     }
 }
 
@@ -181,6 +184,9 @@ static bool add_job(Lister *lister, Job *job, uint32_t first_attempt)
         }
         add_row(lister, job, view_of_run(run, keep(lister, g_new(RunDetails, 1))),
                 run->record.placement.shares.len);
+        for (const GList *step = run->steps.head; step && lister->query->steps; step = step->next) {
+            add_row(lister, job, view_of_run(step->data, keep(lister, g_new(RunDetails, 1))), 1);
+        }
     }
     if (whole) {
         add_waiting(lister, job);

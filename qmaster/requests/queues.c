@@ -82,7 +82,7 @@ bool handle_get_quotas(const Incoming *request, G_GNUC_UNUSED GError **error)
     QuotaViewList views = {0};
     for (guint i = 0; i < quotas->len; i++) {
         const Quota *quota = quotas->pdata[i];
-        for (guint rule = 0; rule < quota->rules.len && !quota->is_implied; rule++) {
+        for (guint rule = 0; rule < quota->rules.len && !quota->label; rule++) {
             GHashTable *counters = quota->rules.val[rule].counters;
             g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(counters), compare_keys);
             for (const GList *key = keys; key; key = key->next) {

@@ -17,7 +17,7 @@ typedef struct {
 typedef bool Handler(const Incoming *request, GError **error);
 
 Handler handle_submit, handle_alter, handle_control;
-Handler handle_list, handle_history, handle_wait, handle_get_payload;
+Handler handle_list, handle_history, handle_wait, handle_get_payload, handle_measure;
 Handler handle_get_cluster, handle_control_hosts, handle_get_config, handle_edit_config;
 Handler handle_start_step, handle_wait_run, handle_control_queues, handle_get_quotas;
 Handler handle_reserve, handle_get_reservations, handle_delete_reservation;
@@ -39,3 +39,6 @@ Job *request_own_job(const Incoming *request, uint32_t id, GError **error);
 
 /* Answers those who follow the history, if it has grown. */
 void inspect_feed_followers(Qmaster *qmaster);
+
+/* Tries again the steps that wait in runs which have gained room, or ended. */
+void steps_retry(Qmaster *qmaster);

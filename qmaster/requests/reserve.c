@@ -1,6 +1,7 @@
 /* PROC_RESERVE, PROC_GET_RESERVATIONS and PROC_DELETE_RESERVATION. */
 #include "common/job_spec.h"
 #include "common/units.h"
+#include "qmaster/reconfigure.h"
 #include "qmaster/requests/admission.h"
 #include "qmaster/reservations.h"
 
@@ -10,7 +11,8 @@ enum { MAX_RESERVATIONS = 1000, CLOCKS_MAY_DIFFER_MS = 60000 };
 static const int64_t latest_ms = INT64_C(1) << 45;
 
 /* Any two of the three times give the third. */
-static bool complete_times(ReservationSpec *spec, int64_t now_ms, GError **error)
+static bool complete_times(ReservationSpec *spec, int64_t now_ms, int64_t earlier_start_ms,
+                           GError **error)
 {
     if (spec->start_ms < 0 || spec->end_ms < 0 || spec->duration_s < 0 ||
         MAX(spec->start_ms, spec->end_ms) > latest_ms || spec->duration_s > latest_ms / 1000) {
@@ -23,7 +25,7 @@ static bool complete_times(ReservationSpec *spec, int64_t now_ms, GError **error
     }
     spec->end_ms = spec->end_ms ? spec->end_ms : spec->start_ms + duration_ms;
     if (spec->end_ms < MAX(spec->start_ms, now_ms) + 1000 ||
-        spec->start_ms < now_ms - CLOCKS_MAY_DIFFER_MS ||
+        (spec->start_ms < now_ms - CLOCKS_MAY_DIFFER_MS && spec->start_ms != earlier_start_ms) ||
         (duration_ms && spec->end_ms - spec->start_ms != duration_ms)) {
         return error_set(error, ROTA_ERROR_INVALID,
                          "a reservation needs an end or a duration, must not lie in the past, and "
@@ -33,8 +35,27 @@ static bool complete_times(ReservationSpec *spec, int64_t now_ms, GError **error
     return true;
 }
 
-static bool check_reserving(const Incoming *request, ReservationSpec *spec, GError **error)
+static const ReservationRecord *find_own(const Incoming *request, uint32_t id, GError **error)
 {
+    const ReservationRecord *record = reservations_find(request->qmaster, id);
+    g_autofree char *subject = g_strdup_printf("%u", id);
+    if (!record) {
+        error_fill(error, ROTA_ERROR_NO_RESERVATION, subject, "there is no reservation %u", id);
+    } else if (!request->is_operator &&
+               record->reservation.owner.uid != request->account->owner.uid) {
+        error_fill(error, ROTA_ERROR_DENIED, subject, "reservation %u belongs to %s", id,
+                   record->reservation.owner.user);
+        return NULL;
+    }
+    return record;
+}
+
+static bool check_reserving(const Incoming *request, ReservationSpec *spec,
+                            const ReservationRecord *replaced, GError **error)
+{
+    if (spec->regardless && !request->is_manager) {
+        return request_refuse_non_manager(&request->account->owner, error);
+    }
     if (!request->is_manager && !admission_is_member(request, USERSET_FOR_RESERVATIONS)) {
         return error_set_about(error, ROTA_ERROR_DENIED, request->account->owner.user,
                                "%s must be a manager, or in the userset " USERSET_FOR_RESERVATIONS
@@ -42,16 +63,17 @@ static bool check_reserving(const Incoming *request, ReservationSpec *spec, GErr
                                request->account->owner.user);
     }
     if (g_tree_nnodes(request->qmaster->reservations) >= MAX_RESERVATIONS ||
-        spec->users.len > MAX_ITEMS) {
+        MAX(spec->users.len, MAX(spec->projects.len, spec->notes.len)) > MAX_ITEMS) {
         return error_set(error, ROTA_ERROR_LIMIT,
-                         "the limits are %d reservations, and %d users for each", MAX_RESERVATIONS,
-                         MAX_ITEMS);
+                         "the limits are %d reservations, and %d users, projects or notes for each",
+                         MAX_RESERVATIONS, MAX_ITEMS);
     }
     if (spec->needs.reservation != 0) {
         return error_set(error, ROTA_ERROR_INVALID, "a reservation can't lie within another");
     }
     return job_spec_check(&(JobSpec){.name = spec->name, .needs = spec->needs}, error) &&
-           complete_times(spec, units_now_ms(), error);
+           complete_times(spec, units_now_ms(), replaced ? replaced->reservation.spec.start_ms : 0,
+                          error);
 }
 
 bool handle_reserve(const Incoming *request, GError **error)
@@ -65,29 +87,43 @@ bool handle_reserve(const Incoming *request, GError **error)
             return request_answer(request, &earlier->reservation);
         }
     }
-    if (!check_reserving(request, &reserving->spec, error)) {
+    const ReservationRecord *replaced =
+        reserving->replaces ? find_own(request, reserving->replaces, error) : NULL;
+    if ((reserving->replaces && !replaced) ||
+        !check_reserving(request, &reserving->spec, replaced, error)) {
         return false;
     }
     admission_name_requests(qmaster, &reserving->spec.needs);
 
-    ReservationRecord made = {{journal_counters(qmaster->journal)->last_reservation + 1,
-                               account->owner, units_now_ms(), reserving->spec},
-                              account->groups};
-    if (!scheduler_place_reservation(qmaster->scheduler, &reserving->spec,
-                                     &(Requester){account->owner.user, &account->groups},
-                                     &made.reservation.placement, error)) {
-        return false;
+    Counters *counters = journal_counters(qmaster->journal);
+    ReservationRecord made =
+        replaced
+            ? *replaced
+            : (ReservationRecord){{counters->last_reservation + 1, account->owner, units_now_ms()},
+                                  account->groups};
+    made.reservation.spec = reserving->spec;
+    made.reservation.placement = (Placement){0};
+    memcpy(made.token, reserving->token, TOKEN_SIZE);
+    if (replaced) {
+        scheduler_lift_reservation(qmaster->scheduler, reserving->replaces);
     }
-    request_answer(request, &made.reservation);
-    if (!reserving->dry_run) {
-        memcpy(made.token, reserving->token, TOKEN_SIZE);
+    bool placed =
+        scheduler_place_reservation(qmaster->scheduler, &reserving->spec,
+                                    &(Requester){made.reservation.owner.user, &made.groups},
+                                    &made.reservation.placement, error);
+    if (placed) {
+        request_answer(request, &made.reservation);
+    }
+    if (placed && !reserving->dry_run) {
         ReservationRecord record;
         wire_copy(WIRE(ReservationRecord), &made, &record);
-        journal_counters(qmaster->journal)->last_reservation++;
+        counters->last_reservation += !replaced;
         reservations_add(qmaster, &record);
+    } else if (replaced) {
+        reconfigure_anew(qmaster);
     }
     wire_clear(WIRE(Placement), &made.reservation.placement);
-    return true;
+    return placed;
 }
 
 bool handle_get_reservations(const Incoming *request, G_GNUC_UNUSED GError **error)
@@ -104,15 +140,8 @@ bool handle_get_reservations(const Incoming *request, G_GNUC_UNUSED GError **err
 bool handle_delete_reservation(const Incoming *request, GError **error)
 {
     uint32_t id = *(const uint32_t *)request->call->arguments;
-    const ReservationRecord *record = reservations_find(request->qmaster, id);
-    g_autofree char *subject = g_strdup_printf("%u", id);
-    if (!record) {
-        return error_set_about(error, ROTA_ERROR_NO_RESERVATION, subject,
-                               "there is no reservation %u", id);
-    }
-    if (!request->is_operator && record->reservation.owner.uid != request->account->owner.uid) {
-        return error_set_about(error, ROTA_ERROR_DENIED, subject, "reservation %u belongs to %s",
-                               id, record->reservation.owner.user);
+    if (!find_own(request, id, error)) {
+        return false;
     }
     reservations_delete(request->qmaster, id, &request->account->owner);
     return request_answer(request, NULL);

@@ -1,35 +1,39 @@
 /* PROC_START_STEP: runs a command within a running job. */
+#include "qmaster/sched/steps.h"
 #include "common/hostlist.h"
 #include "common/job_spec.h"
 #include "qmaster/requests/requests.h"
 #include "qmaster/runs/runs.h"
 
-static Run *find_run(const Incoming *request, GError **error)
+static Run *find_run(const Qmaster *qmaster, const StepRequest *step, GError **error)
 {
-    const StepRequest *step = request->call->arguments;
-    const Job *job = request_own_job(request, step->job, error);
-    if (job && job_submitter(job)->owner.uid != request->account->owner.uid) {
-        error_fill(error, ROTA_ERROR_DENIED, NULL, "only its owner may run a command in job %u",
-                   step->job);
-        return NULL;
-    }
+    const Run *aliased = job_table_find_alias(qmaster->jobs, step->job);
+    const Job *job = aliased ? aliased->job : job_table_find(qmaster->jobs, step->job);
     for (const GList *link = job ? job->runs.tail : NULL; link; link = link->prev) {
         Run *run = link->data;
-        bool is_named = run->record.alias == step->job || !job_spec_is_array(job_spec(job)) ||
-                        run->record.id.task == step->task;
+        bool is_named =
+            aliased ? run == aliased
+                    : !job_spec_is_array(job_spec(job)) || run->record.id.task == step->task;
         if (is_named && run->record.stop == STOP_NONE && !run->record.outcome) {
             return run;
         }
     }
-    if (job) {
-        error_fill(error, ROTA_ERROR_WRONG_STATE, NULL, "job %u is not running", step->job);
-    }
+    error_fill(error, ROTA_ERROR_WRONG_STATE, NULL, "job %u is not running", step->job);
     return NULL;
 }
 
-static bool check_room(const Qmaster *qmaster, const Run *run, const Share *share, GError **error)
+static bool lay_out_pe_task(const Qmaster *qmaster, const Run *run, const char *host,
+                            StepPartList *parts, GError **error)
 {
     const Placement *placement = &run->record.placement;
+    const Share *share = NULL;
+    WIRE_EACH (candidate, &placement->shares) {
+        share = hostlist_same_host(candidate->host, host) ? candidate : share;
+    }
+    if (!share) {
+        return error_set_about(error, ROTA_ERROR_NO_HOST, host, "job %u has no slot on host \"%s\"",
+                               run->record.id.job, host);
+    }
     const PeOffer *pe = CLUSTER_FIND(&qmaster_cluster(qmaster)->pes, placement->pe);
     if (!pe || !pe->pe.control_slaves) {
         return error_set(error, ROTA_ERROR_DENIED,
@@ -46,9 +50,57 @@ static bool check_room(const Qmaster *qmaster, const Run *run, const Share *shar
                                "job %u already runs a task in each of its %u slots on %s",
                                run->record.id.job, share->slots, share->host);
     }
+    *WIRE_PUSH(parts) = (StepPart){.host = share->host, 1, share->slots};
     return nodes_get(qmaster->nodes, share->host)->connection ||
            error_set_about(error, ROTA_ERROR_WRONG_STATE, share->host, "host %s is down",
                            share->host);
+}
+
+static bool lay_out(const Qmaster *qmaster, const Run *run, const StepRequest *step,
+                    StepPartList *parts, GError **error)
+{
+    enum { MAX_STEPS_BEYOND_SLOTS = 512 };
+    const ShareList *shares = &run->record.placement.shares;
+    g_autofree ShareUse *uses = g_new0(ShareUse, shares->len);
+    g_autofree uint32_t *counts = g_new0(uint32_t, shares->len);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < shares->len; i++) {
+        g_hash_table_insert(numbers, shares->val[i].host, GUINT_TO_POINTER(i));
+        uses[i].closed = !nodes_get(qmaster->nodes, shares->val[i].host)->connection;
+    }
+    for (const GList *link = run->steps.head; link; link = link->next) {
+        const RunRecord *other = &((const Run *)link->data)->record;
+        guint i = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, other->placement.shares.val->host));
+        uses[i].slots += other->step_info->overlaps ? 0 : other->placement.shares.val->slots;
+        uses[i].closed |= ++counts[i] >= shares->val[i].slots + MAX_STEPS_BEYOND_SLOTS;
+    }
+    return steps_lay_out(&run->record.placement, uses, step, parts, error);
+}
+
+static bool start_or_wait(Qmaster *qmaster, Call *call, GError **error)
+{
+    StepRequest *step = call->arguments;
+    Run *run = find_run(qmaster, step, error);
+    if (!run) {
+        return false;
+    }
+    StepReceipt receipt = {0};
+    g_autoptr(GError) refusal = NULL;
+    if (step->info.is_pe_task
+            ? lay_out_pe_task(qmaster, run, step->spec.needs.required_hosts.val[0], &receipt.parts,
+                              &refusal)
+            : lay_out(qmaster, run, step, &receipt.parts, &refusal)) {
+        runs_start_step(qmaster, run, step, &receipt);
+        journal_answer(qmaster->journal, call, &receipt);
+    } else if (step->waits && refusal->code == ROTA_ERROR_CONFLICT) {
+        waits_add(qmaster->waits, runs_room_event(run), call);
+    } else {
+        g_propagate_error(error, g_steal_pointer(&refusal));
+        g_free(receipt.parts.val);
+        return false;
+    }
+    g_free(receipt.parts.val);
+    return true;
 }
 
 bool handle_start_step(const Incoming *request, GError **error)
@@ -58,17 +110,31 @@ bool handle_start_step(const Incoming *request, GError **error)
         !job_payload_check(&(Payload){.environment = step->environment}, error)) {
         return false;
     }
-    Run *run = find_run(request, error);
-    if (!run) {
-        return false;
+    if (strlen(step->info.name) > MAX_NAME || step->info.runtime_s < 0) {
+        return error_set(error, ROTA_ERROR_LIMIT,
+                         "a step's name has at most %d bytes, and its run time is not negative",
+                         MAX_NAME);
     }
-    WIRE_EACH (share, &run->record.placement.shares) {
-        if (hostlist_same_host(share->host, step->host)) {
-            return check_room(request->qmaster, run, share, error) &&
-                   request_answer(request,
-                                  &runs_start_step(request->qmaster, run, share, step)->record.id);
+    if (step->info.is_pe_task && step->spec.needs.required_hosts.len != 1) {
+        return error_set(error, ROTA_ERROR_INVALID, "a PE's task runs on one host");
+    }
+    const Job *job = request_own_job(request, step->job, error);
+    if (job && job_submitter(job)->owner.uid != request->account->owner.uid) {
+        return error_set(error, ROTA_ERROR_DENIED, "only its owner may run a command in job %u",
+                         step->job);
+    }
+    return job && start_or_wait(request->qmaster, request->call, error);
+}
+
+void steps_retry(Qmaster *qmaster)
+{
+    for (Event *event = NULL; (event = g_queue_pop_head(&qmaster->step_rooms)); g_free(event)) {
+        g_autoptr(GPtrArray) calls = waits_take_all(qmaster->waits, *event);
+        for (guint i = 0; i < calls->len; i++) {
+            g_autoptr(GError) error = NULL;
+            if (!start_or_wait(qmaster, calls->pdata[i], &error)) {
+                journal_refuse(qmaster->journal, calls->pdata[i], error);
+            }
         }
     }
-    return error_set_about(error, ROTA_ERROR_NO_HOST, step->host,
-                           "job %u has no slot on host \"%s\"", step->job, step->host);
 }

@@ -126,11 +126,7 @@ bool handle_submit(const Incoming *request, GError **error)
     if (earlier.job != 0) {
         return request_answer(request, &earlier);
     }
-    const User *user =
-        CLUSTER_FIND(&qmaster_cluster(request->qmaster)->users, request->account->owner.user);
-    if (user && user->default_project && !text_is_set(spec->project)) {
-        text_set(&spec->project, user->default_project);
-    }
+    admission_choose_project(request->qmaster, request->account->owner.user, spec);
     return admission_check_rights(request, &(JobSpec){0}, spec, error) &&
            proposal_prepare((Proposal){*request, spec, &submission->payload.environment,
                                        submission->submit_host, &request->account->owner, 0, check,

@@ -83,6 +83,7 @@ static void put_step(Launch *launch, const Run *run, const StepRequest *step)
     spec->truncate_output = own->truncate_output;
     spec->umask = own->umask;
     spec->mail_events = 0;
+    spec->warn_signal = spec->warn_script_only ? 0 : spec->warn_signal;
     launch->payload = (Payload){.environment = step->environment};
     launch->placement = run->parent->record.placement;
     launch->alias = run->parent->record.alias;

@@ -83,6 +83,10 @@ void runs_start(Qmaster *qmaster, Decision *decision, int64_t now_ms)
     wire_copy(WIRE(Terms), &decision->terms, &record->terms);
     record->terms.rerun =
         spec->rerun_as_queue_says ? rules->rerun && !spec->attachment : spec->rerun;
+    if (spec->finish_ms != 0) {
+        record->terms.runtime_s = MIN(value_from_limit(record->terms.runtime_s),
+                                      MAX((spec->finish_ms - now_ms) / 1000, 1));
+    }
     if (rules->soft_runtime_s != UNLIMITED) {
         int64_t asked_s = record->terms.soft_runtime_s;
         record->terms.soft_runtime_s =
@@ -94,33 +98,63 @@ void runs_start(Qmaster *qmaster, Decision *decision, int64_t now_ms)
     review_hosts(qmaster, &record->placement);
 }
 
-/* A step's time is up when its job's is. */
+/* A step's time is up when its job's is, if not before. */
 static int64_t runtime_for_step(const Run *step)
 {
     const RunRecord *job = &step->parent->record;
     int64_t gone_s = (step->record.start_ms - job->start_ms) / 1000;
-    return job->terms.runtime_s == UNLIMITED ? UNLIMITED : MAX(job->terms.runtime_s - gone_s, 1);
+    int64_t left_s =
+        job->terms.runtime_s == UNLIMITED ? VALUE_INFINITY : MAX(job->terms.runtime_s - gone_s, 1);
+    int64_t own_s = step->record.step_info->runtime_s;
+    return value_to_limit(own_s > 0 ? MIN(own_s, left_s) : left_s);
 }
 
-Run *runs_start_step(Qmaster *qmaster, Run *parent, const Share *share, const StepRequest *request)
+static RunId start_part(Qmaster *qmaster, Run *parent, Share share, const StepRequest *request)
 {
-    Run *step = job_start_step(parent);
+    Run *step = job_start_step(parent, &request->info);
     step->spec = part_ref(parent->spec);
     RunRecord *record = &step->record;
     const Placement *whole = &parent->record.placement;
     record->start_ms = MAX(units_now_ms(), parent->record.start_ms);
-    wire_copy(WIRE(Placement),
-              &(Placement){placement_queue(whole, share), whole->pe, {1, (Share *)share}},
+    wire_copy(WIRE(Placement), &(Placement){placement_queue(whole, &share), whole->pe, {1, &share}},
               &record->placement);
     wire_copy(WIRE(Terms), &parent->record.terms, &record->terms);
     record->terms.runtime_s = runtime_for_step(step);
     record->terms.soft_runtime_s = 0;
-    save(qmaster, parent);
     launch(qmaster, step, request);
+    return record->id;
+}
+
+void runs_start_step(Qmaster *qmaster, Run *parent, StepRequest *request, StepReceipt *receipt)
+{
+    receipt->step = ++parent->record.last_step;
+    request->info.hosts = receipt->parts.len;
+    request->info.tasks = 0;
+    WIRE_EACH (part, &receipt->parts) {
+        request->info.tasks += part->tasks;
+    }
+    const Share *share = parent->record.placement.shares.val;
+    WIRE_EACH (part, &receipt->parts) {
+        while (share->host != part->host) {
+            share++;
+        }
+        Share own = *share;
+        own.slots = part->slots;
+        part->run = start_part(qmaster, parent, own, request);
+    }
     if (parent->record.suspenders) {
         runs_steer(qmaster, parent);
+    } else {
+        save(qmaster, parent);
     }
-    return step;
+}
+
+static void note_room(Qmaster *qmaster, const Run *run)
+{
+    const Event event = runs_room_event(run);
+    if (waits_exist(qmaster->waits, event)) {
+        g_queue_push_tail(&qmaster->step_rooms, g_memdup2(&event, sizeof event));
+    }
 }
 
 /* ---- Steering ---- */
@@ -128,7 +162,7 @@ Run *runs_start_step(Qmaster *qmaster, Run *parent, const Share *share, const St
 static void send_goal(Qmaster *qmaster, const Run *run)
 {
     const RunRecord *job = &(run->parent ? run->parent : run)->record;
-    const RunGoal goal = {run->record.id, job->stop != STOP_NONE || job->outcome,
+    const RunGoal goal = {run->record.id, run->record.stop || job->stop || job->outcome,
                           job->suspenders != 0,
                           run->parent ? runtime_for_step(run) : job->terms.runtime_s};
     Connection *connection = runs_node(qmaster, run)->connection;
@@ -216,6 +250,7 @@ static void record_end(Qmaster *qmaster, Run *run, const Outcome *outcome)
 static void finish(Qmaster *qmaster, Run *run, const Outcome *outcome)
 {
     record_end(qmaster, run, outcome);
+    note_room(qmaster, run->parent ? run->parent : run);
     spool_batch_delete(journal_batch(qmaster->journal), TABLE_RUNS, key_of(run));
     g_queue_unlink(&runs_node(qmaster, run)->runs, &run->on_node);
     const ShareList *shares = &run->record.placement.shares;
@@ -303,12 +338,19 @@ void runs_reconcile(Qmaster *qmaster, Node *node, const Registration *registrati
         if (run && runs_node(qmaster, run) == node) {
             g_hash_table_add(held, run);
             send_goal(qmaster, run);
+            note_room(qmaster, run);
         } else {
             journal_call(qmaster->journal, node->connection, PROC_SET_GOAL,
                          &(RunGoal){.run = *id, .stop = true});
             /* It may be from before this spool, and no new job may be taken for it. */
             *last_job = MAX(*last_job, MIN(id->job, JOB_MAX_ID));
         }
+    }
+
+    GHashTableIter guests;
+    g_hash_table_iter_init(&guests, node->guests);
+    for (void *run = NULL; g_hash_table_iter_next(&guests, &run, NULL);) {
+        note_room(qmaster, run);
     }
 
     /* Ending a step may end its job's run too, but that comes before it on the node. */

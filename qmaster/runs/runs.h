@@ -6,8 +6,15 @@
 /* Starts a task of the decided job, and takes over the decision. */
 void runs_start(Qmaster *qmaster, Decision *decision, int64_t now_ms);
 
-/* Starts a step on one of the run's shares, whose node must be connected. */
-Run *runs_start_step(Qmaster *qmaster, Run *parent, const Share *share, const StepRequest *request);
+/* Starts a step's runs, and completes the receipt. Its parts name hosts with the run's own strings
+ * and in its order, and their nodes must be connected. */
+void runs_start_step(Qmaster *qmaster, Run *parent, StepRequest *request, StepReceipt *receipt);
+
+/* What a step waits for when its run has no room for it. */
+static inline Event runs_room_event(const Run *run)
+{
+    return (Event){EVENT_STEP_ROOM, run->record.id.job, run->record.id.attempt};
+}
 
 /* Puts a run, new or from the spool, in the job table and on its node. */
 void runs_enter(Qmaster *qmaster, Run *run);

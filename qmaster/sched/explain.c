@@ -123,19 +123,30 @@ bool explain_possible(const Ledger *ledger, const Profile *profile, GError **err
     return false;
 }
 
-static char *describe_quota(const Attempt *attempt, Room room, uint64_t slots)
+void explanation_clear(Explanation *explanation)
+{
+    g_free(explanation->reason);
+    g_free(explanation->limit);
+    *explanation = (Explanation){0};
+}
+
+static Explanation describe_quota(const Attempt *attempt, Room room, uint64_t slots)
 {
     g_autofree char *label = quota_label(room.counter->quota, room.counter->rule);
     g_autofree char *need = describe_need(room.scarcest, slots);
     g_autofree char *used = format_amount(room.scarcest, room.resource->used);
     g_autofree char *limit = format_amount(room.scarcest, room.resource->offer.number);
     g_autofree char *use = g_strdup_printf(", with %s in use", used);
-    return g_strdup_printf("it needs %s, and quota %s allows %s=%s%s", need, label,
-                           room.resource->configured->name, limit,
-                           attempt->outlook == OUTLOOK_IDEAL ? "" : use);
+    const char *name = room.resource->configured->name;
+    const Quota *quota = room.counter->quota;
+    bool alone = attempt->outlook == OUTLOOK_IDEAL || quota->span == SPAN_EACH_JOB;
+    return (Explanation){WAIT_QUOTA,
+                         g_strdup_printf("it needs %s, and %s allows %s=%s%s", need, label, name,
+                                         limit, alone ? "" : use),
+                         g_strjoin(" ", quota->element, quota->attribute, name, NULL)};
 }
 
-static char *explain_quota(const Attempt *attempt)
+static Explanation explain_quota(const Attempt *attempt)
 {
     WIRE_EACH (route, &attempt->profile->routes) {
         Room room = place_global_room(attempt, route);
@@ -150,14 +161,14 @@ static char *explain_quota(const Attempt *attempt)
             }
         }
     }
-    return g_strdup("it would pass a quota");
+    return (Explanation){WAIT_QUOTA, g_strdup("it would pass a quota")};
 }
 
-char *explain_excess(const Ledger *ledger, const Profile *profile)
+Explanation explain_excess(const Ledger *ledger, const Profile *profile)
 {
     const Attempt attempt = {ledger, profile, OUTLOOK_IDEAL, .keeps_quotas = true};
-    return ledger->cluster->quotas->len == 0 || place_job(&attempt, NULL) ? NULL
-                                                                          : explain_quota(&attempt);
+    return profile->quotas->len == 0 || place_job(&attempt, NULL) ? (Explanation){0}
+                                                                  : explain_quota(&attempt);
 }
 
 static char *explain_global(const Attempt *attempt)
@@ -268,7 +279,7 @@ static char *explain_closed(const Attempt *attempt)
 }
 
 /* The first thing without which the job would fit is what holds it up. */
-WaitCause explain_wait(const Attempt *attempt, char **reason)
+Explanation explain_wait(const Attempt *attempt)
 {
     static const struct {
         WaitCause cause;
@@ -286,39 +297,37 @@ WaitCause explain_wait(const Attempt *attempt, char **reason)
     };
     const Window *window = attempt->profile->window;
     if (!place_is_in_window(attempt->profile, attempt->now_ms)) {
-        *reason = g_strdup_printf(window->has_begun
-                                      ? "its reservation, %u, has less time left than it asks for"
-                                      : "its reservation, %u, has not begun",
-                                  window->reservation->id);
-        return WAIT_RESERVATION;
+        return (Explanation){
+            WAIT_RESERVATION,
+            g_strdup_printf(window->has_begun
+                                ? "its reservation, %u, has less time left than it asks for"
+                                : "its reservation, %u, has not begun",
+                            window->reservation->id)};
     }
     Attempt trial = *attempt;
     for (; trial.outlook < OUTLOOK_UNLIMITED; trial.outlook++) {
         if (place_job(&trial, NULL)) {
             bool is_first = trial.outlook == attempt->outlook;
-            *reason = g_strdup(obstacles[is_first ? OUTLOOK_NOW : trial.outlook].reason);
-            return is_first ? WAIT_NONE : obstacles[trial.outlook].cause;
+            Outlook found = is_first ? OUTLOOK_NOW : trial.outlook;
+            return (Explanation){obstacles[found].cause, g_strdup(obstacles[found].reason)};
         }
     }
     if (place_job(&trial, NULL)) {
         trial.outlook = OUTLOOK_UNCLAIMED;
-        *reason = explain_quota(&trial);
-        return WAIT_QUOTA;
+        return explain_quota(&trial);
     }
     if (!place_job(&(Attempt){trial.ledger, trial.profile, OUTLOOK_IDLE, trial.now_ms}, NULL)) {
-        *reason = explain_closed(&trial);
-        return WAIT_HOSTS_DOWN;
+        return (Explanation){WAIT_HOSTS_DOWN, explain_closed(&trial)};
     }
     if (window) {
-        *reason =
+        return (Explanation){
+            WAIT_RESOURCES,
             g_strdup_printf("it waits for running jobs to make room within its reservation, %u",
-                            window->reservation->id);
-        return WAIT_RESOURCES;
+                            window->reservation->id)};
     }
-    *reason = explain_global(&trial);
-    if (*reason) {
-        return WAIT_GLOBAL_RESOURCE;
+    char *global = explain_global(&trial);
+    if (global) {
+        return (Explanation){WAIT_GLOBAL_RESOURCE, global};
     }
-    *reason = explain_hosts(&trial);
-    return WAIT_RESOURCES;
+    return (Explanation){WAIT_RESOURCES, explain_hosts(&trial)};
 }

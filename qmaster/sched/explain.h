@@ -6,8 +6,17 @@
 /* Fails with ROTA_ERROR_IMPOSSIBLE if the job would not fit even with every host up and idle. */
 bool explain_possible(const Ledger *ledger, const Profile *profile, GError **error);
 
-/* Says which quota a possible job passes all by itself, or returns NULL. The caller frees it. */
-char *explain_excess(const Ledger *ledger, const Profile *profile);
+/* Starts zeroed, and owns its texts. They are as in Waiting. */
+typedef struct {
+    WaitCause cause;
+    char *reason;
+    char *limit;
+} Explanation;
 
-/* For a job that is possible. The caller frees the reason. */
-WaitCause explain_wait(const Attempt *attempt, char **reason);
+void explanation_clear(Explanation *explanation);
+
+/* Says which quota a possible job passes all by itself. The cause is WAIT_NONE if none. */
+Explanation explain_excess(const Ledger *ledger, const Profile *profile);
+
+/* For a job that is possible. */
+Explanation explain_wait(const Attempt *attempt);

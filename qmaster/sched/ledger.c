@@ -196,11 +196,11 @@ static void charge_quotas(Booking *booking, const Cluster *cluster, const Profil
 {
     const QuotaUser user = {&profile->applicant, placement->pe, placement_queue(placement, share)};
     const Host *host = cluster_host(cluster, share->host);
-    for (guint i = 0; host && i < cluster->quotas->len; i++) {
-        QuotaMatch match = quota_match(cluster, cluster->quotas->pdata[i], &user);
+    for (guint i = 0; host && i < profile->quotas->len; i++) {
+        QuotaMatch match = quota_match(cluster, profile->quotas->pdata[i], &user);
         const Counter *counter =
             quota_counter(cluster, &match, &user, cluster_host_number(cluster, host));
-        if (counter) {
+        if (counter && counter->quota->span != SPAN_EACH_JOB) {
             charge_pool(booking, &counter->pool, &profile->demands,
                         (Portion){share->slots, 1, share == placement->shares.val}, share->memory);
         }
@@ -227,8 +227,8 @@ static Booking *booking_new(const Cluster *cluster, const Profile *profile,
     if (offer) {
         charge_pool(booking, &offer->pool, demands, whole, memory);
     }
-    for (guint i = 0; i < shares->len && !profile->window && !profile->is_reservation; i++) {
-        charge_quotas(booking, cluster, profile, placement, &shares->val[i]);
+    WIRE_EACH (share, shares) {
+        charge_quotas(booking, cluster, profile, placement, share);
     }
     booking->global_link.data = booking->charges.len > 0 ? booking : NULL;
 
@@ -281,7 +281,7 @@ Booking *ledger_book(Ledger *ledger, const Profile *profile, const Placement *pl
     return enter(ledger, booking_new(ledger->cluster, profile, placement), end_ms);
 }
 
-Booking *ledger_set_aside(Ledger *ledger, const Profile *profile, Window *window)
+void ledger_set_aside(Ledger *ledger, const Profile *profile, Window *window)
 {
     const ReservationSpec *spec = &window->reservation->spec;
     Booking *booking = booking_new(ledger->cluster, profile, &window->reservation->placement);
@@ -294,15 +294,33 @@ Booking *ledger_set_aside(Ledger *ledger, const Profile *profile, Window *window
                                 g_array_new(FALSE, FALSE, sizeof(Claim)));
         }
         if (!window->has_begun) {
-            Claim claim = {charge->amount, spec->start_ms, spec->end_ms};
+            Claim claim = {window, charge->amount, spec->start_ms, spec->end_ms};
             g_array_append_val(g_hash_table_lookup(ledger->claims, charge->resource), claim);
         }
     }
     if (window->has_begun) {
-        return enter(ledger, booking, spec->end_ms);
+        window->booking = enter(ledger, booking, spec->end_ms);
+    } else {
+        booking_free(booking);
     }
-    booking_free(booking);
-    return NULL;
+}
+
+static void drop_claim(G_GNUC_UNUSED void *resource, void *claims, void *window)
+{
+    for (guint i = ((GArray *)claims)->len; i-- > 0;) {
+        if (g_array_index((GArray *)claims, Claim, i).window == window) {
+            g_array_remove_index_fast(claims, i);
+        }
+    }
+}
+
+void ledger_give_back(Ledger *ledger, Window *window)
+{
+    if (window->booking) {
+        ledger_release(ledger, g_steal_pointer(&window->booking));
+    } else {
+        g_hash_table_foreach(ledger->claims, drop_claim, window);
+    }
 }
 
 void ledger_release(Ledger *ledger, Booking *booking)

@@ -3,8 +3,6 @@
 
 #include "qmaster/sched/profile.h"
 
-typedef struct Booking Booking;
-
 typedef struct {
     Cluster *cluster;
     Bitmap *available; /* the hosts that are up and not drained */
@@ -39,9 +37,9 @@ Booking *ledger_book(Ledger *ledger, const Profile *profile, const Placement *pl
                      int64_t end_ms);
 void ledger_release(Ledger *ledger, Booking *booking);
 
-/* Gives the window what its reservation holds. Returns the booking if it has begun, or else NULL.
- */
-Booking *ledger_set_aside(Ledger *ledger, const Profile *profile, Window *window);
+/* Gives the window what its reservation holds, or takes that back. */
+void ledger_set_aside(Ledger *ledger, const Profile *profile, Window *window);
+void ledger_give_back(Ledger *ledger, Window *window);
 
 /* Gives `count` ids of an rsmap that no run holds, between spaces. The caller frees them. */
 char *ledger_free_ids(const Ledger *ledger, const Resource *resource, int64_t count);

@@ -8,7 +8,8 @@ static const Room all_the_room = {.slots = MAX_TASK, .hosts = MAX_LIST, .may_lea
 
 static int64_t end_ms(const Attempt *attempt, const Route *route)
 {
-    return ledger_end_ms(attempt->now_ms, route->runtime_s);
+    int64_t most_s = attempt->runtime_s ? attempt->runtime_s : VALUE_INFINITY;
+    return ledger_end_ms(attempt->now_ms, MIN(route->runtime_s, most_s));
 }
 
 /* True if a job that starts now would still run at a time that was promised to an owner. */
@@ -58,9 +59,13 @@ static void narrow(Room *room, const Attempt *attempt, const Route *route, const
         if (!resource || resource_capacity(resource) == VALUE_INFINITY) {
             continue;
         }
-        resource = window_resource(attempt->profile->window, resource);
+        /* Jobs from before a reservation may still hold some of it. */
+        int64_t owed = MAX(resource->used - resource_capacity(resource), 0);
+        Resource *whole = resource;
+        resource = window_resource(attempt->profile->window, whole);
         int64_t left = resource_capacity(resource);
-        left -= attempt->outlook < OUTLOOK_IDLE ? resource->used : 0;
+        left -=
+            attempt->outlook < OUTLOOK_IDLE ? resource->used + (resource == whole ? 0 : owed) : 0;
         left -= overstays(attempt, route, resource->promised_ms) ? resource->promised : 0;
         if (attempt->outlook < OUTLOOK_UNCLAIMED && g_hash_table_size(claims) > 0) {
             left = MAX(left, 0) - claims_peak(g_hash_table_lookup(claims, resource),
@@ -363,8 +368,7 @@ static bool try_spanning(Attempt attempt, const Route *route, Placement *placeme
 bool place_is_in_window(const Profile *profile, int64_t now_ms)
 {
     const Window *window = profile->window;
-    int64_t asked_s =
-        profile->runtime && !profile->runtime->implicit ? profile->runtime->value.number : 1;
+    int64_t asked_s = MAX(profile_least_runtime_s(profile), 1);
     return !window || (window->has_begun &&
                        ledger_end_ms(now_ms, asked_s) <= window->reservation->spec.end_ms);
 }
@@ -392,4 +396,19 @@ bool place_job(const Attempt *attempt, Placement *placement)
         }
     }
     return false;
+}
+
+bool place_shortened(Attempt *attempt, Placement *placement)
+{
+    Attempt trial = *attempt;
+    int64_t fits_s = trial.runtime_s = attempt->profile->needs.least_runtime_s;
+    if (fits_s == 0 || !place_job(&trial, NULL)) {
+        return false;
+    }
+    for (int64_t too_long_s = G_MAXINT32; too_long_s - fits_s > 1;) {
+        trial.runtime_s = fits_s + (too_long_s - fits_s) / 2;
+        *(place_job(&trial, NULL) ? &fits_s : &too_long_s) = trial.runtime_s;
+    }
+    attempt->runtime_s = fits_s;
+    return place_job(attempt, placement);
 }

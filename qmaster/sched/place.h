@@ -20,6 +20,7 @@ typedef struct {
     const Profile *profile;
     Outlook outlook;
     int64_t now_ms;
+    int64_t runtime_s;    /* if it is cut short */
     bool keeps_quotas;    /* whatever the outlook */
     const Route **spread; /* by host: the route taken there, while several queues are tried */
 } Attempt;
@@ -27,6 +28,10 @@ typedef struct {
 /* A parallel job that no one queue has room for may span queues, with one on each host.
  * `placement`, which must hold nothing, may be NULL. */
 bool place_job(const Attempt *attempt, Placement *placement);
+
+/* For a job that does not fit, but takes less time: finds the longest with which it does, and puts
+ * that into the attempt. */
+bool place_shortened(Attempt *attempt, Placement *placement);
 
 /* False if the job's reservation has not begun, or has too little time left for it. */
 bool place_is_in_window(const Profile *profile, int64_t now_ms);

@@ -49,7 +49,7 @@ static bool check_applicant(const Profile *profile, const Cluster *cluster, GErr
         return error_set_about(error, ROTA_ERROR_NO_PROJECT, applicant->project,
                                "there is no project \"%s\"", applicant->project);
     }
-    if (project && !access_admits(&project->access, applicant)) {
+    if (project && !project_admits(project, applicant)) {
         return error_set_about(error, ROTA_ERROR_DENIED, project->name,
                                "its owner has no access to project %s", project->name);
     }
@@ -100,6 +100,32 @@ static void weigh_demands(Profile *profile, const Cluster *cluster)
     }
 }
 
+static bool apply_standing(Profile *profile, const Cluster *cluster, const Standing *standing,
+                           GError **error)
+{
+    int64_t asked_s = profile_least_runtime_s(profile);
+    bool admitted = class_choose(cluster, profile->needs.class_name, profile->applicant.membership,
+                                 standing, asked_s, &profile->class, error);
+    const JobClass *class = profile->class;
+    profile->terms.class_name = class ? (char *)class->name : NULL;
+    g_ptr_array_extend(profile->quotas, cluster->quotas, NULL, NULL);
+    for (LimitSpan span = 0; class && span < LIMIT_SPANS; span++) {
+        if (class->limits.quotas[span]) {
+            g_ptr_array_add(profile->quotas, class->limits.quotas[span]);
+        }
+    }
+    standing_add_quotas(standing, profile->quotas);
+
+    int64_t own_s = standing_max_runtime_s(standing);
+    profile->max_runtime_s = MIN(own_s, value_from_limit(class ? class->max_runtime_s : UNLIMITED));
+    return admitted &&
+           (asked_s <= own_s ||
+            error_set_about(
+                error, ROTA_ERROR_OVER_LIMIT, "project max-runtime",
+                "a run time of %s is over its owner's or project's limit of %s; ask for less",
+                units_time(value_to_limit(asked_s)).text, units_time(own_s).text));
+}
+
 static bool resolve(Profile *profile, const Cluster *cluster, GError **error)
 {
     /* The demands are resolved come what may, since a running job is charged by them. */
@@ -113,16 +139,14 @@ static bool resolve(Profile *profile, const Cluster *cluster, GError **error)
 
     profile->runtime =
         demands_find(&profile->demands, complex_set_role(cluster->complexes, ROLE_RUNTIME));
-    int64_t asked_s =
-        profile->runtime && !profile->runtime->implicit ? profile->runtime->value.number : 0;
-    /* A reservation was granted by the admins' leave, so no class binds its jobs. */
-    bool is_classless = profile->is_reservation || profile->needs.reservation != 0;
-    bool admitted = is_classless ||
-                    class_choose(cluster, profile->needs.class_name, profile->applicant.membership,
-                                 asked_s, &profile->class, error);
-    profile->terms.class_name = profile->class ? (char *)profile->class->name : NULL;
+    /* A reservation was granted by the admins' leave, so no class or quota binds its jobs. */
+    Standing standing = standing_of(cluster, &profile->applicant);
+    bool admitted = profile->is_reservation || profile->needs.reservation != 0 ||
+                    apply_standing(profile, cluster, &standing, error);
+    g_free(standing.val);
     return admitted && check_applicant(profile, cluster, error) &&
-           check_window(profile, cluster, asked_s, error) && routes_find(profile, cluster, error);
+           check_window(profile, cluster, profile_least_runtime_s(profile), error) &&
+           routes_find(profile, cluster, error);
 }
 
 static Profile *complete(Profile model, const Cluster *cluster, const Needs *needs,
@@ -132,12 +156,14 @@ static Profile *complete(Profile model, const Cluster *cluster, const Needs *nee
     wire_copy(WIRE(Needs), needs, &profile->needs);
     profile->applicant = (Applicant){g_strdup(applicant->user), g_strdup(applicant->project),
                                      bitmap_copy(applicant->membership)};
+    profile->max_runtime_s = VALUE_INFINITY;
+    profile->quotas = g_ptr_array_new();
     profile->required_hosts = bitmap_new(cluster->hosts.len);
     profile->hosts = bitmap_new(cluster->hosts.len);
     if (resolve(profile, cluster, &profile->problem)) {
         profile->terms.runtime_s = value_to_limit(profile->routes.val[0].runtime_s);
     } else if (profile->terms.runtime_s == 0) {
-        profile->terms.runtime_s = profile->class ? profile->class->max_runtime_s : UNLIMITED;
+        profile->terms.runtime_s = value_to_limit(profile->max_runtime_s);
     }
     return profile;
 }
@@ -157,14 +183,18 @@ Profile *profile_new_for_reservation(const Cluster *cluster, const Needs *needs,
 int64_t profile_runtime_s(const Profile *profile, const QueueRules *rules)
 {
     const Demand *demand = profile->runtime;
-    if (demand && !demand->implicit) {
-        return demand->value.number;
-    }
-    int64_t class_s = value_from_limit(profile->class ? profile->class->max_runtime_s : UNLIMITED);
-    int64_t default_s = rules->default_runtime_s == UNLIMITED && demand
-                            ? demand->value.number
-                            : value_from_limit(rules->default_runtime_s);
-    return MIN(default_s, MIN(value_from_limit(rules->max_runtime_s), class_s));
+    int64_t wanted_s = demand && (!demand->implicit || rules->default_runtime_s == UNLIMITED)
+                           ? demand->value.number
+                           : value_from_limit(rules->default_runtime_s);
+    return MIN(MAX(wanted_s, profile->needs.least_runtime_s),
+               MIN(value_from_limit(rules->max_runtime_s), profile->max_runtime_s));
+}
+
+int64_t profile_least_runtime_s(const Profile *profile)
+{
+    const Demand *demand = profile->runtime;
+    int64_t asked_s = demand && !demand->implicit ? demand->value.number : 0;
+    return profile->needs.least_runtime_s ? profile->needs.least_runtime_s : asked_s;
 }
 
 void route_clear(Route *route)
@@ -194,7 +224,7 @@ void profile_free(Profile *profile)
     g_free(profile->required_hosts);
     g_free(profile->demands.val);
     g_clear_error(&profile->problem);
-    g_free(profile->excess);
+    g_ptr_array_unref(profile->quotas);
     wire_clear(WIRE(Needs), &profile->needs);
     g_free(profile);
 }

@@ -36,6 +36,8 @@ typedef struct {
     const Demand *runtime; /* or NULL */
     Terms terms;           /* on the first route */
     const JobClass *class;
+    int64_t max_runtime_s; /* by its class and standing, or VALUE_INFINITY */
+    GPtrArray *quotas;     /* the cluster's, its class's and its standing's */
     double urgency;
     bool watches_load; /* it asks for something that hosts measure */
     Bitmap *required_hosts;
@@ -44,7 +46,6 @@ typedef struct {
 
     /* Why it has no route. Any code but ROTA_ERROR_IMPOSSIBLE means that the job is wrong. */
     GError *problem;
-    char *excess; /* over a quota, for which it waits until that is raised */
 } Profile;
 
 /* `window` is the one that the needs name, if it exists. The profile borrows it and the cluster. */
@@ -57,6 +58,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
 
 /* What the job asks for, else the first default within every limit; may be VALUE_INFINITY. */
 int64_t profile_runtime_s(const Profile *profile, const QueueRules *rules);
+
+/* The least that the job itself asks for, or 0. */
+int64_t profile_least_runtime_s(const Profile *profile);
 
 void route_clear(Route *route);
 

@@ -150,7 +150,9 @@ static bool offers(const Search *search, guint host, const Demand *demand)
 
 static bool allows(const Search *search, guint host, const Demand *demand)
 {
-    return demand->value.number <= queue_rules_limit(rules_on(search, host), demand->complex);
+    int64_t least = demand == search->profile->runtime ? profile_least_runtime_s(search->profile)
+                                                       : demand->value.number;
+    return least <= queue_rules_limit(rules_on(search, host), demand->complex);
 }
 
 /* A quota on what is not consumable bounds each request. */
@@ -306,8 +308,8 @@ static Route start_route(const Search *search, const Bitmap *hosts, const Bitmap
                    .hosts = bitmap_copy(hosts), .leaders = leaders ? bitmap_copy(leaders) : NULL};
     route.shape.required_hosts = bitmap_count(profile->required_hosts, profile->required_hosts);
     const QuotaUser user = route_quota_user(profile, &route);
-    const GPtrArray *quotas = search->cluster->quotas;
-    for (guint i = 0; i < quotas->len && !profile->window && !profile->is_reservation; i++) {
+    const GPtrArray *quotas = profile->quotas;
+    for (guint i = 0; i < quotas->len; i++) {
         RouteQuota quota = {quota_match(search->cluster, quotas->pdata[i], &user)};
         if (quota.match.rules.len > 0) {
             *WIRE_PUSH(&route.quotas) = quota;
@@ -390,8 +392,8 @@ static bool pick_hosts(const Search *search, Bitmap *hosts)
     if (window) {
         bitmap_keep_only(hosts, window->hosts);
     }
-    return picked &&
-           (!window || g_str_equal(window->reservation->placement.queue, search->queue->name));
+    return picked && (!window || window->exclusive ||
+                      g_str_equal(window->reservation->placement.queue, search->queue->name));
 }
 
 static void search_queue(Search *search)

@@ -23,8 +23,8 @@ struct Group {
     Promise promise;
 
     uint64_t explained_epoch;
-    WaitCause cause;
-    char *reason;
+    Explanation why;
+    Explanation excess;
 };
 
 struct Scheduler {
@@ -35,8 +35,7 @@ struct Scheduler {
     GQueue asleep;
     bool promises_changed;
     const Group *reserver;
-    GHashTable *windows;  /* by id */
-    GPtrArray *set_aside; /* the Bookings of those that have begun */
+    GHashTable *windows; /* by id */
 };
 
 static void group_free(void *data)
@@ -45,7 +44,8 @@ static void group_free(void *data)
     g_assert(group->references == 0);
     profile_free(group->profile);
     g_sequence_free(group->tickets);
-    g_free(group->reason);
+    explanation_clear(&group->why);
+    explanation_clear(&group->excess);
     g_free(group);
 }
 
@@ -58,7 +58,6 @@ Scheduler *scheduler_new(Cluster *cluster)
                                         group_free),
         .awake = g_sequence_new(NULL),
         .windows = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)window_free),
-        .set_aside = g_ptr_array_new(),
     };
     return scheduler;
 }
@@ -68,10 +67,13 @@ void scheduler_free(Scheduler *scheduler)
     if (scheduler) {
         g_sequence_free(scheduler->awake);
         g_hash_table_unref(scheduler->groups);
-        for (guint i = 0; i < scheduler->set_aside->len; i++) {
-            ledger_release(scheduler->ledger, scheduler->set_aside->pdata[i]);
+        GHashTableIter iterator;
+        g_hash_table_iter_init(&iterator, scheduler->windows);
+        for (Window *window = NULL; g_hash_table_iter_next(&iterator, NULL, (void **)&window);) {
+            if (window->booking) {
+                ledger_give_back(scheduler->ledger, window);
+            }
         }
-        g_ptr_array_unref(scheduler->set_aside);
         g_hash_table_unref(scheduler->windows);
         cluster_free(scheduler->ledger->cluster);
         ledger_free(scheduler->ledger);
@@ -104,10 +106,13 @@ void scheduler_add_reservation(Scheduler *scheduler, const Reservation *reservat
     g_autoptr(Profile) profile = profile_reservation(cluster, &reservation->spec, requester);
     Window *window = window_new(cluster, reservation, now_ms);
     g_hash_table_insert(scheduler->windows, GUINT_TO_POINTER(reservation->id), window);
-    Booking *booking = ledger_set_aside(scheduler->ledger, profile, window);
-    if (booking) {
-        g_ptr_array_add(scheduler->set_aside, booking);
-    }
+    ledger_set_aside(scheduler->ledger, profile, window);
+}
+
+void scheduler_lift_reservation(Scheduler *scheduler, uint32_t id)
+{
+    ledger_give_back(scheduler->ledger,
+                     g_hash_table_lookup(scheduler->windows, GUINT_TO_POINTER(id)));
 }
 
 SetAside scheduler_set_aside(const Scheduler *scheduler, const Resource *resource)
@@ -143,7 +148,8 @@ bool scheduler_place_reservation(Scheduler *scheduler, const ReservationSpec *sp
     g_autoptr(GPtrArray) bookings = ledger_bookings_by_end(ledger, profile->hosts, true);
     lift_until(ledger, bookings, spec->start_ms, true);
     bool placed =
-        place_job(&(Attempt){ledger, profile, OUTLOOK_UNRESERVED, spec->start_ms}, placement);
+        place_job(&(Attempt){ledger, profile, OUTLOOK_UNRESERVED, spec->start_ms}, placement) ||
+        (spec->regardless && place_job(&(Attempt){ledger, profile, OUTLOOK_IDEAL}, placement));
     lift_until(ledger, bookings, spec->start_ms, false);
     return placed || error_set(error, ROTA_ERROR_IMPOSSIBLE,
                                "by their limits, running jobs and other reservations leave no room "
@@ -163,14 +169,13 @@ static Group *group_new(const Scheduler *scheduler, const Needs *needs, const Ap
     const Window *window =
         g_hash_table_lookup(scheduler->windows, GUINT_TO_POINTER(needs->reservation));
     Profile *profile = profile_new(ledger->cluster, needs, applicant, window);
-    if (!profile->problem && explain_possible(ledger, profile, &profile->problem)) {
-        profile->excess = explain_excess(ledger, profile);
-    }
+    bool possible = !profile->problem && explain_possible(ledger, profile, &profile->problem);
     Group *group = g_new(Group, 1);
     *group = (Group){.policy = &ledger->cluster->policy,
                      .profile = profile,
                      .draws_globally = profile_draws_globally(profile, ledger->cluster),
-                     .tickets = g_sequence_new(NULL)};
+                     .tickets = g_sequence_new(NULL),
+                     .excess = possible ? explain_excess(ledger, profile) : (Explanation){0}};
     return group;
 }
 
@@ -179,7 +184,7 @@ Group *scheduler_group(Scheduler *scheduler, const Needs *needs, const Requester
     const Cluster *cluster = scheduler->ledger->cluster;
     g_autofree Bitmap *membership =
         cluster_membership(cluster, requester->user, requester->unix_groups);
-    bool user_matters = cluster->quotas->len > 0 || needs->reservation != 0;
+    bool user_matters = cluster->tells_users_apart || needs->reservation != 0;
     const Applicant applicant = {user_matters ? requester->user : "",
                                  text_or(requester->project, ""), membership};
     GByteArray *bytes = g_byte_array_new();
@@ -216,6 +221,11 @@ const Profile *group_profile(const Group *group)
 const GError *group_problem(const Group *group)
 {
     return group->profile->problem;
+}
+
+const Explanation *group_excess(const Group *group)
+{
+    return &group->excess;
 }
 
 /* ---- Order ---- */
@@ -279,21 +289,21 @@ static Attempt attempt_for(const Scheduler *scheduler, const Group *group, int64
                      now_ms};
 }
 
-WaitCause scheduler_explain(Scheduler *scheduler, Group *group, int64_t now_ms, const char **reason)
+const Explanation *scheduler_explain(Scheduler *scheduler, Group *group, int64_t now_ms)
 {
     const GError *problem = group_problem(group);
-    if (problem) {
-        *reason = problem->message;
-        return problem->code == ROTA_ERROR_NOT_ADMITTED ? WAIT_NOT_ADMITTED : WAIT_IMPOSSIBLE;
+    if (problem && !group->why.reason) {
+        bool barred = problem->code == ROTA_ERROR_NOT_ADMITTED;
+        group->why =
+            (Explanation){barred ? WAIT_NOT_ADMITTED : WAIT_IMPOSSIBLE, g_strdup(problem->message)};
     }
-    if (!group->reason || group->explained_epoch != scheduler->ledger->epoch) {
-        g_free(group->reason);
+    if (!problem && (!group->why.reason || group->explained_epoch != scheduler->ledger->epoch)) {
+        explanation_clear(&group->why);
         const Attempt attempt = attempt_for(scheduler, group, now_ms);
-        group->cause = explain_wait(&attempt, &group->reason);
+        group->why = explain_wait(&attempt);
         group->explained_epoch = scheduler->ledger->epoch;
     }
-    *reason = group->reason;
-    return group->cause;
+    return group->excess.reason ? &group->excess : &group->why;
 }
 
 /* ---- Sleeping and waking ---- */
@@ -403,7 +413,8 @@ static Group *next_group(Scheduler *scheduler)
     if (scheduler->promises_changed) {
         renew_promises(scheduler);
     }
-    bool is_full = bitmap_is_empty(scheduler->ledger->open) && scheduler->set_aside->len == 0;
+    bool is_full =
+        bitmap_is_empty(scheduler->ledger->open) && g_hash_table_size(scheduler->windows) == 0;
     return is_full ? NULL : first_of(scheduler->awake);
 }
 
@@ -413,6 +424,7 @@ static int64_t least_runtime_s(const Attempt *attempt, const Placement *placemen
     const Window *window = attempt->profile->window;
     int64_t runtime_s =
         window ? (window->reservation->spec.end_ms - attempt->now_ms) / 1000 : VALUE_INFINITY;
+    runtime_s = attempt->runtime_s ? MIN(runtime_s, attempt->runtime_s) : runtime_s;
     WIRE_EACH (share, &placement->shares) {
         guint host = cluster_host_number(cluster, cluster_host(cluster, share->host));
         const Queue *queue = CLUSTER_FIND(&cluster->queues, placement_queue(placement, share));
@@ -428,8 +440,9 @@ Step scheduler_step(Scheduler *scheduler, int64_t now_ms, Decision *decision)
     if (!group) {
         return bitmap_is_empty(scheduler->ledger->gained) ? STEP_IDLE : STEP_TRIED;
     }
-    const Attempt attempt = attempt_for(scheduler, group, now_ms);
-    if (!place_job(&attempt, &decision->placement)) {
+    Attempt attempt = attempt_for(scheduler, group, now_ms);
+    if (!place_job(&attempt, &decision->placement) &&
+        !place_shortened(&attempt, &decision->placement)) {
         put_to_sleep(scheduler, group, &attempt);
         return STEP_TRIED;
     }

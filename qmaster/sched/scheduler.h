@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "qmaster/sched/ledger.h"
+#include "qmaster/sched/explain.h"
 #include "qmaster/sched/profile.h"
 
 typedef struct Scheduler Scheduler;
@@ -38,6 +38,9 @@ typedef struct {
 void scheduler_add_reservation(Scheduler *scheduler, const Reservation *reservation,
                                const Requester *requester, int64_t now_ms);
 
+/* Frees its resources, to place it anew. The scheduler must then be replaced. */
+void scheduler_lift_reservation(Scheduler *scheduler, uint32_t id);
+
 /* Finds room for a reservation among the running jobs and the other reservations. */
 bool scheduler_place_reservation(Scheduler *scheduler, const ReservationSpec *spec,
                                  const Requester *requester, Placement *placement, GError **error);
@@ -60,10 +63,11 @@ const Profile *group_profile(const Group *group);
 /* Why its jobs can never start as the cluster is configured, or NULL. See Profile.problem. */
 const GError *group_problem(const Group *group);
 
-/* Why its jobs do not start now. The reason lasts until the scheduler or its ledger is used again.
- */
-WaitCause scheduler_explain(Scheduler *scheduler, Group *group, int64_t now_ms,
-                            const char **reason);
+/* The quota that each of its jobs passes all by itself. The cause is WAIT_NONE if there is none. */
+const Explanation *group_excess(const Group *group);
+
+/* Why its jobs do not start now. It lasts until the scheduler or its ledger is used again. */
+const Explanation *scheduler_explain(Scheduler *scheduler, Group *group, int64_t now_ms);
 
 /* Within a class the higher starts first, after the jobs that have a deadline. */
 double ticket_score(const Ticket *ticket);

@@ -37,6 +37,10 @@ bool window_admits(const Window *window, const Cluster *cluster, const Applicant
         any_named = any_named || !excludes;
         named = named || matches;
     }
+    WIRE_EACH (project, &window->reservation->spec.projects) {
+        any_named = true;
+        named = named || g_strcmp0(*project, applicant->project) == 0;
+    }
     return any_named ? named : g_str_equal(window->reservation->owner.user, applicant->user);
 }
 

@@ -4,16 +4,20 @@
 
 #include "qmaster/sched/model/cluster.h"
 
+typedef struct Booking Booking;
+
 typedef struct {
     const Reservation *reservation;
     bool has_begun;
     bool exclusive;
+    Booking *booking; /* once it has begun */
     Bitmap *hosts;
     GHashTable *resources; /* the cluster's Resource -> the window's share of it */
 } Window;
 
 /* Of a window that has not begun: what it will take of one resource, and when. */
 typedef struct {
+    const Window *window;
     int64_t amount;
     int64_t start_ms;
     int64_t end_ms;

@@ -39,6 +39,7 @@ static const struct {
     [PROC_RESERVE] = {FOR_SUBMIT_HOSTS, handle_reserve},
     [PROC_GET_RESERVATIONS] = {FOR_ANYONE, handle_get_reservations},
     [PROC_DELETE_RESERVATION] = {FOR_ANYONE, handle_delete_reservation},
+    [PROC_MEASURE] = {FOR_ANYONE, handle_measure},
     [PROC_REGISTER] = {FOR_EXECDS, handle_register},
     [PROC_REPORT] = {FOR_REGISTERED_EXECDS, handle_report},
     [PROC_LOAD] = {FOR_REGISTERED_EXECDS, handle_load},

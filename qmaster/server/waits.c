@@ -16,7 +16,7 @@ struct Waits {
 static guint hash_event(const void *key)
 {
     const Event *event = key;
-    return (event->job * 31 + event->attempt) * 4 + event->kind;
+    return (event->job * 31 + event->attempt) * 8 + event->kind;
 }
 
 static gboolean events_equal(const void *one, const void *other)
@@ -61,7 +61,7 @@ bool waits_exist(const Waits *waits, Event event)
 static void unlist(GHashTable *index, const void *key, Wait *wait)
 {
     GPtrArray *listed = g_hash_table_lookup(index, key);
-    g_ptr_array_remove_fast(listed, wait);
+    g_ptr_array_remove(listed, wait);
     if (listed->len == 0) {
         g_hash_table_remove(index, key);
     }
@@ -79,14 +79,18 @@ static Call *take(Waits *waits, GHashTable *index, const void *key)
     return wait->call;
 }
 
-Call *waits_take(Waits *waits, Event event)
+GPtrArray *waits_take_all(Waits *waits, Event event)
 {
-    return take(waits, waits->by_event, &event);
+    GPtrArray *calls = g_ptr_array_new();
+    for (Call *call = NULL; (call = take(waits, waits->by_event, &event));) {
+        g_ptr_array_add(calls, call);
+    }
+    return calls;
 }
 
 void waits_answer(Waits *waits, Journal *journal, Event event, const void *result)
 {
-    for (Call *call = NULL; (call = waits_take(waits, event));) {
+    for (Call *call = NULL; (call = take(waits, waits->by_event, &event));) {
         journal_answer(journal, call, result);
     }
 }

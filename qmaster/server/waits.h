@@ -3,7 +3,13 @@
 
 #include "qmaster/journal.h"
 
-typedef enum { EVENT_JOB_END, EVENT_JOB_START, EVENT_RUN_END, EVENT_HISTORY } EventKind;
+typedef enum {
+    EVENT_JOB_END,
+    EVENT_JOB_START,
+    EVENT_RUN_END,
+    EVENT_STEP_ROOM,
+    EVENT_HISTORY
+} EventKind;
 
 typedef struct {
     EventKind kind;
@@ -21,8 +27,8 @@ void waits_free(Waits *waits);
 void waits_add(Waits *waits, Event event, Call *call);
 bool waits_exist(const Waits *waits, Event event);
 
-/* Takes one of the calls that wait for the event, or returns NULL. */
-Call *waits_take(Waits *waits, Event event);
+/* Takes the calls that wait for the event, in the order in which they came. */
+GPtrArray *waits_take_all(Waits *waits, Event event);
 void waits_answer(Waits *waits, Journal *journal, Event event, const void *result);
 
 /* Drops the calls of a connection that has closed. */

@@ -46,6 +46,11 @@ static const char *const mistakes[][2] = {
     {"quota name=r\n>limit to=nonesuch=1", "unknown resource"},
     {"quota name=r\n>limit to=slots=$num_proc", "hosts in braces"},
     {"quota name=r\n>limit hosts={*} to=slots=$nonesuch", "nonesuch"},
+    {"project name=a parent=b\nproject name=b parent=a", "its own ancestor"},
+    {"project name=a parent=b", "no project \"b\""},
+    {"project name=a\n>member name=u\n>member name=u", "site:3: project a: u is a member twice"},
+    {"user name=u classes=c", "no class \"c\""},
+    {"class name=c user-limits=slots=many", "bad limit \"slots=many\""},
     {"settings load-interval=41", "at most 00:00:40"},
     {"class name=c hosts=own,theirs", "the choices are own, contributed, campus"},
 };

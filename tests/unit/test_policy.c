@@ -13,6 +13,13 @@ static const char base[] = "host name=n[1-2]\n"
                            "pe name=mpi allocation=fill_up\n"
                            "queue name=all hosts=n[1-2] pes=mpi\n";
 
+#define TREE                                                                                       \
+    "class name=vip users=listed limits=jobs=1\n"                                                  \
+    "project name=top limits=slots=5 user-limits=jobs=1 max-runtime=60\n"                          \
+    "project name=left parent=top\n"                                                               \
+    "project name=right parent=top members-only=true classes=vip\n"                                \
+    ">member name=user user-limits=jobs=2 job-limits=slots=3"
+
 #define NEW_QUEUE "host name=n3\nqueue name=new hosts=n3 pes=mpi max-runtime=60\n"
 
 typedef struct {
@@ -22,6 +29,8 @@ typedef struct {
     bool reserve;
     uint32_t reservation;
     const char *lead_queue;
+    const char *project;
+    int64_t least_runtime_s;
 } Wish;
 
 static const struct {
@@ -55,6 +64,17 @@ static const struct {
     {"quota name=q\n>limit hosts=n1 to=slots=0\n>limit to=slots=3", {{3}}, "n2:3"},
     {"quota name=q\n>limit to=h_data=3G", {{2, "h_data=1G"}, {1, "h_data=2G"}}, "h_data=3G"},
     {"quota name=q\n>limit to=h_rt=60", {{1, "h_rt=61"}}, "a quota does not let it ask"},
+    {TREE, {{3, .project = "left"}, {3, .project = "right"}}, "project top allows slots=5, with 3"},
+    {TREE, {{1, .project = "left"}, {1, .project = "left"}}, "top, for each user, allows jobs=1"},
+    {TREE, {{1, .project = "left"}, {1, .project = "right"}, {1, .project = "right"}}, "n1:1"},
+    {TREE, {{1, .user = "other", .project = "right"}}, "no access to project right"},
+    {TREE, {{4, .project = "right"}}, "project right/user, for each job, allows slots=3"},
+    {TREE, {{1, .project = "left"}}, "n1:1 for 60 s"},
+    {TREE, {{1, "h_rt=61", .project = "left"}}, "project's limit of 00:01:00"},
+    {TREE, {{1, "vip", .project = "left"}}, "class vip is for the users and projects"},
+    {TREE,
+     {{1, "vip", .project = "right"}, {1, "vip", .project = "right"}},
+     "class vip allows jobs=1"},
     {"scheduler max-running-per-user=2", {{1}, {1}, {1}}, "max-running-per-user"},
 
     {"complex name=gpu type=rsmap consumable=job\nglobal +gpu=3(a,b,c)",
@@ -67,6 +87,12 @@ static const struct {
     {"", {{6, "h_rt=60"}, {8}, {1}}, "n2:1"},
     {"", {{6, "h_rt=60"}, {8, .reserve = true}, {1}}, "has reserved the hosts"},
     {"", {{6, "h_rt=60"}, {8, .reserve = true}, {1, "h_rt=59"}}, "n2:1"},
+    {"",
+     {{6, "h_rt=60"}, {8, .reserve = true}, {1, "h_rt=99", .least_runtime_s = 9}},
+     "n2:1 for 59 s"},
+    {">override hosts=n[1-2] max-runtime=50",
+     {{1, "h_rt=99", .least_runtime_s = 9}},
+     "n1:1 for 50 s"},
     {"scheduler max-reservations=0", {{6, "h_rt=60"}, {8, .reserve = true}, {1}}, "n2:1"},
 
     {"", {{2}}, "n2:2", 1},
@@ -83,7 +109,8 @@ static const struct {
 
 static void fill_needs(Needs *needs, const Wish *wish)
 {
-    *needs = (Needs){g_strdup("mpi"), .reserve = wish->reserve, .reservation = wish->reservation};
+    *needs = (Needs){g_strdup("mpi"), .reserve = wish->reserve, .reservation = wish->reservation,
+                     .least_runtime_s = wish->least_runtime_s};
     ranges_add(&needs->task_counts, wish->slots, wish->slots, 1);
     site_add_requests(needs, wish->requests);
     text_list_add_split(&needs->lead_queues, wish->lead_queue, " ");
@@ -109,8 +136,9 @@ static void submit(Scheduler *scheduler, const Wish *wish, Ticket *ticket, Decis
 {
     g_auto(Needs) needs = {0};
     fill_needs(&needs, wish);
-    ticket->group = scheduler_group(scheduler, &needs,
-                                    &(Requester){text_or(wish->user, "user"), &(TextList){0}});
+    ticket->group =
+        scheduler_group(scheduler, &needs,
+                        &(Requester){text_or(wish->user, "user"), &(TextList){0}, wish->project});
     scheduler_set_queued(scheduler, ticket, true);
     for (Step step; (step = scheduler_step(scheduler, NOW_MS, decision)) != STEP_IDLE;) {
         if (step == STEP_DECIDED) {
@@ -140,12 +168,14 @@ static void check_last(Scheduler *scheduler, Ticket *ticket, const Decision *dec
                        const char *expected)
 {
     if (decision->booking) {
-        g_autofree char *found = describe(&decision->placement);
+        g_autofree char *place = describe(&decision->placement);
+        g_autofree char *found =
+            strstr(expected, " for ")
+                ? g_strdup_printf("%s for %" G_GINT64_FORMAT " s", place, decision->terms.runtime_s)
+                : g_strdup(place);
         ck_assert_str_eq(found, expected);
     } else {
-        const char *reason = NULL;
-        scheduler_explain(scheduler, ticket->group, NOW_MS, &reason);
-        assert_contains(reason, expected);
+        assert_contains(scheduler_explain(scheduler, ticket->group, NOW_MS)->reason, expected);
     }
 }
 

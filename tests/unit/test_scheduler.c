@@ -96,9 +96,8 @@ static void start_what_fits(World *world, int64_t now_ms)
     }
     /* A job that was left asleep though it fits would wait for no reason. */
     for (Simulated *job = world->jobs; job < world->jobs + JOBS; job++) {
-        const char *reason = NULL;
         if (job->ticket.place &&
-            scheduler_explain(world->scheduler, job->ticket.group, now_ms, &reason) == WAIT_NONE) {
+            scheduler_explain(world->scheduler, job->ticket.group, now_ms)->cause == WAIT_NONE) {
             ck_abort_msg("job %u fits and waits", job->ticket.job);
         }
     }

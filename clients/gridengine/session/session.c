@@ -136,9 +136,13 @@ static bool start_step(Order *order, Client *client, const char *host, RunId *ru
     if (!order->draft.export_all) {
         put_before(environment, inherited.environment.val, inherited.environment.len);
     }
-    const StepRequest request = {job, number_in("SGE_TASK_ID"), (char *)host,
-                                 order->submission.spec, *environment};
-    return client_call(client, PROC_START_STEP, &request, run, error);
+    StepRequest request = {
+        job, number_in("SGE_TASK_ID"), {.is_pe_task = true}, order->submission.spec, *environment};
+    request.spec.needs = (Needs){.required_hosts = {1, (char **)&host}};
+    g_auto(StepReceipt) receipt = {0};
+    bool started = client_call(client, PROC_START_STEP, &request, &receipt, error);
+    *run = started ? receipt.parts.val[0].run : (RunId){0};
+    return started;
 }
 
 static int run_step(Order *order, Client *client, Attach *attach, const char *host, bool verbose)

@@ -3,17 +3,37 @@
 #include "common/text.h"
 #include "common/units.h"
 
-static bool admits_user(const Cluster *cluster, const JobClass *class, const Bitmap *membership)
+typedef struct {
+    const Cluster *cluster;
+    const Bitmap *membership;
+    const Standing *standing;
+} Candidate;
+
+static bool admits_user(const Candidate *user, const JobClass *class)
 {
-    bool is_owner = bitmap_overlaps(cluster->owner_sets, membership);
+    if (class->users == CLASS_FOR_LISTED) {
+        return standing_lists_class(user->standing, class->name) ||
+               g_strcmp0(standing_default_class(user->standing), class->name) == 0;
+    }
+    bool is_owner = bitmap_overlaps(user->cluster->owner_sets, user->membership);
     return class->users == CLASS_FOR_ALL || (class->users == CLASS_FOR_OWNERS) == is_owner;
 }
 
-static const JobClass *find_admitting(const Cluster *cluster, const Bitmap *membership,
-                                      int64_t runtime_s, bool by_default)
+/* Classes that are only for listed users bind no one else. */
+static bool has_class_rules(const Cluster *cluster)
 {
     WIRE_EACH (class, &cluster->classes) {
-        if ((class->is_default || !by_default) && admits_user(cluster, class, membership) &&
+        if (class->users != CLASS_FOR_LISTED) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const JobClass *find_admitting(const Candidate *user, int64_t runtime_s, bool by_default)
+{
+    WIRE_EACH (class, &user->cluster->classes) {
+        if ((class->is_default || !by_default) && admits_user(user, class) &&
             runtime_s <= value_from_limit(class->max_runtime_s)) {
             return class;
         }
@@ -22,22 +42,29 @@ static const JobClass *find_admitting(const Cluster *cluster, const Bitmap *memb
 }
 
 bool class_choose(const Cluster *cluster, const char *name, const Bitmap *membership,
-                  int64_t runtime_s, const JobClass **chosen, GError **error)
+                  const Standing *standing, int64_t runtime_s, const JobClass **chosen,
+                  GError **error)
 {
-    const JobClass *class = *chosen = text_is_set(name)
-                                          ? CLUSTER_FIND(&cluster->classes, name)
-                                          : find_admitting(cluster, membership, 0, true);
+    static const char *const audiences[] = {
+        [CLASS_FOR_OWNERS] = "members of a group that owns hosts",
+        [CLASS_FOR_NON_OWNERS] = "those who are not members of a group that owns hosts",
+        [CLASS_FOR_LISTED] = "the users and projects that the cluster's admins have given it to"};
+    const Candidate user = {cluster, membership, standing};
+    const JobClass *usual = CLUSTER_FIND(&cluster->classes, standing_default_class(standing));
+    usual = usual ? usual : find_admitting(&user, 0, true);
+    const JobClass *class = *chosen =
+        text_is_set(name) ? CLUSTER_FIND(&cluster->classes, name) : usual;
     if (!class && text_is_set(name)) {
         return error_set_about(error, ROTA_ERROR_NO_CLASS, name, "there is no class \"%s\"", name);
     }
-    if (cluster->classes.len == 0) {
+    if (!class && !has_class_rules(cluster)) {
         return true;
     }
 
-    const JobClass *other = find_admitting(cluster, membership, runtime_s, false);
-    const JobClass *usual = find_admitting(cluster, membership, 0, true);
+    const JobClass *other = find_admitting(&user, runtime_s, false);
     bool needless =
-        text_is_set(name) && usual && runtime_s <= value_from_limit(usual->max_runtime_s);
+        text_is_set(name) &&
+        (usual ? runtime_s <= value_from_limit(usual->max_runtime_s) : !has_class_rules(cluster));
     g_autofree char *way_out =
         needless ? g_strconcat("!", name, NULL) : g_strdup(other ? other->name : NULL);
     if (!class) {
@@ -45,11 +72,9 @@ bool class_choose(const Cluster *cluster, const char *name, const Bitmap *member
                                "none of the default classes is open to you%s",
                                other ? "" : "; ask the cluster's admins for access");
     }
-    if (!admits_user(cluster, class, membership)) {
-        return error_set_about(error, ROTA_ERROR_NOT_ADMITTED, way_out,
-                               "class %s is for %s of a group that owns hosts", class->name,
-                               class->users == CLASS_FOR_OWNERS ? "members"
-                                                                : "those who are not members");
+    if (!admits_user(&user, class)) {
+        return error_set_about(error, ROTA_ERROR_NOT_ADMITTED, way_out, "class %s is for %s",
+                               class->name, audiences[class->users]);
     }
     if (runtime_s > value_from_limit(class->max_runtime_s)) {
         return error_set_about(error, ROTA_ERROR_NOT_ADMITTED, way_out,

@@ -1,13 +1,14 @@
 /* classes.h - which class a job is in, and on which hosts that lets it run. */
 #pragma once
 
-#include "qmaster/sched/model/cluster.h"
+#include "qmaster/sched/model/standing.h"
 
-/* Gives the class that is named, else the first default one that admits the user, else NULL where
- * the cluster has no classes. `runtime_s` is what the job itself asked for: 0, or up to
- * VALUE_INFINITY. */
+/* Gives the class that is named, else the user's own default, else the first default one that
+ * admits the user, else NULL where the cluster has no class rules. `runtime_s` is what the job
+ * itself asked for: 0, or up to VALUE_INFINITY. */
 bool class_choose(const Cluster *cluster, const char *name, const Bitmap *membership,
-                  int64_t runtime_s, const JobClass **chosen, GError **error);
+                  const Standing *standing, int64_t runtime_s, const JobClass **chosen,
+                  GError **error);
 
 bool class_may_use(const JobClass *class, const Host *host, const Bitmap *membership);
 

@@ -14,6 +14,7 @@ Cluster *cluster_new(void)
     Cluster *cluster = g_new0(Cluster, 1);
     cluster->complexes = complex_set_new();
     cluster->quotas = g_ptr_array_new_with_free_func((GDestroyNotify)quota_free);
+    cluster->limit_quotas = g_ptr_array_new_with_free_func((GDestroyNotify)quota_free);
     cluster->host_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     cluster->memberships = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return cluster;
@@ -90,9 +91,11 @@ void cluster_free(Cluster *cluster)
     }
     WIRE_EACH (project, &cluster->projects) {
         clear_access(&project->access);
+        g_free(project->members.val);
     }
     clear_access(&cluster->settings.access);
     g_ptr_array_unref(cluster->quotas);
+    g_ptr_array_unref(cluster->limit_quotas);
     void *blocks[] = {cluster->classes.val,     cluster->queues.val, cluster->pes.val,
                       cluster->host_groups.val, cluster->hosts.val,  cluster->usersets.val,
                       cluster->calendars.val,   cluster->users.val,  cluster->projects.val,

@@ -30,10 +30,30 @@ typedef struct {
     const Bitmap *membership; /* usersets */
 } Applicant;
 
-/* A claim on the cluster, for fair share. */
+typedef struct Quota Quota;
+
+/* Whose jobs a limit counts together. */
+typedef enum {
+    SPAN_TOGETHER,
+    SPAN_EACH_USER,
+    SPAN_EACH_PROJECT,
+    SPAN_EACH_JOB,
+    LIMIT_SPANS
+} LimitSpan;
+
+typedef struct {
+    const char *lists[LIMIT_SPANS]; /* like "slots=8 jobs=2" */
+    Quota *quotas[LIMIT_SPANS];
+} Limits;
+
+/* A claim on the cluster, and its bounds. */
 typedef struct {
     int64_t shares;
     int64_t tickets;
+    const char *classes; /* of those that are for listed users */
+    const char *default_class;
+    int64_t max_runtime_s; /* 0 if it is not set */
+    Limits limits;
 } Entitlement;
 
 typedef struct {
@@ -44,10 +64,24 @@ typedef struct {
 } Userset;
 
 typedef struct {
-    const char *name;
-    Access access;
+    const char *name; /* a user's */
     Entitlement entitlement;
-} Project;
+} Member;
+
+typedef struct Project Project;
+
+struct Project {
+    const char *name;
+    const char *parent_name;
+    const char *description;
+    const char *organization;
+    Access access;
+    bool members_only;
+    Entitlement entitlement;
+
+    const Project *parent;
+    LIST_OF(Member) members;
+};
 
 typedef struct {
     const char *name;
@@ -166,7 +200,7 @@ struct Queue {
     Instance *instances; /* by host */
 };
 
-typedef enum { CLASS_FOR_ALL, CLASS_FOR_OWNERS, CLASS_FOR_NON_OWNERS } ClassUsers;
+typedef enum { CLASS_FOR_ALL, CLASS_FOR_OWNERS, CLASS_FOR_NON_OWNERS, CLASS_FOR_LISTED } ClassUsers;
 typedef enum { CLASS_ON_OWN = 1, CLASS_ON_CONTRIBUTED = 2, CLASS_ON_CAMPUS = 4 } ClassHosts;
 
 typedef struct {
@@ -176,6 +210,9 @@ typedef struct {
     int64_t max_runtime_s;
     int64_t priority;
     bool is_default;
+    const char *description;
+    Limits limits;
+    bool is_strict; /* it refuses a job that passes a limit by itself */
 } JobClass;
 
 typedef struct {
@@ -205,8 +242,6 @@ typedef struct {
     int64_t max_reservations;
 } Policy;
 
-typedef struct Quota Quota;
-
 typedef struct {
     ConfigObjectList objects; /* complete; the strings here are theirs */
     Settings settings;
@@ -225,10 +260,12 @@ typedef struct {
     LIST_OF(Queue) queues;
     LIST_OF(JobClass) classes; /* as they were written */
     GPtrArray *quotas;         /* those that are enabled */
+    GPtrArray *limit_quotas;   /* those of all Limits */
 
     GHashTable *host_numbers; /* lower-case name -> 1 + number */
     GHashTable *memberships;  /* a user, or @ and a Unix group -> a Bitmap of usersets */
     Bitmap *owner_sets;       /* the usersets that own hosts */
+    bool tells_users_apart;   /* by more than their usersets */
     bool has_load_sensors;
     bool states_follow_use; /* through subordinates, or thresholds on consumables */
 } Cluster;

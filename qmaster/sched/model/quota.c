@@ -34,6 +34,7 @@ void quota_free(Quota *quota)
         g_hash_table_unref(rule->counters);
     }
     g_free(quota->rules.val);
+    g_free(quota->label);
     g_free(quota);
 }
 
@@ -197,9 +198,9 @@ Counter *quota_counter(const Cluster *cluster, const QuotaMatch *match, const Qu
 
 char *quota_label(const Quota *quota, const QuotaRule *rule)
 {
-    if (quota->is_implied) {
-        return g_strdup(quota->name);
+    if (quota->label) {
+        return g_strdup(quota->label);
     }
-    return rule->name ? g_strconcat(quota->name, "/", rule->name, NULL)
-                      : g_strdup_printf("%s/%td", quota->name, rule - quota->rules.val + 1);
+    return rule->name ? g_strdup_printf("quota %s/%s", quota->name, rule->name)
+                      : g_strdup_printf("quota %s/%td", quota->name, rule - quota->rules.val + 1);
 }

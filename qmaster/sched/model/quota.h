@@ -36,7 +36,10 @@ struct Quota {
     bool enabled;
     const char *description;
 
-    bool is_implied; /* by a setting of the same name */
+    const char *element; /* these two say where it is configured */
+    const char *attribute;
+    char *label; /* unless it is a <quota> */
+    LimitSpan span;
     LIST_OF(QuotaRule) rules;
 };
 
@@ -74,5 +77,5 @@ QuotaRule *quota_rule_on(const QuotaMatch *match, guint host);
 Counter *quota_counter(const Cluster *cluster, const QuotaMatch *match, const QuotaUser *user,
                        guint host);
 
-/* "QUOTA/RULE", by the rule's name or else its number. The caller frees it. */
+/* Such as "quota NAME/RULE", by the rule's name or else its number. The caller frees it. */
 char *quota_label(const Quota *quota, const QuotaRule *rule);

@@ -1,0 +1,16 @@
+/* steps.h - lays a step's tasks out over the slots of the run that it belongs to. */
+#pragma once
+
+#include "common/error.h"
+#include "pe/allocation.h"
+
+/* What a run's other steps hold of one of its shares. */
+typedef struct {
+    uint32_t slots;
+    bool closed; /* it can take no step now */
+} ShareUse;
+
+/* Appends a part, without its run, for each host; their names are the placement's. Fails with
+ * ROTA_ERROR_CONFLICT if the step fits only once others have ended. */
+bool steps_lay_out(const Placement *placement, const ShareUse *uses, const StepRequest *request,
+                   StepPartList *parts, GError **error);
