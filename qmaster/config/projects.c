@@ -14,7 +14,7 @@ static bool link_entitlement(Cluster *cluster, Entitlement *entitlement, const c
     text_list_add_split(&names, entitlement->classes, " ");
     text_list_add_split(&names, entitlement->default_class, " ");
     WIRE_EACH (name, &names) {
-        if (!CLUSTER_FIND(&cluster->classes, *name)) {
+        if (!CLUSTER_FIND(&cluster->classes, *name + (**name == '!'))) {
             return error_set_about(error, ROTA_ERROR_NO_CLASS, *name, "there is no class \"%s\"",
                                    *name);
         }

@@ -44,7 +44,7 @@ static void narrow_by(Room *room, const Demand *demand, const Resource *resource
     } else {
         room->may_lead = room->may_lead && times;
     }
-    if (room->slots < before.slots || (room->slots > 0 && room->may_lead != before.may_lead)) {
+    if (before.may_lead && (room->slots < before.slots || (room->slots > 0 && !room->may_lead))) {
         room->scarcest = demand;
         room->resource = resource;
         room->counter = NULL;

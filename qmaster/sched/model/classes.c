@@ -12,11 +12,12 @@ typedef struct {
 static bool admits_user(const Candidate *user, const JobClass *class)
 {
     if (class->users == CLASS_FOR_LISTED) {
-        return standing_lists_class(user->standing, class->name) ||
+        return standing_allows_class(user->standing, class->name, false) ||
                g_strcmp0(standing_default_class(user->standing), class->name) == 0;
     }
     bool is_owner = bitmap_overlaps(user->cluster->owner_sets, user->membership);
-    return class->users == CLASS_FOR_ALL || (class->users == CLASS_FOR_OWNERS) == is_owner;
+    return (class->users == CLASS_FOR_ALL || (class->users == CLASS_FOR_OWNERS) == is_owner) &&
+           standing_allows_class(user->standing, class->name, true);
 }
 
 /* Classes that are only for listed users bind no one else. */
@@ -73,8 +74,10 @@ bool class_choose(const Cluster *cluster, const char *name, const Bitmap *member
                                other ? "" : "; ask the cluster's admins for access");
     }
     if (!admits_user(&user, class)) {
-        return error_set_about(error, ROTA_ERROR_NOT_ADMITTED, way_out, "class %s is for %s",
-                               class->name, audiences[class->users]);
+        return error_set_about(
+            error, ROTA_ERROR_NOT_ADMITTED, way_out, "class %s is for %s", class->name,
+            audiences[standing_allows_class(standing, class->name, true) ? class->users
+                                                                         : CLASS_FOR_LISTED]);
     }
     if (runtime_s > value_from_limit(class->max_runtime_s)) {
         return error_set_about(error, ROTA_ERROR_NOT_ADMITTED, way_out,

@@ -18,14 +18,16 @@ Standing standing_of(const Cluster *cluster, const Applicant *applicant)
     return standing;
 }
 
-bool standing_lists_class(const Standing *standing, const char *class)
+bool standing_allows_class(const Standing *standing, const char *class, bool otherwise)
 {
+    g_autofree char *barred = g_strconcat("!", class, NULL);
     WIRE_EACH (entitlement, standing) {
-        if (attribute_list_has((*entitlement)->classes, class)) {
-            return true;
+        bool bars = attribute_list_has((*entitlement)->classes, barred);
+        if (bars || attribute_list_has((*entitlement)->classes, class)) {
+            return !bars;
         }
     }
-    return false;
+    return otherwise;
 }
 
 const char *standing_default_class(const Standing *standing)

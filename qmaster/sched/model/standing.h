@@ -9,7 +9,8 @@ typedef LIST_OF(const Entitlement *) Standing;
 
 Standing standing_of(const Cluster *cluster, const Applicant *applicant);
 
-bool standing_lists_class(const Standing *standing, const char *class);
+/* The nearest list of classes that has the class, or has it after a !, decides. */
+bool standing_allows_class(const Standing *standing, const char *class, bool otherwise);
 
 /* Of these two, the nearest that is set counts. They give NULL and VALUE_INFINITY for none. */
 const char *standing_default_class(const Standing *standing);
