@@ -1,5 +1,6 @@
 #include "qmaster/config/projects.h"
 
+#include "common/config_object.h"
 #include "common/text.h"
 #include "qmaster/config/attributes.h"
 #include "qmaster/config/quotas.h"
@@ -47,6 +48,9 @@ bool projects_link(Cluster *cluster, Project *project, const ConfigObject *objec
         return false;
     }
     WIRE_EACH (child, &object->children) {
+        if (config_child_is_note(child)) {
+            continue;
+        }
         *at_fault = child;
         Member member = {0};
         attribute_rules_read(member_rules, &child->attributes, &member);

@@ -9,6 +9,9 @@ static void add_below(const Config *config, const char *parent, int depth, Assoc
             g_str_equal(text_or(attributes_get(&project->attributes, "parent"), ""), parent)) {
             *WIRE_PUSH(found) = (Association){project, NULL, depth};
             WIRE_EACH (member, &project->children) {
+                if (config_child_is_note(member)) {
+                    continue;
+                }
                 *WIRE_PUSH(found) =
                     (Association){project, attributes_get(&member->attributes, "name"), depth + 1};
             }
@@ -48,7 +51,8 @@ bool association_is_asked(const Association *association, const Ask *ask)
 ConfigChild *tree_member(const ConfigObject *project, const char *user)
 {
     WIRE_EACH (member, &project->children) {
-        if (g_strcmp0(attributes_get(&member->attributes, "name"), user) == 0) {
+        if (!config_child_is_note(member) &&
+            g_strcmp0(attributes_get(&member->attributes, "name"), user) == 0) {
             return member;
         }
     }
