@@ -91,7 +91,7 @@ void gridengine_table(Builder *b, TableFunc use)
         {"PE", text_or(placement->pe, NULL)},
         {"PE_HOSTFILE", text_is_set(placement->pe) ? in_folder(b, RUN_FILE_HOSTS) : NULL},
         {"QRSH_PORT", spec->attachment ? spec->attachment->address : NULL},
-        {"QUEUE", placement->queue},
+        {"QUEUE", placement_queue(placement, share)},
         {"REQNAME", spec->name},
         {"REQUEST", spec->name},
         {"RESTARTED", launch->restarts ? "1" : "0"},
@@ -165,7 +165,8 @@ char *variables_format_hosts(const Job *job)
     GString *text = g_string_new(NULL);
     WIRE_EACH (share, &placement->shares) {
         g_string_append_printf(text, "%s %u %s@%s %s\n", share->host, share->slots,
-                               placement->queue, share->host, shown ? cores->str : "UNDEFINED");
+                               placement_queue(placement, share), share->host,
+                               shown ? cores->str : "UNDEFINED");
     }
     return g_string_free(text, FALSE);
 }

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-differs = pytest.mark.differs
 # Notes its name, and exits with its second word the first time only.
 HOOK = '#!/bin/sh\necho $1 >>{0}/notes\nmkdir {0}/once.$1 2>/dev/null && exit $2\nexit 0\n'
 JOB = "echo job >>notes"
@@ -85,7 +84,9 @@ def test_a_pes_start_may_leave_the_job_a_command(grid, hooks):
     assert grid.run("-pe hooked 1", "rsh caught") == ["caught"]
 
 
-@differs("A hook's line is split into words before its $variables are filled, so a job's name stays one word.")
+@pytest.mark.differs(
+    "A hook's line is split into words before its $variables are filled, so a job's name stays one word."
+)
 def test_a_name_is_one_word_to_a_hook(grid, hooks):
     grid.set_queue("prolog", f"{hooks.program('prolog', 'echo $# $1')} $job_name")
     assert grid.run("-N 'a ;b'", "true") == ["1 a ;b"]
@@ -102,7 +103,9 @@ def test_a_hook_may_run_as_another_user(grid):
     assert grid.run("", "id -un") == ["root", "user1", "user2"]
 
 
-@differs("A hook that runs as root or another user starts in /, with Rota's variables and none that the job exported.")
+@pytest.mark.differs(
+    "A hook that runs as root or another user starts in /, with Rota's variables and none that the job exported."
+)
 def test_a_hook_of_root_has_a_fresh_environment(grid, hooks):
     prolog = hooks.program("prolog", "echo $(pwd) $HOME $SHELL $USER $JOB_NAME ${MINE-no} ${TMPDIR-no}; echo $PATH")
     grid.set_queue("prolog", f"root@{prolog}")
@@ -149,14 +152,14 @@ def test_the_epilog_follows_a_job_that_could_not_start(grid, hooks):
     assert hooks.notes() == ["prolog", "start", "stop", "epilog"]
 
 
-@differs("The epilog runs even if the job's folder or output file is gone.")
+@pytest.mark.differs("The epilog runs even if the job's folder or output file is gone.")
 def test_the_epilog_does_without_the_jobs_folder(grid, hooks, sh):
     sh.out("mkdir folder")
     grid.await_end(grid.submit(f"{hooks.surround()} -wd {sh.cwd}/folder", "rm -r $PWD"))
     assert hooks.notes() == ["prolog", "start", "stop", "epilog"]
 
 
-@differs("Deleting a job ends its prolog at once, and leaves the queue in order.")
+@pytest.mark.differs("Deleting a job ends its prolog at once, and leaves the queue in order.")
 def test_a_job_is_deleted_during_its_prolog(grid, hooks, site, sh):
     options = hooks.surround()
     grid.set_queue("prolog", hooks.program("prolog", "touch started.$JOB_ID; exec sleep 600"))
@@ -201,7 +204,7 @@ def test_a_failure_before_the_job_closes_the_queue_until_it_is_cleared(grid, hoo
     assert hooks.notes().count("job") == 1
 
 
-RUNS_ONCE = differs("A job whose epilog fails is not run again; only its queue goes into the error state.")
+RUNS_ONCE = pytest.mark.differs("A job whose epilog fails is not run again; only its queue goes into the error state.")
 
 
 @pytest.mark.parametrize(("hook", "code"), [("stop", "13"), pytest.param("epilog", "15", marks=RUNS_ONCE)])
@@ -212,7 +215,7 @@ def test_a_failure_after_the_job_closes_only_the_queue(grid, hooks, site, hook, 
     assert (hooks.notes(), grid.records(job)[0]["failed"].split()[0]) == (FIRST_ROUND[hook], code)
 
 
-SITES_FAULT = differs("A starter that can't be run puts the queue into the error state, and not each job.")
+SITES_FAULT = pytest.mark.differs("A starter that can't be run puts the queue into the error state, and not each job.")
 
 
 @pytest.mark.parametrize("attribute", ["prolog", pytest.param("starter_method", marks=SITES_FAULT)])
@@ -223,7 +226,7 @@ def test_a_missing_program_closes_the_queue(grid, hooks, site, attribute):
     grid.await_state(job, "qw")
 
 
-@differs("A session whose prolog fails on every host is refused with the cause, and leaves no job.")
+@pytest.mark.differs("A session whose prolog fails on every host is refused with the cause, and leaves no job.")
 def test_a_session_does_not_wait_for_a_closed_queue(grid, hooks, sh):
     grid.set_queue("prolog", "/bin/false")
     done = sh.run("qrsh true")
@@ -239,7 +242,7 @@ def test_the_starter_is_given_the_command(grid, hooks, sh):
     assert grid.output(job) == ["2 some command"]
 
 
-@differs("A starter may have arguments of its own, with $variables.")
+@pytest.mark.differs("A starter may have arguments of its own, with $variables.")
 def test_a_starters_own_arguments_come_first(grid, hooks):
     grid.set_queue("starter_method", f"{hooks.program('starter', 'echo $1 ${2##*/}')} $job_owner")
     assert grid.run("", "true") == ["user1 script"]
@@ -329,7 +332,7 @@ def test_a_changed_sensor_is_started_again(sensor):
         await_values(*[f"hl:level={level}"] * 3)
 
 
-@differs("A load sensor's lines may end in CRLF, and those that can't be read are logged and passed over.")
+@pytest.mark.differs("A load sensor's lines may end in CRLF, and those that can't be read are logged and passed over.")
 def test_a_sensors_bad_lines_do_no_harm(sensor):
     install, await_values = sensor
     install(r"printf 'junk\n%09000d\nother:level:1\n%s:level:4\r\n' 0 $(hostname)")

@@ -5,7 +5,6 @@ import re
 
 import pytest
 
-differs = pytest.mark.differs
 TRAPPING = "for name in USR1 USR2; do trap \"echo $name\" $name; done; exec 2>&-; "
 ALLOWED = "grep Cpus_allowed_list /proc/self/status | cut -f2"
 MAILER = '#!/bin/sh\nletter=$(echo "$1|$2|$3"; cat)\nprintf \'%s\\f\' "$letter" >>"${0%/*}/mail"\n'
@@ -78,7 +77,7 @@ def test_scratch_is_the_jobs_own_and_goes_with_it(grid, sh):
     sh.until(lambda: not os.path.exists(scratch), "the removal of the scratch folder")
 
 
-@differs("As in Univa Grid Engine, SGE_HGR_NAME has the ids that a job got of the RSMAP complex NAME.")
+@pytest.mark.differs("As in Univa Grid Engine, SGE_HGR_NAME has the ids that a job got of the RSMAP complex NAME.")
 def test_a_job_is_told_its_devices(grid, admin):
     grid.add_complex("card card RSMAP <= YES YES 0 0")
     grid.change(
@@ -233,7 +232,7 @@ def test_pe_puts_the_core_in_the_host_file(grid):
     assert grid.run("-binding pe explicit:0,0 -pe smp 1", "cut -d' ' -f4 $PE_HOSTFILE") == ["0,0"]
 
 
-@differs("A job that asks for a core that another bound job has runs unbound.")
+@pytest.mark.differs("A job that asks for a core that another bound job has runs unbound.")
 def test_a_taken_core_is_not_given_twice(grid):
     options = "-binding explicit:0,0 -q all.q@node1"
     grid.start(options)

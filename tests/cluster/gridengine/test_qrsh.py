@@ -11,7 +11,6 @@ import termios
 
 import pytest
 
-differs = pytest.mark.differs
 WAITING = "echo $JOB_ID $$ >ids; exec sleep 600"
 
 
@@ -113,7 +112,7 @@ def test_output_carries_any_bytes(grid, sh):
     sh.out("qrsh -nostdin -cwd cat data | cmp - data")
 
 
-@differs("qrsh carries binary input of any length, while the command writes too.")
+@pytest.mark.differs("qrsh carries binary input of any length, while the command writes too.")
 def test_a_pipe_runs_through_a_command(grid, sh):
     sh.out("head -c 20000000 /dev/urandom >data; qrsh cat <data | cmp - data")
 
@@ -169,7 +168,7 @@ def test_a_command_has_no_terminal(grid, sh):
     assert sh.run("qrsh tty").stdout == "not a tty\n"
 
 
-@differs("qrsh ends with its command, even if that left a process behind which holds its output open.")
+@pytest.mark.differs("qrsh ends with its command, even if that left a process behind which holds its output open.")
 def test_what_a_command_leaves_running_does_not_hold_it_up(grid, sh):
     assert sh.out("qrsh '(sleep 600 &); echo done'") == "done\n"
 
@@ -184,23 +183,23 @@ def test_verbose_tells_of_each_stage(grid, sh):
     ]
 
 
-@differs("A command's own streams can be opened again, as /dev/stdout and /dev/stderr.")
+@pytest.mark.differs("A command's own streams can be opened again, as /dev/stdout and /dev/stderr.")
 def test_a_command_may_open_its_streams_by_name(grid, sh):
     done = sh.run("qrsh 'cat /dev/stdin >/dev/stderr'", stdin="text\n")
     assert (done.returncode, done.stderr) == (0, "text\n")
 
 
-@differs("With -nostdin the command's input ends at once, where Grid Engine leaves it open for ever.")
+@pytest.mark.differs("With -nostdin the command's input ends at once, where Grid Engine leaves it open for ever.")
 def test_nostdin_leaves_the_input_to_others(grid, sh):
     assert sh.out("qrsh -nostdin cat; echo and; cat", stdin="kept\n") == "and\nkept\n"
 
 
-@differs("qrsh ends when its command does, even if its input goes on.")
+@pytest.mark.differs("qrsh ends when its command does, even if its input goes on.")
 def test_unread_input_is_no_obstacle(grid, sh):
     assert sh.out("yes | qrsh 'head -n 1'") == "y\n"
 
 
-@differs("qrsh ends its job when nothing reads its output any more.")
+@pytest.mark.differs("qrsh ends its job when nothing reads its output any more.")
 def test_a_closed_output_ends_the_job(grid, sh):
     assert sh.out("qrsh yes | head -n 1; echo ${PIPESTATUS[0]}") == "y\n141\n"
     sh.until(lambda: not grid.rows(), "an empty queue")
@@ -225,7 +224,7 @@ def test_now_n_waits_for_its_turn(grid, sh):
     assert finish(process) == "my turn\n"
 
 
-@differs("A qrsh that is terminated while it waits deletes its job.")
+@pytest.mark.differs("A qrsh that is terminated while it waits deletes its job.")
 def test_a_signal_deletes_a_waiting_job(grid, sh):
     grid.start("-pe mpi 12")
     process = sh.start("exec qrsh -verbose -now n true 2>told")
@@ -257,7 +256,7 @@ def test_a_session_is_listed_and_accounted(grid, sh):
     assert (state, grid.records(job)[0]["exit_status"]) == ("1", "3")
 
 
-@differs("When qrsh returns, its slots are free for the next one.")
+@pytest.mark.differs("When qrsh returns, its slots are free for the next one.")
 def test_sessions_may_follow_each_other_on_a_full_cluster(grid, sh):
     assert sh.out("for turn in 1 2 3 4 5; do qrsh -pe mpi 12 echo $turn; done | xargs") == "1 2 3 4 5\n"
 
@@ -333,11 +332,11 @@ def test_a_login_without_a_terminal_reads_its_input(grid, sh):
     assert (done.returncode, done.stdout) == (4, "-bash\n")
 
 
-@differs("A login has its job's variables, and has a terminal by default only if qrsh or qlogin has.")
+@pytest.mark.differs("A login has its job's variables, and has a terminal by default only if qrsh or qlogin has.")
 def test_a_login_knows_its_job(grid, sh):
     assert sh.out("qlogin -pe smp 2", stdin="echo $JOB_NAME $NSLOTS\n").splitlines()[1:] == ["QLOGIN 2"]
 
 
-@differs("With -pty y the end of qrsh's input ends the command's, and no output is lost.")
+@pytest.mark.differs("With -pty y the end of qrsh's input ends the command's, and no output is lost.")
 def test_a_terminal_takes_input_from_a_pipe(grid, sh):
     assert sh.out("qrsh -pty y 'wc -c; seq 20000'", stdin="abc").split() == ["abc3", *map(str, range(1, 20001))]

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-differs = pytest.mark.differs
 TWO_HOSTS = "-v PATH -pe mpi 8"
 OTHER = "other=$(tail -n 1 $PE_HOSTFILE | cut -d' ' -f1); "
 SLEEPER = "qrsh -inherit -nostdin -cwd $other 'echo $$ >pid; exec sleep 600' & until [ -s pid ]; do sleep 0.05; done; "
@@ -55,7 +54,9 @@ def test_a_task_on_the_first_host_shares_the_jobs_scratch(grid):
     assert run(grid, script) == ["left"] * 2
 
 
-@differs("On a job's other hosts each task of qrsh -inherit has a TMPDIR of its own, which ends with the task.")
+@pytest.mark.differs(
+    "On a job's other hosts each task of qrsh -inherit has a TMPDIR of its own, which ends with the task."
+)
 def test_a_task_on_another_host_has_its_own_scratch(grid):
     (scratch,) = run(grid, "qrsh -inherit $other 'touch $TMPDIR/note && echo $TMPDIR'")
     assert not os.path.exists(scratch)
@@ -75,7 +76,7 @@ def test_a_host_runs_only_as_many_tasks_as_it_has_slots(grid):
     assert grid.run("-v PATH -pe mpi 1", script) == ["1"]
 
 
-@differs("When qrsh -inherit returns, its slot is free for the next task.")
+@pytest.mark.differs("When qrsh -inherit returns, its slot is free for the next task.")
 def test_tasks_may_follow_each_other_in_one_slot(grid):
     script = "for turn in 1 2 3 4 5; do qrsh -inherit $HOSTNAME echo $turn; done"
     assert grid.run("-v PATH -pe mpi 1", script) == list("12345")
@@ -128,7 +129,7 @@ def test_a_task_ends_with_its_job(grid, sh, ending):
     sh.until(lambda: not os.path.exists(f"/proc/{pid}"), "the task's end")
 
 
-@differs("Suspending a parallel job also suspends its tasks on other hosts.")
+@pytest.mark.differs("Suspending a parallel job also suspends its tasks on other hosts.")
 def test_a_task_is_suspended_with_its_job(grid, sh):
     job, pid = start_sleeper(grid, sh)
     sh.out(f"qmod -sj {job}")
