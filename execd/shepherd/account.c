@@ -60,18 +60,10 @@ void account_clear(Account *account)
     g_free(account->groups);
 }
 
-bool account_borrow(const Account *account, GError **error)
-{
-    return getuid() != 0 ||
-           (setgroups(account->group_count, account->groups) == 0 && setegid(account->gid) == 0 &&
-            seteuid(account->uid) == 0) ||
-           error_set_errno(error, "can't act as the user with uid %u", account->uid);
-}
-
 bool account_become(const Account *account, GError **error)
 {
     return getuid() != 0 ||
-           (seteuid(0) == 0 && setgroups(account->group_count, account->groups) == 0 &&
+           (setgroups(account->group_count, account->groups) == 0 &&
             setresgid(account->gid, account->gid, account->gid) == 0 &&
             setresuid(account->uid, account->uid, account->uid) == 0) ||
            error_set_errno(error, "can't become the user with uid %u", account->uid);

@@ -20,9 +20,6 @@ bool account_look_up_name(Account *account, const char *user, GError **error);
 void account_clear(Account *account);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Account, account_clear)
 
-/* Uses files with only the user's rights from now on, but can still become someone else. */
-bool account_borrow(const Account *account, GError **error);
-
 /* Gives up root for good. Does nothing if the process is not root. */
 bool account_become(const Account *account, GError **error);
 

@@ -119,6 +119,12 @@ def test_a_hook_of_root_writes_only_where_the_owner_may(grid, admin, sh):
     assert not list(admin.cwd.glob("out"))
 
 
+def test_a_hook_of_root_is_told_where_the_output_goes(grid, sh):
+    grid.set_queue("epilog", "root@/bin/echo $stdout_path")
+    job = grid.submit()
+    assert grid.output(job) == [f"{sh.cwd}/{job}.out"]
+
+
 def test_a_prolog_gives_the_job_variables_through_its_file(grid, hooks):
     grid.set_queue("prolog", f"root@{hooks.program('prolog', 'echo DEVICES=0,1 >>$SGE_JOB_SPOOL_DIR/environment')}")
     assert grid.run("-v MINE=mine", "echo $DEVICES $MINE") == ["0,1 mine"]

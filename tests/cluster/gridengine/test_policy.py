@@ -300,6 +300,7 @@ def test_a_consumable_may_be_a_load_threshold(grid, site):
 
 
 def test_a_suspend_threshold_suspends_a_job_until_it_is_lifted(grid, site):
+    site.settings(load_report_time="00:00:01")
     site.queue("calm.q", hostlist="node1", suspend_interval="0:0:1")
     job = grid.start("-q calm.q")
     grid.admin.out("qconf -rattr queue suspend_thresholds mem_free=90000G calm.q")

@@ -81,7 +81,8 @@ def test_a_manager_can_give_up_the_jobs_of_a_host_that_is_down(cluster, admin, s
     job = cluster.qsub(sh, "-l hostname=node1", "echo $$; " + cluster.gated())
     process = cluster.await_lines(sh, job)[0]
     admin.out("rota daemon stop node1")
-    assert sh.run(f"qdel -f {job}").returncode != 0
+    sh.run(f"qdel -f {job}")
+    assert job in cluster.states()
     admin.out(f"qdel -f {job}")
     assert not cluster.states()
     admin.out("rota daemon start node1")
