@@ -317,6 +317,9 @@ static bool try_route(const Attempt *attempt, const Route *route, const Bitmap *
 
     Openings openings = {0};
     find_openings(attempt, route, candidates, task_limit, &openings);
+    if (!openings.val) {
+        return false;
+    }
     openings.len = allocation_choose(&shape, openings.val, openings.len, task_limit);
     if (openings.len > 0 && placement) {
         describe(attempt, route, &openings, global.slots, placement);
