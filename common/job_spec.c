@@ -33,6 +33,8 @@ static bool check_texts(const JobSpec *spec, GError **error)
         {"the parallel environment's name", spec->needs.pe, MAX_NAME},
         {"the class", spec->needs.class_name, MAX_NAME},
         {"the constraint", spec->needs.constraint, 4096},
+        {"the preferred features", spec->needs.preference, 4096},
+        {"the reservation's name", spec->needs.reservation_name, 1024},
         {"the command", spec->command, MAX_TEXT},
         {"the shell's path", spec->shell, PATH_MAX},
         {"the current folder", spec->submit_dir, PATH_MAX},
@@ -174,7 +176,7 @@ bool job_spec_check(const JobSpec *spec, GError **error)
            check_texts(spec, error) && check_lists(spec, error) && check_numbers(spec, error) &&
            check_requests(&spec->needs.requests, error) &&
            check_dependencies(&spec->dependencies, error) && check_pattern(spec->needs.pe, error) &&
-           check_pattern(spec->needs.constraint, error) && check_size(spec, error);
+           check_pattern(spec->needs.constraint, error) && check_pattern(spec->needs.preference, error) && check_size(spec, error);
 }
 
 bool job_payload_check(const Payload *payload, GError **error)

@@ -106,10 +106,12 @@ struct Needs {
     TextList lead_queues;    /* patterns like those, for the host on which the script runs */
     bool immediate;          /* it takes only interactive queues, and is cancelled rather than wait */
     uint32_t reservation;    /* the advance reservation that it runs in */
+    Text reservation_name;   /* the qmaster turns this into the id */
     bool reserve;            /* while it waits, keep later jobs from delaying it */
     TextList required_hosts; /* all of these are used */
     TextList excluded_hosts;
     Text constraint;         /* host features, joined by & | ! and brackets */
+    Text preference;         /* likewise: hosts that have these are tried first */
     RequestList requests;
 
     /* These win over requests that say the same through a complex. */
@@ -145,7 +147,17 @@ struct Stream {
     AttributeList host_paths; /* by host name: the template that replaces `path` there */
 };
 
-enum MailEvent { MAIL_BEGIN = 1, MAIL_END = 2, MAIL_FAIL = 4, MAIL_REQUEUE = 8, MAIL_SUSPEND = 16 };
+enum MailEvent {
+    MAIL_BEGIN = 1,
+    MAIL_END = 2,
+    MAIL_FAIL = 4,
+    MAIL_REQUEUE = 8,
+    MAIL_SUSPEND = 16,
+    MAIL_TIME_50 = 32, /* it has used so many percent of its run time */
+    MAIL_TIME_80 = 64,
+    MAIL_TIME_90 = 128,
+    MAIL_TIMEOUT = 256
+};
 
 /* Who runs the script or command. */
 enum StartMode {
@@ -470,7 +482,9 @@ struct Receipt {
     Text warning;    /* why it can't run as the cluster stands */
     Text remarks;    /* lines from the site's verifier */
     WaitCause cause; /* of a dry run: why it would not start at once, */
-    Text reason;     /* and in plain words */
+    Text reason;     /* and in plain words, */
+    int64_t start_ms;    /* when the running jobs' limits would let it, if they tell, */
+    Placement placement; /* and where */
 };
 
 struct Alteration {
@@ -478,6 +492,8 @@ struct Alteration {
     uint32_t revision; /* as listed; ROTA_ERROR_CONFLICT if the job has changed since */
     JobSpec spec;
     Environment *environment;
+    RangeList tasks;   /* empty for all. Waiting tasks share the spec, so it names all of those, or
+                          none: then only the run time may differ, and the spec stays as it is */
     bool strict;
     bool dry_run;
 };
@@ -729,7 +745,7 @@ struct ReservationSpec {
     int64_t end_ms;   /* one of these two is needed */
     int64_t duration_s;
     Needs needs;
-    TextList users;   /* users and @usersets who may submit into it, or with ! not; empty: the owner */
+    TextList users;   /* users, @usersets or * who may submit into it, or with ! not; empty: the owner */
     TextList projects; /* whose jobs may too; then it is not the owner's alone either */
     bool regardless;  /* of running jobs, other reservations and hosts that are down */
     TextList notes;   /* words for whoever lists it */

@@ -194,6 +194,11 @@ static void set_runtime(Steering *steering, int64_t runtime_s)
     }
     steering->runtime_s = runtime_s;
     steering->due_ms[ALARM_LIMIT] = after_start(steering, runtime_s);
+    static const int percents[] = {[ALARM_TIME_50] = 50, [ALARM_TIME_80] = 80, [ALARM_TIME_90] = 90};
+    for (Alarm alarm = ALARM_TIME_50; alarm <= ALARM_TIME_90; alarm++) {
+        int64_t due_ms = after_start(steering, MIN(runtime_s, INT64_MAX / 100) * percents[alarm] / 100);
+        steering->due_ms[alarm] = due_ms > now_ms() ? due_ms : never;
+    }
     int64_t warning_ms = never;
     if (spec->warn_signal && runtime_s > 0) {
         int64_t warning_s = runtime_s - spec->warn_before_s;
@@ -208,6 +213,11 @@ static void ring(Steering *steering, Alarm alarm)
     const JobSpec *spec = &steering->job->launch->spec;
     steering->due_ms[alarm] = never;
     switch (alarm) {
+    case ALARM_TIME_50:
+    case ALARM_TIME_80:
+    case ALARM_TIME_90:
+        companion_tell(steering->job->mail, NOTICE_TIME_50 + (alarm - ALARM_TIME_50), NULL);
+        break;
     case ALARM_WARNING:
         steering->warned = true;
         signal_job(steering, spec->warn_signal, spec->warn_script_only);

@@ -6,6 +6,9 @@
 typedef enum { PHASE_OPENING, PHASE_RUNNING, PHASE_CLOSING } Phase; /* hooks, the job, hooks */
 
 typedef enum {
+    ALARM_TIME_50, /* in the order of their notices */
+    ALARM_TIME_80,
+    ALARM_TIME_90,
     ALARM_WARNING,
     ALARM_SOFT_LIMIT,
     ALARM_LIMIT,

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "common/units.h"
+#include "qmaster/reservations.h"
 
 void admission_name_requests(const Qmaster *qmaster, Needs *needs)
 {
@@ -10,6 +11,13 @@ void admission_name_requests(const Qmaster *qmaster, Needs *needs)
         const Complex *complex = complex_set_find(cluster->complexes, request->name, NULL);
         if (complex && !CLUSTER_FIND(&cluster->classes, request->name)) {
             text_set(&request->name, complex->name);
+        }
+    }
+    EACH_RESERVATION (record, qmaster) {
+        if (text_is_set(needs->reservation_name) &&
+            g_str_equal(needs->reservation_name, record->reservation.spec.name)) {
+            needs->reservation = record->reservation.id;
+            text_set(&needs->reservation_name, "");
         }
     }
 }

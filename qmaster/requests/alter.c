@@ -1,5 +1,6 @@
 /* PROC_ALTER: replaces a job's spec. Tasks that are running take up only a new run time. */
 #include "common/job_spec.h"
+#include "common/ranges.h"
 #include "common/units.h"
 #include "qmaster/jobs/links.h"
 #include "qmaster/jobs/settle.h"
@@ -14,9 +15,43 @@ static int64_t runtime_of(const Terms *terms)
     return value_from_limit(terms->runtime_s);
 }
 
-static bool has_waiting(const Job *job)
+static bool has_waiting(const Job *job, const Alteration *alteration)
 {
-    return task_map_count(&job->tasks, PHASE_WAITING) > 0;
+    return task_map_any(&job->tasks, tasks_or_all(&alteration->tasks), TASKS_WAITING);
+}
+
+static bool is_chosen(const Run *run, const Alteration *alteration)
+{
+    return alteration->tasks.len == 0 || ranges_contain(&alteration->tasks, run->record.id.task);
+}
+
+static bool is_for_some_runs(const Job *job, const Alteration *alteration)
+{
+    return alteration->tasks.len > 0 && !has_waiting(job, alteration);
+}
+
+static bool check_tasks(const Job *job, const Alteration *alteration, GError **error)
+{
+    const RangeList *tasks = tasks_or_all(&alteration->tasks);
+    if (!tasks) {
+        return true;
+    }
+    if (!ranges_check(tasks, error) || !task_map_check_wanted(&job->tasks, tasks, error)) {
+        return false;
+    }
+    if (!task_map_any(&job->tasks, tasks, TASKS_UNFINISHED)) {
+        return error_set(error, ROTA_ERROR_NO_JOB, "job %u has no such task left", job_id(job));
+    }
+    JobSpec retimed = *job_spec(job);
+    retimed.needs.runtime_s = alteration->spec.needs.runtime_s;
+    g_auto(RangeList) waiting = {0};
+    task_map_find(&job->tasks, tasks, TASKS_WAITING, &waiting);
+    return (waiting.len ? ranges_count(&waiting) == task_map_count(&job->tasks, PHASE_WAITING)
+                        : wire_equal(WIRE(JobSpec), &retimed, &alteration->spec)) ||
+           error_set(error, ROTA_ERROR_INVALID,
+                     "an array's tasks can only be changed together, but for the run time of "
+                     "those that run; name all of job %u",
+                     job_id(job));
 }
 
 static bool check_unchangeable(const Job *job, const Alteration *alteration, GError **error)
@@ -29,7 +64,7 @@ static bool check_unchangeable(const Job *job, const Alteration *alteration, GEr
         return error_set(error, ROTA_ERROR_INVALID,
                          "a job's tasks can't be changed; delete some, or submit more");
     }
-    return true;
+    return check_tasks(job, alteration, error);
 }
 
 /* An operator may steer another's job, but not choose what runs as that user. */
@@ -64,11 +99,13 @@ static bool check_code(const Incoming *request, const Job *job, const Alteration
 static bool check_runtime(const Incoming *request, const Job *job, int64_t runtime_s,
                           GError **error)
 {
+    const Alteration *alteration = request->call->arguments;
     bool raises = false;
     for (const GList *link = job->runs.head; link; link = link->next) {
-        raises = raises || runtime_s > runtime_of(&((const Run *)link->data)->record.terms);
+        const Run *run = link->data;
+        raises = raises || (is_chosen(run, alteration) && runtime_s > runtime_of(&run->record.terms));
     }
-    return !raises || request->is_manager || has_waiting(job) ||
+    return !raises || request->is_manager || has_waiting(job, alteration) ||
            error_set_about(error, ROTA_ERROR_DENIED, "runtime",
                            "only a manager may give a running job more time");
 }
@@ -78,7 +115,7 @@ static void retime_runs(const Incoming *request, Job *job, int64_t runtime_s)
     Qmaster *qmaster = request->qmaster;
     for (const GList *link = job->runs.head; link; link = link->next) {
         Run *run = link->data;
-        if (request->is_manager || runtime_s < runtime_of(&run->record.terms)) {
+        if (is_chosen(run, request->call->arguments) && (request->is_manager || runtime_s < runtime_of(&run->record.terms))) {
             run->record.terms.runtime_s = value_to_limit(runtime_s);
             ledger_release(scheduler_ledger(qmaster->scheduler), run->booking);
             runs_book(qmaster, run);
@@ -126,14 +163,14 @@ static bool alter(const Proposal *proposal, GError **error)
     const Submitter *submitter = job_submitter(job);
     g_autoptr(Group) group = qmaster_group(qmaster, spec, submitter);
     int64_t runtime_s = runtime_of(&group_profile(group)->terms);
-    bool retimes =
+    bool retimes = is_for_some_runs(job, alteration) ||
         runtime_s != runtime_of(&group_profile(job->ticket.group)->terms) ||
         (spec->needs.runtime_s != 0 && spec->needs.runtime_s != job_spec(job)->needs.runtime_s);
     /* A manager may let a running job outlast its class's or queue's limit. */
     const GError *problem = group_problem(group);
     bool excused =
         (group == job->ticket.group && !alteration->strict) ||
-        (request->is_manager && retimes && !has_waiting(job) && problem &&
+        (request->is_manager && retimes && !has_waiting(job, alteration) && problem &&
          (problem->code == ROTA_ERROR_NOT_ADMITTED || problem->code == ROTA_ERROR_IMPOSSIBLE));
 
     Receipt receipt = {job_id(job), .remarks = proposal->remarks};
@@ -148,6 +185,11 @@ static bool alter(const Proposal *proposal, GError **error)
 
     if (alteration->dry_run) {
         admission_forecast(qmaster, group, &receipt);
+        return request_answer(request, &receipt);
+    }
+
+    if (is_for_some_runs(job, alteration)) {
+        retime_runs(request, job, runtime_s);
         return request_answer(request, &receipt);
     }
 

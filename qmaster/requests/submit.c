@@ -96,8 +96,12 @@ static bool admit(const Proposal *proposal, GError **error)
                          JOB_MAX_ID);
     }
     if (submission->dry_run) {
+        int64_t from_ms = MAX(submission->spec.begin_ms, units_now_ms());
+        receipt.start_ms = scheduler_foresee(qmaster->scheduler, group, from_ms, &receipt.placement);
         admission_forecast(qmaster, group, &receipt);
-        return request_answer(request, &receipt);
+        request_answer(request, &receipt);
+        wire_clear(WIRE(Placement), &receipt.placement);
+        return true;
     }
 
     Job *job = make_job(request, submission);

@@ -66,13 +66,18 @@ static bool check_window(const Profile *profile, const Cluster *cluster, int64_t
 {
     uint32_t id = profile->needs.reservation;
     const Window *window = profile->window;
+    const char *name = profile->needs.reservation_name;
+    if (text_is_set(name)) {
+        return error_set_about(error, ROTA_ERROR_NO_RESERVATION, name,
+                               "there is no reservation named \"%s\"", name);
+    }
     if (!window) {
         g_autofree char *subject = g_strdup_printf("%u", id);
         return id == 0 || error_set_about(error, ROTA_ERROR_NO_RESERVATION, subject,
                                           "there is no reservation %u", id);
     }
     if (!window_admits(window, cluster, &profile->applicant)) {
-        return error_set(error, ROTA_ERROR_DENIED, "its owner has no access to reservation %u", id);
+        return error_set_about(error, ROTA_ERROR_DENIED, "reservation", "its owner has no access to reservation %u", id);
     }
     if (asked_s > window->reservation->spec.duration_s) {
         return error_set_about(error, ROTA_ERROR_BAD_REQUEST, "h_rt",

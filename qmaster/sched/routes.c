@@ -138,6 +138,12 @@ static bool has_features(const Search *search, guint host, G_GNUC_UNUSED const D
            pattern_match_set(constraint, &search->cluster->hosts.val[host].features);
 }
 
+static bool is_preferred(const Search *search, guint host, G_GNUC_UNUSED const Demand *demand)
+{
+    return pattern_match_set(search->profile->needs.preference,
+                             &search->cluster->hosts.val[host].features);
+}
+
 /* What may be measured later is left to the moment of placing. */
 static bool offers(const Search *search, guint host, const Demand *demand)
 {
@@ -243,7 +249,7 @@ static bool narrow_hosts(Search *search)
     Bitmap *hosts = search->route->hosts;
     return step(search, !bitmap_is_empty(hosts), NULL, "queue %s has no hosts%s", queue,
                 profile->window ? " in its reservation that it asks for" : "") &&
-           step(search, keep_hosts(search, hosts, gives_access, NULL), NULL,
+           step(search, keep_hosts(search, hosts, gives_access, NULL), "access",
                 "its owner%s has no access to queue %s",
                 text_is_set(profile->applicant.project) ? " or project" : "", queue) &&
            step(search,
@@ -272,6 +278,10 @@ static bool narrow_hosts(Search *search)
 static Bitmap *find_preferred(const Search *search, const Bitmap *hosts)
 {
     Bitmap *preferred = NULL;
+    if (text_is_set(search->profile->needs.preference)) {
+        preferred = bitmap_copy(hosts);
+        keep_hosts(search, preferred, is_preferred, NULL);
+    }
     WIRE_EACH (demand, &search->profile->demands) {
         if (demand->soft) {
             preferred = preferred ? preferred : bitmap_copy(hosts);

@@ -156,6 +156,31 @@ bool scheduler_place_reservation(Scheduler *scheduler, const ReservationSpec *sp
                                "for it then; try a later start");
 }
 
+int64_t scheduler_foresee(Scheduler *scheduler, const Group *group, int64_t from_ms,
+                          Placement *placement)
+{
+    Ledger *ledger = scheduler->ledger;
+    const Profile *profile = group->profile;
+    if (profile->problem) {
+        return 0;
+    }
+    from_ms = MAX(from_ms, profile->window ? profile->window->reservation->spec.start_ms : 0);
+    Attempt attempt = {ledger, profile, OUTLOOK_UNFENCED, from_ms};
+    if (place_job(&attempt, placement)) {
+        return from_ms;
+    }
+    int64_t start_ms = MAX(promise_make(ledger, profile, from_ms).start_ms, from_ms);
+    g_autoptr(GPtrArray) bookings =
+        ledger_bookings_by_end(ledger, profile->hosts, group->draws_globally);
+    lift_until(ledger, bookings, start_ms, true);
+    bool placed = place_job(&attempt, placement);
+    lift_until(ledger, bookings, start_ms, false);
+    if (!placed) {
+        place_job(&(Attempt){ledger, profile, OUTLOOK_IDEAL}, placement);
+    }
+    return placed && start_ms != INT64_MAX ? start_ms : 0;
+}
+
 /* ---- Groups ---- */
 
 static gboolean is_unused(G_GNUC_UNUSED void *key, void *group, G_GNUC_UNUSED void *data)

@@ -69,6 +69,11 @@ const Explanation *group_excess(const Group *group);
 /* Why its jobs do not start now. It lasts until the scheduler or its ledger is used again. */
 const Explanation *scheduler_explain(Scheduler *scheduler, Group *group, int64_t now_ms);
 
+/* When, from `from_ms` on, the running jobs' limits leave room for one of its jobs, or 0 if they
+ * don't tell. `placement`, which must hold nothing, gets where. Waiting jobs are not counted. */
+int64_t scheduler_foresee(Scheduler *scheduler, const Group *group, int64_t from_ms,
+                          Placement *placement);
+
 /* Within a class the higher starts first, after the jobs that have a deadline. */
 double ticket_score(const Ticket *ticket);
 

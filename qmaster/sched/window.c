@@ -30,7 +30,7 @@ bool window_admits(const Window *window, const Cluster *cluster, const Applicant
         bool excludes = **item == '!';
         const char *name = *item + excludes;
         bool matches = *name == '@' ? cluster_is_member(cluster, applicant->membership, name + 1)
-                                    : g_str_equal(name, applicant->user);
+                                    : g_str_equal(name, applicant->user) || g_str_equal(*item, "*");
         if (matches && excludes) {
             return false;
         }

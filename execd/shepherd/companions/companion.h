@@ -11,6 +11,9 @@ typedef enum {
     NOTICE_BEGIN,
     NOTICE_SUSPEND,
     NOTICE_RESUME,
+    NOTICE_TIME_50, /* so many percent of the run time have passed */
+    NOTICE_TIME_80,
+    NOTICE_TIME_90,
     NOTICE_ATTACH, /* from the job's first process, which waits for its streams */
     NOTICE_END     /* has the outcome, and is the last */
 } Notice;

@@ -190,7 +190,7 @@ static News news_of_end(const JobSpec *spec, const Outcome *outcome)
         return (News){"Set in error state", MAIL_FAIL};
     }
     if (!exited) {
-        return (News){"Aborted", MAIL_END | MAIL_FAIL};
+        return (News){"Aborted", MAIL_END | MAIL_FAIL | (outcome->cause == END_TIMEOUT ? MAIL_TIMEOUT : 0)};
     }
     /* Where the exit status steers the job, no other value says that it failed. */
     return outcome->exit_status && !spec->exit_steers ? (News){"Failed", MAIL_END | MAIL_FAIL}
@@ -207,6 +207,9 @@ static void deliver(const Job *job, int socket, G_GNUC_UNUSED const void *data)
                                           : (News){"Started", MAIL_BEGIN},
         [NOTICE_SUSPEND] = {"Suspended", MAIL_SUSPEND},
         [NOTICE_RESUME] = {"Continued", MAIL_SUSPEND},
+        [NOTICE_TIME_50] = {"Reached 50% of time limit", MAIL_TIME_50},
+        [NOTICE_TIME_80] = {"Reached 80% of time limit", MAIL_TIME_80},
+        [NOTICE_TIME_90] = {"Reached 90% of time limit", MAIL_TIME_90},
     };
     fcntl(socket, F_SETFD, FD_CLOEXEC);
     Story story = {job, units_now_ms()};
