@@ -176,7 +176,8 @@ bool job_spec_check(const JobSpec *spec, GError **error)
            check_texts(spec, error) && check_lists(spec, error) && check_numbers(spec, error) &&
            check_requests(&spec->needs.requests, error) &&
            check_dependencies(&spec->dependencies, error) && check_pattern(spec->needs.pe, error) &&
-           check_pattern(spec->needs.constraint, error) && check_pattern(spec->needs.preference, error) && check_size(spec, error);
+           check_pattern(spec->needs.constraint, error) &&
+           check_pattern(spec->needs.preference, error) && check_size(spec, error);
 }
 
 bool job_payload_check(const Payload *payload, GError **error)

@@ -46,6 +46,7 @@ void draft_start(Draft *draft, Dialect dialect, Dialect command_dialect)
     draft->export_all = true;
     draft_set_workdir(draft, ".");
     spec->needs.default_queue = true;
+    spec->account_is_project = true;
     spec->workdir_optional = true;
     spec->join_output = true;
     spec->truncate_output = true;
@@ -62,30 +63,11 @@ static char *about(const Setting *setting, const char *text)
                        option_name(setting->dialect, setting->option).text, ": ", text, NULL);
 }
 
-bool draft_decline(Draft *draft, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autoptr(GString) text = g_string_new("declined: ");
-    g_string_append_vprintf(text, format, arguments);
-    va_end(arguments);
-    if (draft->purpose == DRAFT_TRANSLATE) {
-        text_set(&draft->current->refusal, text->str);
-        draft->current->declined = true;
-    } else {
-        *WIRE_PUSH(&draft->warnings) = about(draft->current, text->str);
-    }
-    return true;
-}
-
 static bool apply_current(Draft *draft, GError **error)
 {
     const Option *option = draft->current->option;
     if (option->uses & REFUSED) {
         return draft_refuse(error, "%s", option->text);
-    }
-    if (option->uses & DECLINED) {
-        return draft_decline(draft, "%s", option->text);
     }
     return !option->apply || option->apply(draft, draft->current->value, error);
 }
@@ -114,7 +96,6 @@ bool draft_apply(Draft *draft, GError **error)
         bool refused = cause->code == ROTA_ERROR_DENIED;
         if (refused && draft->purpose == DRAFT_TRANSLATE) {
             text_set(&setting->refusal, cause->message);
-            setting->declined = false;
             continue;
         }
         g_autofree char *text = g_strconcat(refused ? "refused: " : "", cause->message, NULL);

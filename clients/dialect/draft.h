@@ -13,7 +13,7 @@ typedef enum {
     DRAFT_TRANSLATE /* what Rota can't honour is noted in its setting, and is no error */
 } DraftPurpose;
 
-typedef enum { GPUS_PER_JOB, GPUS_PER_HOST, GPUS_PER_TASK } GpuScope;
+typedef enum { GPUS_PER_JOB, GPUS_PER_HOST, GPUS_PER_TASK, GPUS_PER_SOCKET } GpuScope;
 
 /* Slurm's options for GPUs mean nothing until the job's shape is known. */
 typedef struct {
@@ -21,7 +21,18 @@ typedef struct {
     GpuScope scope;
     int64_t memory_each;
     uint32_t slots_each;
+    uint32_t tasks_each;
 } GpuWish;
+
+/* Nor do its options for sockets and cores. */
+typedef struct {
+    uint32_t sockets;
+    uint32_t cores_per_socket;
+    uint32_t tasks_per_socket;
+    uint32_t least_slots; /* on each host */
+    bool overcommits;
+    bool fewest_hosts;
+} LayoutWish;
 
 struct Draft {
     DraftPurpose purpose;
@@ -32,6 +43,7 @@ struct Draft {
 
     JobSpec spec;
     GpuWish gpus;
+    LayoutWish layout;
     bool export_all;
     TextList variables; /* NAME=VALUE, or NAME for the submitter's value */
     bool_t wait;        /* for the job's end */
@@ -56,9 +68,6 @@ bool draft_finish(Draft *draft, GError **error);
 
 /* The value is valid in its dialect, but Rota can't do what it asks. */
 #define draft_refuse(error, ...) error_set(error, ROTA_ERROR_DENIED, __VA_ARGS__)
-
-/* Warns that the current option, or a part of it, has no effect. Returns true. */
-bool draft_decline(Draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* The last setting of an option before the current one, or NULL. An option that adds up replaces,
  * the first time, what the job or the other dialect had. */

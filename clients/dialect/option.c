@@ -308,17 +308,11 @@ static char *option_usage(Dialect dialect, const Option *option)
 
 char *options_help(const OptionTable *table, OptionUse use)
 {
-    static const struct {
-        unsigned kind;
-        const char *heading;
-    } sections[] = {
-        {0, ""}, {DECLINED, "\nDeclined, with a warning:\n"}, {REFUSED, "\nRefused:\n"}};
-
     GString *help = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
-        const char *heading = sections[i].heading;
+    for (unsigned kind = 0; kind <= REFUSED; kind += REFUSED) {
+        const char *heading = kind ? "\nRefused:\n" : "";
         EACH (row, table) {
-            if (row->uses & use && (row->uses & (DECLINED | REFUSED)) == sections[i].kind) {
+            if (row->uses & use && (row->uses & REFUSED) == kind) {
                 g_autofree char *usage = option_usage(table->dialect, row);
                 g_string_append_printf(help, "%s  %-32s  %s\n", heading, usage, row->text);
                 heading = "";

@@ -21,8 +21,7 @@ typedef enum {
     ON_SESSION = 1 << 3,     /* the command line of an interactive job */
     ON_RESERVATION = 1 << 4, /* and of an advance reservation */
 
-    REFUSED = 1 << 5, /* fails, with the row's text as the reason */
-    DECLINED = 1 << 6 /* a hint on which no job's result depends: the text is only a warning */
+    REFUSED = 1 << 5 /* fails, with the row's text as the reason */
 } OptionUse;
 
 struct Option {

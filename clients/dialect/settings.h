@@ -14,7 +14,6 @@ typedef struct {
     guint source;  /* the same for all that came from one file, or from the command line */
     bool soft;     /* it stands between -soft and -hard */
     char *refusal; /* why it was not honoured, in a draft that is only translated */
-    bool declined; /* and the rest of its value was */
 } Setting;
 
 /* In rising order of precedence. Starts zeroed. */

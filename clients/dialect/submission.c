@@ -1,6 +1,7 @@
 #include "clients/dialect/submission.h"
 
 #include "clients/dialect/directives.h"
+#include "clients/dialect/slurm/layout.h"
 #include "common/job_spec.h"
 #include "common/rpc/client.h"
 #include "common/text.h"
@@ -128,6 +129,7 @@ bool submission_finish(Draft *draft, const Submitter *submitter, Submission *sub
     if (draft->spec.dialect == DIALECT_GRIDENGINE || submitter->dialect == DIALECT_GRIDENGINE) {
         add_origin_variables(draft, submitter->environment, submission->submit_host);
     }
+    slurm_layout_export(draft);
     Payload *payload = &submission->payload;
     submission_export(draft, submitter->environment, &payload->environment);
     payload->script.val = g_strdup(submitter->script);

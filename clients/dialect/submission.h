@@ -20,7 +20,8 @@ typedef struct {
 bool submission_start(Draft *draft, const Submitter *submitter, Settings *overrides,
                       GError **error);
 
-/* Finishes the draft and moves its spec into `submission`, which must hold nothing. */
+/* Finishes the draft and moves its spec into `submission`, which holds nothing but maybe
+ * variables, below those that the draft exports. */
 bool submission_finish(Draft *draft, const Submitter *submitter, Submission *submission,
                        GError **error);
 

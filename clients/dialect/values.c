@@ -92,3 +92,14 @@ void value_split_assignments(const char *text, TextList *items)
         }
     }
 }
+
+bool value_is_one_of(const char *text, const char *choices)
+{
+    g_auto(GStrv) list = g_strsplit(choices, "|", -1);
+    for (char **choice = list; *choice; choice++) {
+        if (g_ascii_strcasecmp(text, *choice) == 0) {
+            return true;
+        }
+    }
+    return false;
+}

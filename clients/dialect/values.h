@@ -16,6 +16,9 @@ bool value_parse_count(const char *text, uint32_t least, uint32_t *count, GError
 /* y, yes or true; n, no or false; in any case. */
 bool value_parse_yes_no(const char *text, bool_t *yes, GError **error);
 
+/* Whether the text, in any case, is among choices such as "block|cyclic". */
+bool value_is_one_of(const char *text, const char *choices);
+
 /* Appends FIRST[-LAST[:STEP]], which starts at `least` or above. */
 bool value_parse_range(const char *text, uint32_t least, RangeList *ranges, GError **error);
 

@@ -194,9 +194,11 @@ static void set_runtime(Steering *steering, int64_t runtime_s)
     }
     steering->runtime_s = runtime_s;
     steering->due_ms[ALARM_LIMIT] = after_start(steering, runtime_s);
-    static const int percents[] = {[ALARM_TIME_50] = 50, [ALARM_TIME_80] = 80, [ALARM_TIME_90] = 90};
+    static const int percents[] = {
+        [ALARM_TIME_50] = 50, [ALARM_TIME_80] = 80, [ALARM_TIME_90] = 90};
     for (Alarm alarm = ALARM_TIME_50; alarm <= ALARM_TIME_90; alarm++) {
-        int64_t due_ms = after_start(steering, MIN(runtime_s, INT64_MAX / 100) * percents[alarm] / 100);
+        int64_t due_ms =
+            after_start(steering, MIN(runtime_s, INT64_MAX / 100) * percents[alarm] / 100);
         steering->due_ms[alarm] = due_ms > now_ms() ? due_ms : never;
     }
     int64_t warning_ms = never;

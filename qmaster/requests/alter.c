@@ -103,7 +103,8 @@ static bool check_runtime(const Incoming *request, const Job *job, int64_t runti
     bool raises = false;
     for (const GList *link = job->runs.head; link; link = link->next) {
         const Run *run = link->data;
-        raises = raises || (is_chosen(run, alteration) && runtime_s > runtime_of(&run->record.terms));
+        raises =
+            raises || (is_chosen(run, alteration) && runtime_s > runtime_of(&run->record.terms));
     }
     return !raises || request->is_manager || has_waiting(job, alteration) ||
            error_set_about(error, ROTA_ERROR_DENIED, "runtime",
@@ -115,7 +116,8 @@ static void retime_runs(const Incoming *request, Job *job, int64_t runtime_s)
     Qmaster *qmaster = request->qmaster;
     for (const GList *link = job->runs.head; link; link = link->next) {
         Run *run = link->data;
-        if (is_chosen(run, request->call->arguments) && (request->is_manager || runtime_s < runtime_of(&run->record.terms))) {
+        if (is_chosen(run, request->call->arguments) &&
+            (request->is_manager || runtime_s < runtime_of(&run->record.terms))) {
             run->record.terms.runtime_s = value_to_limit(runtime_s);
             ledger_release(scheduler_ledger(qmaster->scheduler), run->booking);
             runs_book(qmaster, run);
@@ -163,7 +165,8 @@ static bool alter(const Proposal *proposal, GError **error)
     const Submitter *submitter = job_submitter(job);
     g_autoptr(Group) group = qmaster_group(qmaster, spec, submitter);
     int64_t runtime_s = runtime_of(&group_profile(group)->terms);
-    bool retimes = is_for_some_runs(job, alteration) ||
+    bool retimes =
+        is_for_some_runs(job, alteration) ||
         runtime_s != runtime_of(&group_profile(job->ticket.group)->terms) ||
         (spec->needs.runtime_s != 0 && spec->needs.runtime_s != job_spec(job)->needs.runtime_s);
     /* A manager may let a running job outlast its class's or queue's limit. */

@@ -97,7 +97,8 @@ static bool admit(const Proposal *proposal, GError **error)
     }
     if (submission->dry_run) {
         int64_t from_ms = MAX(submission->spec.begin_ms, units_now_ms());
-        receipt.start_ms = scheduler_foresee(qmaster->scheduler, group, from_ms, &receipt.placement);
+        receipt.start_ms =
+            scheduler_foresee(qmaster->scheduler, group, from_ms, &receipt.placement);
         admission_forecast(qmaster, group, &receipt);
         request_answer(request, &receipt);
         wire_clear(WIRE(Placement), &receipt.placement);

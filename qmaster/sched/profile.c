@@ -77,7 +77,8 @@ static bool check_window(const Profile *profile, const Cluster *cluster, int64_t
                                           "there is no reservation %u", id);
     }
     if (!window_admits(window, cluster, &profile->applicant)) {
-        return error_set_about(error, ROTA_ERROR_DENIED, "reservation", "its owner has no access to reservation %u", id);
+        return error_set_about(error, ROTA_ERROR_DENIED, "reservation",
+                               "its owner has no access to reservation %u", id);
     }
     if (asked_s > window->reservation->spec.duration_s) {
         return error_set_about(error, ROTA_ERROR_BAD_REQUEST, "h_rt",

@@ -3,6 +3,7 @@
 #include "clients/dialect/script.h"
 #include "clients/dialect/slurm/values.h"
 #include "clients/dialect/values.h"
+#include "clients/slurm/status/job_facts.h"
 #include "common/hostlist.h"
 #include "common/job_spec.h"
 #include "common/pattern.h"
@@ -64,7 +65,8 @@ static bool add_dependency(JobSpec *spec, const char *item, DependencyKind *kind
                  {"afterany", AFTER_END},
                  {"afterok", AFTER_SUCCESS},
                  {"afternotok", AFTER_FAILURE},
-                 {"aftercorr", AFTER_SAME_TASK_SUCCESS}};
+                 {"aftercorr", AFTER_SAME_TASK_SUCCESS},
+                 {"afterburstbuffer", AFTER_END}};
 
     if (g_ascii_strcasecmp(item, "singleton") == 0) {
         WIRE_PUSH(&spec->dependencies)->kind = AFTER_NAMESAKES;
@@ -79,9 +81,6 @@ static bool add_dependency(JobSpec *spec, const char *item, DependencyKind *kind
             *kind = kinds[i].kind;
             return add_predecessors(spec, *kind, parts + 1, error);
         }
-    }
-    if (g_ascii_strcasecmp(parts[0], "afterburstbuffer") == 0) {
-        return draft_refuse(error, "Rota has no burst buffers; use afterany");
     }
     return error_set(error, ROTA_ERROR_INVALID,
                      "\"%s\" is not singleton, or after, afterany, afterok, afternotok or "
@@ -135,6 +134,19 @@ bool slurm_set_time(Draft *draft, const char *value, GError **error)
     return slurm_parse_duration(value, &draft->spec.needs.runtime_s, error);
 }
 
+bool slurm_set_least_time(Draft *draft, const char *value, GError **error)
+{
+    int64_t seconds = 0;
+    bool valid = slurm_parse_duration(value, &seconds, error);
+    draft->spec.needs.least_runtime_s = MAX(seconds, 0);
+    return valid;
+}
+
+bool slurm_set_deadline(Draft *draft, const char *value, GError **error)
+{
+    return slurm_parse_moment(value, &draft->spec.finish_ms, error);
+}
+
 bool slurm_set_signal(Draft *draft, const char *value, GError **error)
 {
     JobSpec *spec = &draft->spec;
@@ -180,25 +192,47 @@ bool slurm_set_qos(Draft *draft, const char *value, G_GNUC_UNUSED GError **error
     return true;
 }
 
-bool slurm_set_constraint(Draft *draft, const char *value, GError **error)
+bool slurm_set_reservation(Draft *draft, const char *value, GError **error)
 {
-    char **constraint = &draft->spec.needs.constraint;
-    text_set(constraint, value);
-    g_strdelimit(*constraint, ",", '&');
+    draft->spec.needs.reservation = 0;
+    text_set(&draft->spec.needs.reservation_name, value);
+    return !strchr(value, ',') || draft_refuse(error, "a job runs in one reservation; name one");
+}
+
+static bool set_features(char **pattern, const char *value, GError **error)
+{
+    text_set(pattern, value);
+    g_strdelimit(*pattern, ",", '&');
     if (strpbrk(value, "[*")) {
         return draft_refuse(error, "\"%s\" counts or matches nodes; use only &, | and ( )", value);
     }
-    return value[0] == '\0' || pattern_check(*constraint, error);
+    return value[0] == '\0' || pattern_check(*pattern, error);
 }
 
+bool slurm_set_constraint(Draft *draft, const char *value, GError **error)
+{
+    return set_features(&draft->spec.needs.constraint, value, error);
+}
+
+bool slurm_set_preference(Draft *draft, const char *value, GError **error)
+{
+    return set_features(&draft->spec.needs.preference, value, error);
+}
+
+/* A node that the job has to itself has no other user's jobs either. */
 bool slurm_set_exclusive(Draft *draft, const char *value, GError **error)
 {
-    if (g_ascii_strcasecmp(value, "user") == 0 || g_ascii_strcasecmp(value, "mcs") == 0) {
-        return draft_refuse(error, "a node can't be kept for a %s; use plain --exclusive", value);
-    }
     draft->spec.needs.exclusive = true;
-    return value[0] == '\0' || g_ascii_strcasecmp(value, "exclusive") == 0 ||
+    return value[0] == '\0' || value_is_one_of(value, "exclusive|user|mcs") ||
            error_set(error, ROTA_ERROR_INVALID, "\"%s\" is neither user nor mcs", value);
+}
+
+bool slurm_check_cluster(G_GNUC_UNUSED Draft *draft, const char *value, GError **error)
+{
+    g_auto(TextList) names = {0};
+    text_list_add_split(&names, value, ",");
+    return text_list_contains(&names, CLUSTER_NAME) || text_list_contains(&names, "all") ||
+           draft_refuse(error, "this cluster is " CLUSTER_NAME ", and ROTA_QMASTER names another");
 }
 
 static bool set_hosts(const Draft *draft, TextList *hosts, const char *value, bool is_file,
@@ -267,24 +301,26 @@ static bool add_mail_type(Draft *draft, const char *type, GError **error)
 {
     static const struct {
         const char *name;
-        uint32_t events; /* 0: Rota sends no such mail */
+        uint32_t events;
     } types[] = {
         {"BEGIN", MAIL_BEGIN},
         {"END", MAIL_END},
         {"FAIL", MAIL_FAIL},
         {"REQUEUE", MAIL_REQUEUE},
         {"ALL", MAIL_BEGIN | MAIL_END | MAIL_FAIL | MAIL_REQUEUE},
-        {"INVALID_DEPEND"},
-        {"STAGE_OUT"},
-        {"TIME_LIMIT"},
-        {"TIME_LIMIT_50"},
-        {"TIME_LIMIT_80"},
-        {"TIME_LIMIT_90"},
+        {"STAGE_OUT"}, /* nothing is staged, so it never comes to that */
+        {"TIME_LIMIT", MAIL_TIMEOUT},
+        {"TIME_LIMIT_50", MAIL_TIME_50},
+        {"TIME_LIMIT_80", MAIL_TIME_80},
+        {"TIME_LIMIT_90", MAIL_TIME_90},
     };
     JobSpec *spec = &draft->spec;
     if (g_ascii_strcasecmp(type, "NONE") == 0) {
         spec->mail_events = 0;
         return true;
+    }
+    if (g_ascii_strcasecmp(type, "INVALID_DEPEND") == 0) {
+        return draft_refuse(error, "only a job that starts sends mail; leave out %s", type);
     }
     if (g_ascii_strcasecmp(type, "ARRAY_TASKS") == 0) {
         spec->mail_each_task = true;
@@ -293,11 +329,13 @@ static bool add_mail_type(Draft *draft, const char *type, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
         if (g_ascii_strcasecmp(type, types[i].name) == 0) {
             spec->mail_events |= types[i].events;
-            return types[i].events || draft_decline(draft, "Rota sends no mail for %s", type);
+            return true;
         }
     }
     return error_set(error, ROTA_ERROR_INVALID,
-                     "\"%s\" is not BEGIN, END, FAIL, REQUEUE, ALL, ARRAY_TASKS or NONE", type);
+                     "\"%s\" is not BEGIN, END, FAIL, REQUEUE, ALL, TIME_LIMIT[_50|_80|_90], "
+                     "ARRAY_TASKS or NONE",
+                     type);
 }
 
 bool slurm_set_mail_type(Draft *draft, const char *value, GError **error)
@@ -340,4 +378,24 @@ bool slurm_check_wait_all_nodes(G_GNUC_UNUSED Draft *draft, const char *value, G
 {
     int64_t number = 0;
     return value_parse_integer(value, 0, 1, &number, error);
+}
+
+bool slurm_check_sampling(G_GNUC_UNUSED Draft *draft, const char *value, GError **error)
+{
+    g_auto(TextList) items = {0};
+    text_list_add_split(&items, value, ",");
+    WIRE_EACH (item, &items) {
+        if (!value_is_number(*item + (g_str_has_prefix(*item, "task=") ? strlen("task=") : 0)) &&
+            !g_str_has_suffix(*item, "=0")) {
+            return draft_refuse(error, "only tasks are measured; leave out %s", *item);
+        }
+    }
+    return true;
+}
+
+bool slurm_check_only(Draft *draft, const char *value, GError **error)
+{
+    const Option *option = draft->current->option;
+    g_autofree char *choices = g_strdelimit(g_strdup(option->value), "[]", '|');
+    return (*value && value_is_one_of(value, choices)) || draft_refuse(error, "%s", option->text);
 }

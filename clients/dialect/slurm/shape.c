@@ -1,5 +1,6 @@
 #include "clients/dialect/slurm/shape.h"
 
+#include "clients/dialect/slurm/layout.h"
 #include "clients/dialect/slurm/values.h"
 #include "clients/dialect/values.h"
 #include "common/job_spec.h"
@@ -8,7 +9,7 @@
 
 #include <inttypes.h>
 
-static bool parse_small(const char *text, uint32_t *count, GError **error)
+bool slurm_parse_small(const char *text, uint32_t *count, GError **error)
 {
     int64_t number = 0;
     bool valid = value_parse_integer(text, 1, MAX_LIST - 1, &number, error);
@@ -21,8 +22,9 @@ bool slurm_set_nodes(Draft *draft, const char *value, GError **error)
     Needs *needs = &draft->spec.needs;
     g_autofree char *least = g_strndup(value, strcspn(value, "-"));
     const char *most = value[strlen(least)] ? value + strlen(least) + 1 : least;
-    return (parse_small(least, &needs->min_hosts, NULL) &&
-            parse_small(most, &needs->max_hosts, NULL) && needs->min_hosts <= needs->max_hosts) ||
+    return (slurm_parse_small(least, &needs->min_hosts, NULL) &&
+            slurm_parse_small(most, &needs->max_hosts, NULL) &&
+            needs->min_hosts <= needs->max_hosts) ||
            error_set(error, ROTA_ERROR_INVALID,
                      "\"%s\" is not a valid node count; write N or LEAST-MOST, from 1 to %d", value,
                      MAX_LIST - 1);
@@ -39,20 +41,40 @@ bool slurm_set_tasks(Draft *draft, const char *value, GError **error)
     return true;
 }
 
+bool slurm_set_cpus(Draft *draft, const char *value, GError **error)
+{
+    Needs *needs = &draft->spec.needs;
+    uint32_t tasks = MAX(needs_least_tasks(needs), 1);
+    uint32_t count = 0;
+    if (!slurm_parse_small(value, &count, error)) {
+        return false;
+    }
+    needs->slots_per_task = count / tasks;
+    return count % tasks == 0 ||
+           error_set(error, ROTA_ERROR_INVALID,
+                     "%u CPUs don't divide evenly among %u tasks; set NumTasks first", count,
+                     tasks);
+}
+
 bool slurm_set_tasks_per_node(Draft *draft, const char *value, GError **error)
 {
-    return parse_small(value, &draft->spec.needs.tasks_per_host, error);
+    return slurm_parse_small(value, &draft->spec.needs.tasks_per_host, error);
 }
 
 bool slurm_set_cpus_per_task(Draft *draft, const char *value, GError **error)
 {
     draft->gpus.slots_each = 0;
-    return parse_small(value, &draft->spec.needs.slots_per_task, error);
+    return slurm_parse_small(value, &draft->spec.needs.slots_per_task, error);
 }
 
 bool slurm_set_cpus_per_gpu(Draft *draft, const char *value, GError **error)
 {
-    return parse_small(value, &draft->gpus.slots_each, error);
+    return slurm_parse_small(value, &draft->gpus.slots_each, error);
+}
+
+bool slurm_set_tasks_per_gpu(Draft *draft, const char *value, GError **error)
+{
+    return slurm_parse_small(value, &draft->gpus.tasks_each, error);
 }
 
 /* One source may not give two kinds of memory, but a later source overrides an earlier one. */
@@ -82,112 +104,6 @@ bool slurm_set_memory(Draft *draft, const char *value, GError **error)
     needs->memory_per_slot = g_str_equal(kind, "mem-per-cpu") ? bytes : 0;
     draft->gpus.memory_each = g_str_equal(kind, "mem-per-gpu") ? bytes : 0;
     needs->memory_per_host = bytes == 0 ? UNLIMITED : g_str_equal(kind, "mem") ? bytes : 0;
-    return true;
-}
-
-/* ---- Generic resources ---- */
-
-static bool is_gres(const Draft *draft, const Request *request)
-{
-    return g_str_equal(request->name, "gpu_type")
-               ? draft->gpus.count == 0
-               : request->scope == SCOPE_HOST && !g_str_equal(request->name, "tmp");
-}
-
-static bool is_license(G_GNUC_UNUSED const Draft *draft, const Request *request)
-{
-    return request->scope == SCOPE_JOB;
-}
-
-/* [TYPE:]COUNT, or a TYPE alone. */
-static bool wish_gpus(Draft *draft, const char *text, GpuScope scope, GError **error)
-{
-    const char *colon = strrchr(text, ':');
-    const char *count = colon ? colon + 1 : value_is_number(text) ? text : "1";
-    g_autofree char *type = colon           ? g_strndup(text, colon - text)
-                            : count == text ? NULL
-                                            : g_strdup(text);
-    if (strchr(text, ',')) {
-        return draft_refuse(error, "\"%s\" asks for several types of GPU; a job gets one", text);
-    }
-    if (text[0] == '-' || !value_parse_count(count, 0, &draft->gpus.count, NULL) ||
-        draft->gpus.count >= MAX_LIST) {
-        return error_set(error, ROTA_ERROR_INVALID, "\"%s\" is not COUNT or TYPE:COUNT, up to %d",
-                         text, MAX_LIST - 1);
-    }
-    draft->gpus.scope = scope;
-    if (text_is_set(type)) {
-        draft_request(draft, "gpu_type", type, SCOPE_NONE, false);
-    }
-    return true;
-}
-
-bool slurm_set_gpus(Draft *draft, const char *value, GError **error)
-{
-    const char *name = draft->current->option->name;
-    GpuScope scope = g_str_has_suffix(name, "-node")   ? GPUS_PER_HOST
-                     : g_str_has_suffix(name, "-task") ? GPUS_PER_TASK
-                                                       : GPUS_PER_JOB;
-    return wish_gpus(draft, value, scope, error);
-}
-
-/* NAME[:COUNT], where the count may end in K, M, G or T. */
-static bool add_counted(Draft *draft, const char *item, Scope scope, GError **error)
-{
-    g_auto(GStrv) parts = g_strsplit(item, ":", 3);
-    const char *count = parts[0] && parts[1] ? parts[1] : "1";
-    size_t digits = strspn(count, "0123456789");
-    if (text_is_set(parts[0]) && parts[1] && digits == 0 && g_ascii_isalpha(count[0])) {
-        return draft_refuse(error, "only GPUs have types; ask for \"%s\" as NAME:COUNT", item);
-    }
-    if (!text_is_set(parts[0]) || digits == 0 || (parts[1] && parts[2]) ||
-        !strchr("kmgtKMGT", count[digits]) || strlen(count) > digits + 1) {
-        return error_set(error, ROTA_ERROR_INVALID, "\"%s\" is not NAME or NAME:COUNT", item);
-    }
-    /* To the qmaster, only the capitals are powers of 1024. */
-    g_autofree char *amount = g_ascii_strup(count, -1);
-    draft_request(draft, parts[0], draft->purpose == DRAFT_TRANSLATE ? count : amount, scope,
-                  false);
-    return true;
-}
-
-bool slurm_set_gres(Draft *draft, const char *value, GError **error)
-{
-    const Setting *before = draft_earlier(draft, "gres");
-    if (before && strstr(before->value, "gpu") && draft->gpus.scope == GPUS_PER_HOST) {
-        draft->gpus.count = 0;
-    }
-    draft_drop_requests(draft, is_gres);
-
-    g_auto(TextList) items = {0};
-    text_list_add_split(&items, g_ascii_strcasecmp(value, "none") == 0 ? "" : value, ",");
-    guint gpu_items = 0;
-    WIRE_EACH (item, &items) {
-        const char *gres = *item;
-        gres += g_str_has_prefix(gres, "gres:") || g_str_has_prefix(gres, "gres/") ? 5 : 0;
-        bool gpu = g_str_equal(gres, "gpu") || g_str_has_prefix(gres, "gpu:");
-        if (gpu && gpu_items++ > 0) {
-            return draft_refuse(error, "\"%s\" asks for several types of GPU; a job gets one",
-                                value);
-        }
-        if (gpu ? !wish_gpus(draft, gres[3] ? gres + 4 : "1", GPUS_PER_HOST, error)
-                : !add_counted(draft, gres, SCOPE_HOST, error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-bool slurm_set_licenses(Draft *draft, const char *value, GError **error)
-{
-    draft_drop_requests(draft, is_license);
-    g_auto(TextList) items = {0};
-    text_list_add_split(&items, value, ",;");
-    WIRE_EACH (item, &items) {
-        if (!add_counted(draft, *item, SCOPE_JOB, error)) {
-            return false;
-        }
-    }
     return true;
 }
 
@@ -270,9 +186,37 @@ static bool count_gpus_per_host(Draft *draft, uint64_t *count, GError **error)
     return true;
 }
 
-bool slurm_shape_finish(Draft *draft, GError **error)
+/* Of the tasks and the GPUs, the count that is given tells the other. */
+static bool relate_gpus(Draft *draft, GError **error)
 {
-    fit_hosts_to_tasks(draft);
+    GpuWish *gpus = &draft->gpus;
+    Needs *needs = &draft->spec.needs;
+    if (gpus->scope == GPUS_PER_SOCKET) {
+        gpus->count *= draft->layout.sockets;
+        gpus->scope = GPUS_PER_HOST;
+        if (draft->layout.sockets == 0) {
+            return error_set(error, ROTA_ERROR_INVALID,
+                             "--gpus-per-socket needs --sockets-per-node");
+        }
+    }
+    uint32_t tasks = slurm_shape_tasks(needs);
+    if (gpus->tasks_each && tasks && !gpus->count) {
+        gpus->count = (tasks + gpus->tasks_each - 1) / gpus->tasks_each;
+        gpus->scope = GPUS_PER_JOB;
+    } else if (gpus->tasks_each && !tasks && gpus->count && gpus->scope != GPUS_PER_TASK) {
+        tasks = MIN(slurm_shape_gpus(draft) * gpus->tasks_each, MAX_TASK);
+        ranges_add(&needs->task_counts, tasks, tasks, 1);
+        return spread_tasks_evenly(needs, error);
+    } else if (gpus->tasks_each && (!tasks || slurm_shape_gpus(draft) * gpus->tasks_each < tasks)) {
+        return error_set(error, ROTA_ERROR_INVALID,
+                         "--ntasks-per-gpu needs a number of tasks or of GPUs, and if it has both "
+                         "they must agree");
+    }
+    return true;
+}
+
+static bool request_gpus(Draft *draft, GError **error)
+{
     const GpuWish *gpus = &draft->gpus;
     if (gpus->count == 0) {
         return (gpus->memory_each == 0 && gpus->slots_each == 0) ||
@@ -296,4 +240,17 @@ bool slurm_shape_finish(Draft *draft, GError **error)
     return !gpus->memory_each ||
            !__builtin_mul_overflow(gpus->memory_each, count, &needs->memory_per_host) ||
            error_set(error, ROTA_ERROR_LIMIT, "--mem-per-gpu passes the limit of 1048576T in all");
+}
+
+bool slurm_shape_finish(Draft *draft, GError **error)
+{
+    fit_hosts_to_tasks(draft);
+    if (!relate_gpus(draft, error) || !request_gpus(draft, error)) {
+        return false;
+    }
+    slurm_layout_finish(draft);
+    const Needs *needs = &draft->spec.needs;
+    return needs->runtime_s <= 0 || needs->least_runtime_s <= needs->runtime_s ||
+           error_set(error, ROTA_ERROR_INVALID,
+                     "Invalid time-min specification: it is longer than the time limit");
 }

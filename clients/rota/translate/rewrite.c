@@ -136,7 +136,7 @@ static bool is_wish(const Setting *setting)
 
 static bool is_lost(const Setting *setting)
 {
-    return is_wish(setting) || (setting->refusal && !setting->declined);
+    return is_wish(setting) || setting->refusal;
 }
 
 static bool is_last(const Rewrite *rewrite, const Rule *rule)
@@ -159,9 +159,6 @@ static void write_setting(Rewrite *rewrite, const Setting *setting)
         rewrite_keep(rewrite, NULL,
                      is_wish(setting) ? "Slurm has no soft requests" : "it has no counterpart");
         return;
-    }
-    if (setting->refusal) {
-        rewrite_keep(rewrite, NULL, "a part of it has no counterpart");
     }
     if (rule->write && is_last(rewrite, rule)) {
         rule->write(rewrite, rewrite->draft, setting);

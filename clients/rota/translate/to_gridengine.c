@@ -182,9 +182,13 @@ static void write_mail_events(Rewrite *rewrite, const Draft *draft,
                               G_GNUC_UNUSED const Setting *setting)
 {
     uint32_t events = draft->spec.mail_events;
+    if (events & (MAIL_TIME_50 | MAIL_TIME_80 | MAIL_TIME_90)) {
+        rewrite_keep(rewrite, NULL, "a part of it has no counterpart");
+    }
     rewrite_emit(rewrite, "-m", "%s%s%s%s", events & MAIL_BEGIN ? "b" : "",
-                 events & MAIL_END ? "e" : "", events & (MAIL_FAIL | MAIL_REQUEUE) ? "a" : "",
-                 events ? "" : "n");
+                 events & MAIL_END ? "e" : "",
+                 events & (MAIL_FAIL | MAIL_REQUEUE | MAIL_TIMEOUT) ? "a" : "",
+                 events & ~(MAIL_TIME_50 | MAIL_TIME_80 | MAIL_TIME_90) ? "" : "n");
 }
 
 static void write_begin(Rewrite *rewrite, const Draft *draft, const Setting *setting)

@@ -3,13 +3,15 @@
 #include "clients/dialect/directives.h"
 #include "clients/dialect/script.h"
 #include "clients/dialect/slurm/options.h"
+#include "clients/dialect/slurm/refusal.h"
 #include "clients/dialect/submission.h"
 #include "clients/gridengine/jsv/jsv.h"
+#include "clients/slurm/status/job_facts.h"
+#include "clients/slurm/submit/login.h"
 #include "clients/waiting.h"
 #include "common/job_spec.h"
 #include "common/text.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -50,61 +52,6 @@ static int fail_option(const GError *error)
     return EXIT_USAGE;
 }
 
-static bool is_license(const JobSpec *spec, const char *name)
-{
-    WIRE_EACH (request, &spec->needs.requests) {
-        if (request->scope == SCOPE_JOB && g_str_equal(request->name, name)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static const char *slurm_wording(const GError *error, const JobSpec *spec)
-{
-    const char *subject = error_subject(error);
-    switch (error->code) {
-    case ROTA_ERROR_NO_QUEUE:
-        return "Invalid partition name specified";
-    case ROTA_ERROR_NO_CLASS:
-        return "Invalid qos specification";
-    case ROTA_ERROR_NO_HOST:
-        return "Invalid node name specified";
-    case ROTA_ERROR_NO_RESOURCE:
-    case ROTA_ERROR_BAD_REQUEST:
-        return is_license(spec, subject) ? "Invalid license specification"
-                                         : "Invalid generic resource (gres) specification";
-    case ROTA_ERROR_NOT_ADMITTED:
-        return "Job violates accounting/QOS policy (job submit limit, user's size and/or time "
-               "limits)";
-    case ROTA_ERROR_IMPOSSIBLE:
-        return g_str_equal(subject, "constraint") ? "Invalid feature specification"
-                                                  : "Requested node configuration is not available";
-    case ROTA_ERROR_BAD_DEPENDENCY:
-        return "Job dependency problem";
-    case ROTA_ERROR_DENIED:
-        return "Access/permission denied";
-    case ROTA_ERROR_UNREACHABLE:
-        return "Unable to contact slurm controller (connect failure)";
-    default:
-        return NULL;
-    }
-}
-
-static int refuse(const GError *error, const JobSpec *spec)
-{
-    const char *wording = slurm_wording(error, spec);
-    if (error->code == ROTA_ERROR_NOT_ADMITTED && text_is_set(error_subject(error))) {
-        bool needless = error_subject(error)[0] == '!';
-        console_say(stderr, ERROR "%s (%s --qos=%s it would be admitted)", error->message,
-                    needless ? "without" : "with", error_subject(error) + needless);
-    } else if (wording) {
-        fail(error);
-    }
-    console_say(stderr, FAILED "%s", text_or(wording, error->message));
-    return EXIT_FAILURE;
-}
-
 static int await(Client *client, uint32_t job)
 {
     fflush(stdout);
@@ -124,27 +71,57 @@ static int await(Client *client, uint32_t job)
     return status;
 }
 
-static int send_job(const Draft *draft, const Submission *submission)
+static void tell_forecast(const Receipt *receipt)
+{
+    g_auto(TextList) hosts = {0};
+    WIRE_EACH (share, &receipt->placement.shares) {
+        text_list_add(&hosts, share->host);
+    }
+    g_autoptr(GString) nodes = g_string_new(NULL);
+    g_autoptr(GString) start = g_string_new(NULL);
+    write_hosts(nodes, &hosts);
+    write_moment(start, &(Notation){0}, receipt->start_ms);
+    console_say(stderr,
+                "sbatch: Job %u to start at %s using %u processors on nodes %s in partition %s",
+                receipt->job, text_or(start->str, "Unknown"), placement_slots(&receipt->placement),
+                nodes->str, receipt->placement.queue);
+}
+
+static int send_job(const Draft *draft, Submission *submission)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Client) client = client_new();
     g_auto(Receipt) receipt = {0};
-    if (!client_call(client, PROC_SUBMIT, submission, &receipt, &error)) {
-        return refuse(error, &submission->spec);
+    if (!slurm_submit(client, submission, &receipt, &error)) {
+        slurm_report_refusal("sbatch", draft->dry_run ? "allocation failure: " : FAILED, error,
+                             &submission->spec);
+        return EXIT_FAILURE;
     }
     if (text_is_set(receipt.warning)) {
         console_say(stderr, "sbatch: Warning: %s", receipt.warning);
     }
     if (draft->dry_run) {
-        console_say(stderr, "sbatch: Job would be accepted, using %" PRIu64 " processors",
-                    needs_least_slots(&submission->spec.needs));
+        tell_forecast(&receipt);
         return EXIT_SUCCESS;
     }
+    bool parsable = settings_find(&draft->settings, "parsable");
+    const char *cluster = parsable ? ";" CLUSTER_NAME : " on cluster " CLUSTER_NAME;
     if (!settings_find(&draft->settings, "quiet")) {
-        printf("%s%u\n", settings_find(&draft->settings, "parsable") ? "" : "Submitted batch job ",
-               receipt.job);
+        printf("%s%u%s\n", parsable ? "" : "Submitted batch job ", receipt.job,
+               settings_find(&draft->settings, "clusters") ? cluster : "");
     }
     return draft->wait ? await(client, receipt.job) : EXIT_SUCCESS;
+}
+
+/* What the job exports goes on top of this. */
+static bool add_login_variables(Submission *submission, GError **error)
+{
+    g_auto(GStrv) variables = login_environment(error);
+    if (variables) {
+        submission_export(&(Draft){.export_all = true}, variables,
+                          &submission->payload.environment);
+    }
+    return variables != NULL;
 }
 
 static void list_settings(const Settings *settings)
@@ -180,7 +157,9 @@ static int submit(const Submitter *submitter, Settings *overrides)
     }
 
     g_auto(Submission) submission = {0};
-    if (!submission_finish(&draft, submitter, &submission, &error) ||
+    if ((settings_find(&draft.settings, "get-user-env") &&
+         !add_login_variables(&submission, &error)) ||
+        !submission_finish(&draft, submitter, &submission, &error) ||
         !jsv_verify_submission(&draft.settings, &submission, &draft.warnings, &error)) {
         return fail(error);
     }

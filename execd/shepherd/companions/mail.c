@@ -190,7 +190,8 @@ static News news_of_end(const JobSpec *spec, const Outcome *outcome)
         return (News){"Set in error state", MAIL_FAIL};
     }
     if (!exited) {
-        return (News){"Aborted", MAIL_END | MAIL_FAIL | (outcome->cause == END_TIMEOUT ? MAIL_TIMEOUT : 0)};
+        return (News){"Aborted",
+                      MAIL_END | MAIL_FAIL | (outcome->cause == END_TIMEOUT ? MAIL_TIMEOUT : 0)};
     }
     /* Where the exit status steers the job, no other value says that it failed. */
     return outcome->exit_status && !spec->exit_steers ? (News){"Failed", MAIL_END | MAIL_FAIL}
