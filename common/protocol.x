@@ -695,6 +695,7 @@ struct QueueView {
     int64_t default_runtime_s;
     TextList pes;
     QueueHostView hosts<MAX_LIST>;
+    bool is_closed;
 };
 
 struct ClusterView {

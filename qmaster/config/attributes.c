@@ -138,6 +138,7 @@ const AttributeRule queue_rules[] = {
     {"slots", ATTRIBUTE_COUNT, offsetof(QueueRules, slots), "INFINITY"},
     {"sequence", ATTRIBUTE_COUNT, offsetof(QueueRules, sequence), "0"},
     {"default", ATTRIBUTE_BOOL, offsetof(QueueRules, is_default), "false"},
+    {"closed", ATTRIBUTE_BOOL, offsetof(QueueRules, is_closed), "false"},
     {"types", ATTRIBUTE_CHOICES, offsetof(QueueRules, types), "batch interactive", queue_types},
     {"max-runtime", ATTRIBUTE_TIME, offsetof(QueueRules, max_runtime_s), "INFINITY"},
     {"soft-runtime", ATTRIBUTE_TIME, offsetof(QueueRules, soft_runtime_s), "INFINITY"},

@@ -120,8 +120,9 @@ static void view_instance(const Qmaster *qmaster, const Queue *queue, guint numb
 static void view_queue(const Qmaster *qmaster, const Queue *queue, QueueView *view)
 {
     const QueueRules *rules = queue->rules;
-    *view = (QueueView){g_strdup(queue->name), rules->is_default, rules->sequence,
-                        rules->max_runtime_s, rules->default_runtime_s};
+    *view =
+        (QueueView){g_strdup(queue->name), rules->is_default,        rules->sequence,
+                    rules->max_runtime_s,  rules->default_runtime_s, .is_closed = rules->is_closed};
     text_list_add_split(&view->pes, rules->pe_list, " ");
     BITMAP_EACH (host, queue->hosts, queue->hosts) {
         view_instance(qmaster, queue, host, WIRE_PUSH(&view->hosts));

@@ -67,6 +67,19 @@ static bool check_counts(const Qmaster *qmaster, const JobSpec *spec, uid_t owne
     return true;
 }
 
+static bool check_open(const Group *group, GError **error)
+{
+    const char *closed = NULL;
+    WIRE_EACH (route, &group_profile(group)->routes) {
+        if (!route->queue->rules->is_closed) {
+            return true;
+        }
+        closed = route->queue->name;
+    }
+    return !closed || error_set_about(error, ROTA_ERROR_WRONG_STATE, "queue",
+                                      "queue %s takes no new jobs; use another", closed);
+}
+
 static bool admit(const Proposal *proposal, GError **error)
 {
     const Incoming *request = &proposal->request;
@@ -87,6 +100,7 @@ static bool admit(const Proposal *proposal, GError **error)
     g_auto(LinkRecordList) links = {0};
     if (!check_counts(qmaster, &submission->spec, account->owner.uid, error) ||
         !admission_check_group(group, submission->strict, &receipt.warning, error) ||
+        !check_open(group, error) ||
         !links_resolve(qmaster->jobs, &dependent, fates, &links, error)) {
         return false;
     }

@@ -146,6 +146,7 @@ typedef struct {
     const char *name;
     const char *host_list;
     bool is_default;
+    bool is_closed;
     const char *pe_list;
     int64_t slots; /* on each host */
     int64_t sequence;
