@@ -83,9 +83,10 @@ static void find_fallbacks(Kind kind, const AttributeList *given, AttributeList 
 static bool complete_override(AttributeList *attributes, GError **error)
 {
     if (attributes_get(attributes, "name") || attributes_get(attributes, "default") ||
-        !text_is_set(attributes_get(attributes, "hosts"))) {
-        return error_set(error, ROTA_ERROR_INVALID,
-                         "an <override> needs hosts, and can change neither name nor default");
+        attributes_get(attributes, "closed") || !text_is_set(attributes_get(attributes, "hosts"))) {
+        return error_set(
+            error, ROTA_ERROR_INVALID,
+            "an <override> needs hosts, and can change neither name, default nor closed");
     }
     g_auto(AttributeList) given = *attributes;
     *attributes = (AttributeList){0};

@@ -9,14 +9,10 @@
 #define OVER_POLICY                                                                                \
     "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)"
 
-bool slurm_drop_usual_qos(JobSpec *spec, const GError *error)
+bool slurm_lacks_usual_qos(const GError *error)
 {
-    bool drops = g_error_matches(error, ROTA_ERROR, ROTA_ERROR_NO_CLASS) &&
-                 g_strcmp0(spec->needs.class_name, "normal") == 0;
-    if (drops) {
-        text_set(&spec->needs.class_name, "");
-    }
-    return drops;
+    return g_error_matches(error, ROTA_ERROR, ROTA_ERROR_NO_CLASS) &&
+           g_str_equal(error_subject(error), "normal");
 }
 
 bool slurm_submit(Client *client, Submission *submission, Receipt *receipt, GError **error)
@@ -25,7 +21,8 @@ bool slurm_submit(Client *client, Submission *submission, Receipt *receipt, GErr
     if (client_call(client, PROC_SUBMIT, submission, receipt, &cause)) {
         return true;
     }
-    if (slurm_drop_usual_qos(&submission->spec, cause)) {
+    if (slurm_lacks_usual_qos(cause)) {
+        text_set(&submission->spec.needs.class_name, "");
         return client_call(client, PROC_SUBMIT, submission, receipt, error);
     }
     g_propagate_error(error, g_steal_pointer(&cause));

@@ -4,10 +4,10 @@
 #include "common/rpc/client.h"
 
 /* True if the error only says that no class is called "normal". To Slurm's users that QOS is the
- * absence of one, so the spec now names none and should be sent again. */
-bool slurm_drop_usual_qos(JobSpec *spec, const GError *error);
+ * absence of one, so the job should be sent again with none. */
+bool slurm_lacks_usual_qos(const GError *error);
 
-/* PROC_SUBMIT, twice if slurm_drop_usual_qos() says so. */
+/* PROC_SUBMIT, twice if slurm_lacks_usual_qos() says so. */
 bool slurm_submit(Client *client, Submission *submission, Receipt *receipt, GError **error);
 
 /* What Slurm says of such a refusal, or NULL if it has no words for it. `spec` may be NULL. */

@@ -1,33 +1,9 @@
 /* jobs.c - scontrol's keywords that act on jobs. */
 #include "clients/alter.h"
-#include "clients/dialect/slurm/update.h"
-#include "clients/slurm/scontrol/keywords.h"
-#include "clients/slurm/status/job_search.h"
+#include "clients/slurm/scontrol/job_targets.h"
 #include "common/job_spec.h"
-#include "common/ranges.h"
-#include "common/text.h"
 
 #include <unistd.h>
-
-#define NO_JOB "Invalid job id specified"
-#define FINISHED "Job has already finished"
-#define DENIED "Access/permission denied"
-
-static bool report_failure(const char *problem, const Target *target)
-{
-    g_autofree char *tasks = ranges_format(&target->tasks);
-    command_warn("%s for job %u%s%s", problem, target->job, *tasks ? "_" : "", tasks);
-    return false;
-}
-
-/* Tells a job that has ended from one that never was. */
-static const char *why_absent(Client *client, uint32_t job)
-{
-    g_auto(Listing) rows = {0};
-    JobQuery query = {.jobs = {.len = 1, .val = &job}};
-    return listing_fetch(&rows, client, PROC_HISTORY, &query, NULL) && rows.len > 0 ? FINISHED
-                                                                                    : NO_JOB;
-}
 
 static bool runs_only_once(Client *client, uint32_t job)
 {
@@ -35,39 +11,6 @@ static bool runs_only_once(Client *client, uint32_t job)
     JobQuery query = {.jobs = {.len = 1, .val = &job}};
     return listing_fetch(&rows, client, PROC_LIST, &query, NULL) && rows.len > 0 &&
            rows.val->view->running && !rows.val->spec->rerun;
-}
-
-/* Adds the unfinished jobs of a name: the caller's, or for root anyone's. */
-static bool add_named(JobSearch *found, Client *client, const char *name, GError **error)
-{
-    g_auto(JobSearch) search = {0};
-    text_list_add(&search.wanted[BY_NAME], name);
-    if (getuid() != 0) {
-        text_list_add(&search.users, g_get_user_name());
-    }
-    if (!job_search_run(&search, client, error)) {
-        return false;
-    }
-    WIRE_EACH (row, &search.rows) {
-        if (row == search.rows.val || row[-1].view->job != row->view->job) {
-            WIRE_PUSH(&found->jobs)->job = row->view->job;
-        }
-    }
-    return search.rows.len > 0 ||
-           error_set(error, ROTA_ERROR_NO_JOB, "you have no job named \"%s\"", name);
-}
-
-static bool read_targets(const Call *call, JobSearch *found, GError **error)
-{
-    for (guint i = 0; i < call->count; i++) {
-        const char *word = call->words[i];
-        const char *name = text_or(word_value(word, "Name", 4), word_value(word, "JobName", 4));
-        if (!(name ? add_named(found, call->client, name, error)
-                   : take_jobs(found, text_or(word_value(word, "JobId", 3), word), error))) {
-            return false;
-        }
-    }
-    return found->jobs.len > 0 || complain(error, NO_JOB);
 }
 
 /* Returns NULL if all went well. */
@@ -175,73 +118,6 @@ bool requeue_jobs(const Call *call, GError **error)
 bool requeue_and_hold_jobs(const Call *call, GError **error)
 {
     return control(call, ACTION_REQUEUE, HOLD_USER, error);
-}
-
-typedef struct {
-    const Target *target;
-    const TextList *assignments;
-} JobUpdate;
-
-static bool apply_assignments(Alteration *change, const JobView *view, void *data, GError **error)
-{
-    const JobUpdate *update = data;
-    if (update->target->tasks.len > 0 || update->target->job != view->job) {
-        return error_set(error, ROTA_ERROR_INVALID,
-                         "an array's tasks can only be changed together, as JobId=%u", view->job);
-    }
-    change->strict = true;
-    WIRE_EACH (assignment, update->assignments) {
-        if (!slurm_update_apply(&change->spec, view, *assignment, error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool update_job(const Call *call, const Target *target, const TextList *assignments)
-{
-    JobUpdate update = {target, assignments};
-    g_auto(Receipt) receipt = {0};
-    g_autoptr(GError) error = NULL;
-    if (!job_alter(call->client, target->job, apply_assignments, &update, &receipt, &error)) {
-        if (error->code == ROTA_ERROR_NO_JOB) {
-            return report_failure(why_absent(call->client, target->job), target);
-        }
-        if (error->code == ROTA_ERROR_DENIED) {
-            report_failure(DENIED, target);
-        }
-        command_warn("scontrol: error: job %u: %s", target->job, error->message);
-        return false;
-    }
-    if (text_is_set(receipt.warning) && !call->quiet) {
-        command_warn("scontrol: warning: job %u: %s", target->job, receipt.warning);
-    }
-    return true;
-}
-
-/* With no JobId, JobName chooses the jobs instead of renaming them. */
-bool update_jobs(const Call *call, GError **error)
-{
-    const char *ids = call_value(call, "JobId", 3);
-    g_auto(JobSearch) found = {0};
-    g_auto(TextList) assignments = {0};
-    for (guint i = 0; i < call->count; i++) {
-        if (!word_value(call->words[i], ids ? "JobId" : "JobName", 3)) {
-            text_list_add(&assignments, call->words[i]);
-        }
-    }
-    if (assignments.len == 0) {
-        return complain(error, "No changes specified");
-    }
-    if (!(ids ? take_jobs(&found, ids, error)
-              : add_named(&found, call->client, call_value(call, "JobName", 4), error))) {
-        return false;
-    }
-    bool succeeded = found.jobs.len > 0 || complain(error, NO_JOB);
-    WIRE_EACH (target, &found.jobs) {
-        succeeded &= update_job(call, target, &assignments);
-    }
-    return succeeded;
 }
 
 static bool save_script(const char *path, const Script *script, GError **error)

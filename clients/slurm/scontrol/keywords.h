@@ -22,10 +22,18 @@ Keyword show_hostnames, show_hostlist, show_hostlist_sorted;
 
 /* jobs.c */
 Keyword hold_jobs, hold_jobs_as_user, release_jobs, suspend_jobs, resume_jobs, requeue_jobs;
-Keyword requeue_and_hold_jobs, update_jobs, write_batch_script;
+Keyword requeue_and_hold_jobs, write_batch_script;
 
-/* cluster.c */
-Keyword update_nodes, create_partition, update_partition, delete_partition;
+/* job_updates.c */
+Keyword update_jobs, put_jobs_on_top;
+
+/* nodes.c, partitions.c and reservations.c */
+Keyword update_nodes, reconfigure;
+Keyword create_partition, update_partition, delete_partition;
+Keyword create_reservation, update_reservation, delete_reservation;
+
+/* Appends the names of a host list, or of ALL. */
+bool expand_nodes(Client *client, const char *text, TextList *names, GError **error);
 
 /* The value if the word is KEY=VALUE, with the key in any case and cut to no fewer than `least`
  * letters; else NULL. */

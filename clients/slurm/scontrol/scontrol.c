@@ -37,9 +37,11 @@ static const KeywordRow keywords[] = {
     {"resume", 3, "JOB...", resume_jobs, "continue them"},
     {"requeue", 3, "JOB...", requeue_jobs, "end running jobs, to start them again"},
     {"requeuehold", 8, "JOB...", requeue_and_hold_jobs, "the same, and hold them"},
-    {"update", 1, "KEY=VALUE...", update, "change a JobId, NodeName or PartitionName"},
-    {"create", 2, "KEY=VALUE...", create, "add a PartitionName"},
-    {"delete", 3, "PartitionName=NAME", delete, "remove a partition"},
+    {"update", 1, "KEY=VALUE...", update, "change a job, node, partition or reservation"},
+    {"create", 2, "KEY=VALUE...", create, "add a partition or reservation"},
+    {"delete", 3, "KIND=NAME...", delete, "remove one"},
+    {"top", 3, "JOB...", put_jobs_on_top, "put jobs ahead of their owner's others"},
+    {"reconfigure", 3, "", reconfigure, "always so: a change takes effect at once"},
     {"write batch_script", 5, "JOB [FILE]", write_batch_script, "save a script; - prints it"},
     {"ping", 3, "", ping, "tell whether the qmaster answers"},
     {"version", 4, "", print_version, "print the version of Slurm that this follows"},
@@ -48,8 +50,6 @@ static const KeywordRow keywords[] = {
     {"show assoc_mgr", 2, "", NULL, "Rota has no associations"},
     {"show topology", 1, "", NULL, "Rota knows no switches"},
     {"write config", 3, "", NULL, "use rota config export"},
-    {"reconfigure", 3, "", NULL, "a change takes effect at once; see rota config apply"},
-    {"top", 3, "", NULL, "lower the other jobs with update JobId=... Nice=..."},
     {"notify", 3, "", NULL, "a job has no terminal to write to"},
     {"completing", 2, "", NULL, "use squeue --states=CG"},
     {"listpids", 1, "", NULL, "use ps on the job's node"},
@@ -117,37 +117,65 @@ const char *call_value(const Call *call, const char *key, size_t least)
     return NULL;
 }
 
-static bool update(const Call *call, GError **error)
+typedef enum { UPDATE, CREATE, DELETE, VERBS } Verb;
+
+/* The first whose key is among the words is meant: a job names its reservation and partition too.
+ */
+static const struct {
+    const char *key;
+    size_t least;
+    Keyword *run[VERBS];
+} entities[] = {
+    {"JobId", 3, {update_jobs}},
+    {"JobName", 4, {update_jobs}},
+    {"ReservationName", 3, {update_reservation, create_reservation, delete_reservation}},
+    {"PartitionName", 3, {update_partition, create_partition, delete_partition}},
+    {"NodeName", 3, {update_nodes}},
+};
+
+static bool run_verb(const Call *given, Verb verb, GError **error)
 {
-    if (call_value(call, "JobId", 3) || call_value(call, "JobName", 4)) {
-        return update_jobs(call, error);
+    /* "job 7" is "job=7", and a new reservation may have no name. */
+    g_auto(TextList) words = {0};
+    for (guint i = 0; i < given->count; i++) {
+        bool bare = i == 0 && !strchr(given->words[0], '=');
+        bool named = bare && given->count > 1 && !strchr(given->words[1], '=');
+        *WIRE_PUSH(&words) =
+            g_strconcat(given->words[i], bare ? "=" : "", named ? given->words[1] : "", NULL);
+        i += named;
     }
-    if (call_value(call, "PartitionName", 3)) {
-        return update_partition(call, error);
+    Call call = *given;
+    call.words = words.val;
+    call.count = words.len;
+    if (verb == DELETE && call.count > 1) {
+        return complain(error, "too many arguments for keyword:delete");
     }
-    if (call_value(call, "NodeName", 3)) {
-        return update_nodes(call, error);
+    for (size_t i = 0; i < G_N_ELEMENTS(entities); i++) {
+        if (entities[i].run[verb] && call_value(&call, entities[i].key, entities[i].least)) {
+            return entities[i].run[verb](&call, error);
+        }
     }
-    return complain(error, "No valid entity in update command\nInput line must include "
-                           "\"NodeName\", \"PartitionName\" or \"JobId\"");
+    return verb == UPDATE
+               ? complain(error, "No valid entity in update command\nInput line must include "
+                                 "\"NodeName\", \"PartitionName\", \"Reservation\" or \"JobId\"")
+               : error_set(error, ROTA_ERROR_INVALID,
+                           "Invalid %s entity: %s; name a partition or a reservation",
+                           verb == CREATE ? "creation" : "deletion", given->words[0]);
 }
 
-static bool check_partition(const Call *call, const char *verb, GError **error)
+static bool update(const Call *call, GError **error)
 {
-    return call_value(call, "PartitionName", 3) ||
-           error_set(error, ROTA_ERROR_INVALID,
-                     "%s %s is not supported: only a PartitionName=NAME can be %sd", verb,
-                     call->words[0], verb);
+    return run_verb(call, UPDATE, error);
 }
 
 static bool create(const Call *call, GError **error)
 {
-    return check_partition(call, "create", error) && create_partition(call, error);
+    return run_verb(call, CREATE, error);
 }
 
 static bool delete (const Call *call, GError **error)
 {
-    return check_partition(call, "delete", error) && delete_partition(call, error);
+    return run_verb(call, DELETE, error);
 }
 
 static bool print_version(G_GNUC_UNUSED const Call *call, G_GNUC_UNUSED GError **error)

@@ -2,8 +2,9 @@
 #include "clients/alter.h"
 #include "clients/console.h"
 #include "clients/dialect/slurm/values.h"
+#include "clients/dialect/values.h"
+#include "clients/slurm/status/job_search.h"
 #include "clients/slurm/submit/selection.h"
-#include "common/ranges.h"
 #include "common/text.h"
 
 #include <signal.h>
@@ -13,14 +14,15 @@
 
 #define ERROR "scancel: error: "
 
-/* Slurm's error number for a refusal, as an exit status. */
-enum { EXIT_DENIED = 210 };
+/* Slurm's error numbers, as exit statuses. */
+enum { EXIT_DENIED = 210, EXIT_NO_STEP = 225 };
 
 static const Option rows[] = {
     {"account", 'A', "NAME", ON_LINE, NULL, "only jobs with this account", "SCANCEL_ACCOUNT"},
     {"batch", 'b', NULL, ON_LINE, NULL, "signal only the script's process", "SCANCEL_BATCH"},
+    {"clusters", 'M', "NAME", ON_LINE, NULL, "this cluster, which is rota"},
     {"ctld", 0, NULL, ON_LINE, NULL, "always so: the qmaster passes it on"},
-    {"full", 'f', NULL, ON_LINE, NULL, "signal all of the job (the default)", "SCANCEL_FULL"},
+    {"full", 'f', NULL, ON_LINE, NULL, "signal the script and its children too", "SCANCEL_FULL"},
     {"help", 0, NULL, ON_LINE, NULL, "print this help"},
     {"hurry", 'H', NULL, ON_LINE, NULL, "always so: nothing is staged out"},
     {"interactive", 'i', NULL, ON_LINE, NULL, "ask about each job", "SCANCEL_INTERACTIVE"},
@@ -31,16 +33,16 @@ static const Option rows[] = {
     {"partition", 'p', "QUEUE", ON_LINE, NULL, "only jobs in this queue", "SCANCEL_PARTITION"},
     {"qos", 'q', "CLASS", ON_LINE, NULL, "only jobs of this class", "SCANCEL_QOS"},
     {"quiet", 'Q', NULL, ON_LINE, NULL, "say nothing of jobs that are gone"},
-    {"signal", 's', "SIGNAL", ON_LINE, NULL, "send this instead of cancelling"},
+    {"reservation", 'R', "NAME", ON_LINE, NULL, "only jobs in this reservation"},
+    {"signal", 's', "SIGNAL", ON_LINE, NULL, "send this to the steps instead of cancelling"},
     {"state", 't', "STATE", ON_LINE, NULL, "only PENDING, RUNNING or SUSPENDED", "SCANCEL_STATE"},
     {"usage", 0, NULL, ON_LINE, NULL, "print this help"},
     {"user", 'u', "USER", ON_LINE, NULL, "only this user's jobs", "SCANCEL_USER"},
     {"verbose", 'v', NULL, ON_LINE, NULL, "name each job", "SCANCEL_VERBOSE"},
     {"version", 'V', NULL, ON_LINE, NULL, "print the version"},
     {"wckey", 0, "KEY", ON_LINE, NULL, "only jobs with this key", "SCANCEL_WCKEY"},
-    {"clusters", 'M', "NAMES", ON_LINE | REFUSED, NULL, "Rota serves one cluster"},
-    {"reservation", 'R', "NAME", ON_LINE | REFUSED, NULL, "Rota has no reservations"},
-    {"sibling", 0, "NAME", ON_LINE | REFUSED, NULL, "Rota serves one cluster"},
+    {"sibling", 0, "NAME", ON_LINE | REFUSED, NULL,
+     "Rota serves one cluster; ROTA_QMASTER picks it"},
     {0},
 };
 static const OptionTable options = {DIALECT_SLURM, rows};
@@ -56,8 +58,13 @@ static bool add_target(Control *control, const char *word, GError **error)
     if (!slurm_parse_job(id, &target->job, &target->tasks, NULL)) {
         return error_set(error, ROTA_ERROR_INVALID, "Invalid job id %s", word);
     }
-    return *step == '\0' || error_set(error, ROTA_ERROR_INVALID,
-                                      "%s is a step, and Rota has none; name the job", word);
+    if (*step && !value_parse_count(step + 1, 0, &target->step, NULL)) {
+        return error_set(error, ROTA_ERROR_INVALID,
+                         "Invalid job id %s; a step has a number, and --batch names the script",
+                         word);
+    }
+    target->step += *step != '\0';
+    return true;
 }
 
 /* Commas separate jobs, but for those in brackets. */
@@ -87,11 +94,16 @@ static bool read_request(const Settings *settings, const TextList *operands, Con
                              setting->option->text);
         }
     }
+    const char *cluster = settings_value(settings, "clusters");
+    if (cluster && !take_cluster(NULL, cluster, error)) {
+        return false;
+    }
     const char *signal = settings_value(settings, "signal");
     if (signal && !slurm_parse_signal(signal, &control->signal, NULL)) {
         return error_set(error, ROTA_ERROR_INVALID, "Unknown job signal: %s", signal);
     }
     control->script_only = settings_find(settings, "batch") && !settings_find(settings, "full");
+    control->steps_only = !settings_find(settings, "batch") && !settings_find(settings, "full");
     control->action = signal && control->signal != SIGKILL ? ACTION_SIGNAL : ACTION_CANCEL;
 
     WIRE_EACH (operand, operands) {
@@ -99,24 +111,26 @@ static bool read_request(const Settings *settings, const TextList *operands, Con
             return false;
         }
     }
+    WIRE_EACH (target, &control->targets) {
+        if (target->step && control->script_only) {
+            return error_set(error, ROTA_ERROR_INVALID, "--batch and a step exclude each other");
+        }
+    }
     return operands->len > 0 || selection_has_filter(settings) ||
            error_set(error, ROTA_ERROR_INVALID, "No job identification provided");
-}
-
-/* 7, 7_2 or 7_[2-4]. The caller frees it. */
-static char *describe(const Target *target)
-{
-    g_autofree char *tasks = ranges_format(&target->tasks);
-    uint64_t count = ranges_count(&target->tasks);
-    return count == 0   ? g_strdup_printf("%u", target->job)
-           : count == 1 ? g_strdup_printf("%u_%s", target->job, tasks)
-                        : g_strdup_printf("%u_[%s]", target->job, tasks);
 }
 
 static int report(const Settings *settings, const Control *control, const Effect *effect)
 {
     bool signals = control->action == ACTION_SIGNAL;
-    g_autofree char *id = describe(&control->targets.val[effect->target]);
+    g_autofree char *id = selection_describe(&control->targets.val[effect->target]);
+    if (control->targets.val[effect->target].step && effect->verdict == VERDICT_NO_TASK) {
+        if (!settings_find(settings, "quiet")) {
+            console_say(stderr, ERROR "Kill job error on job step id %s: Invalid job id specified",
+                        id);
+        }
+        return EXIT_NO_STEP;
+    }
     switch (effect->verdict) {
     case VERDICT_DENIED:
         console_say(stderr, ERROR "Kill job error on job id %s: Access/permission denied", id);
@@ -151,15 +165,19 @@ static int send_request(const Settings *settings, Control *control)
         return fail(error);
     }
     for (guint i = 0; settings_find(settings, "verbose") && i < control->targets.len; i++) {
-        g_autofree char *id = describe(&control->targets.val[i]);
+        g_autofree char *id = selection_describe(&control->targets.val[i]);
+        const char *kind = control->targets.val[i].step ? "step" : "job";
         if (control->action == ACTION_SIGNAL) {
-            console_say(stderr, "scancel: Signal %d to job %s", control->signal, id);
+            console_say(stderr, "scancel: Signal %d to %s %s", control->signal, kind, id);
         } else {
-            console_say(stderr, "scancel: Terminating job %s", id);
+            console_say(stderr, "scancel: Terminating %s %s", kind, id);
         }
     }
 
     if (control->targets.len == 0) {
+        if (settings_find(settings, "verbose")) {
+            console_say(stderr, ERROR "No active jobs match ALL job filters");
+        }
         return EXIT_SUCCESS;
     }
     g_auto(EffectList) effects = {0};
@@ -185,7 +203,7 @@ static int run(char **words)
         return fail(error);
     }
     if (settings_find(&settings, "help") || settings_find(&settings, "usage")) {
-        return console_help("scancel [options] [JOB[_TASKS]...]", &options, ON_LINE);
+        return console_help("scancel [options] [JOB[_TASKS][.STEP]...]", &options, ON_LINE);
     }
     if (settings_find(&settings, "version")) {
         puts(SLURM_VERSION_LINE);

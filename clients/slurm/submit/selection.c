@@ -12,6 +12,8 @@
 #include <string.h>
 #include <unistd.h>
 
+WIRE_DEFINE_AUTO(ReservationList)
+
 /* NULL, 0 and empty match anything. */
 typedef struct {
     const char *account;
@@ -19,6 +21,7 @@ typedef struct {
     const char *class_name;
     const char *queue;
     char *wckey;
+    int64_t reservation; /* its id, or -1 if there is no such */
     bool by_user;
     uid_t uid;
     unsigned states; /* a bit for each TaskState */
@@ -38,8 +41,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Filter, filter_clear)
 
 bool selection_has_filter(const Settings *settings)
 {
-    static const char *const names[] = {"account",   "jobname", "me",    "name", "nodelist",
-                                        "partition", "qos",     "state", "user", "wckey"};
+    static const char *const names[] = {"account",  "jobname",   "me",   "name",
+                                        "nodelist", "partition", "qos",  "reservation",
+                                        "state",    "user",      "wckey"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         if (settings_find(settings, names[i])) {
             return true;
@@ -52,7 +56,8 @@ static bool read_states(const char *text, unsigned *bits, GError **error)
 {
     static const char *const names[][2] = {[TASK_WAITING] = {"PENDING", "PD"},
                                            [TASK_RUNNING] = {"RUNNING", "R"},
-                                           [TASK_SUSPENDED] = {"SUSPENDED", "S"}};
+                                           [TASK_SUSPENDED] = {"SUSPENDED", "S"},
+                                           [TASK_STOPPING] = {"COMPLETING", "CG"}};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         if (!g_ascii_strcasecmp(text, names[i][0]) || !g_ascii_strcasecmp(text, names[i][1])) {
             *bits = 1U << i;
@@ -86,6 +91,17 @@ static bool fetch_default_queues(Client *client, TextList *queues, GError **erro
     return true;
 }
 
+static bool fetch_reservation(Client *client, const char *name, int64_t *id, GError **error)
+{
+    g_auto(ReservationList) all = {0};
+    bool fetched = client_call(client, PROC_GET_RESERVATIONS, NULL, &all, error);
+    *id = -1;
+    WIRE_EACH (reservation, &all) {
+        *id = g_str_equal(reservation->spec.name, name) ? reservation->id : *id;
+    }
+    return fetched;
+}
+
 static bool read_filter(Client *client, const Settings *settings, Filter *filter, GError **error)
 {
     const char *user = settings_value(settings, "user");
@@ -93,6 +109,7 @@ static bool read_filter(Client *client, const Settings *settings, Filter *filter
     const char *hosts = settings_value(settings, "nodelist");
     const char *wckey = settings_value(settings, "wckey");
     const char *name = settings_value(settings, "name");
+    const char *reservation = settings_value(settings, "reservation");
     *filter = (Filter){
         .account = settings_value(settings, "account"),
         .name = name ? name : settings_value(settings, "jobname"),
@@ -107,6 +124,7 @@ static bool read_filter(Client *client, const Settings *settings, Filter *filter
     return (!user || read_user(user, &filter->uid, error)) &&
            (!state || read_states(state, &filter->states, error)) &&
            (!hosts || hostlist_expand(hosts, &filter->hosts, error)) &&
+           (!reservation || fetch_reservation(client, reservation, &filter->reservation, error)) &&
            (!filter->queue || fetch_default_queues(client, &filter->default_queues, error));
 }
 
@@ -138,9 +156,12 @@ static bool is_on_hosts(const Filter *filter, const Running *running)
 static bool passes(const Filter *filter, const JobRow *row)
 {
     const JobView *view = row->view;
-    return (!filter->account || g_str_equal(filter->account, row->spec->account)) &&
+    return (!filter->account ||
+            g_str_equal(filter->account, text_or(row->spec->account, row->spec->project))) &&
+           (!filter->reservation || filter->reservation == row->spec->needs.reservation) &&
            (!filter->name || g_str_equal(filter->name, row->spec->name)) &&
-           (!filter->class_name || g_str_equal(filter->class_name, view->terms.class_name)) &&
+           (!filter->class_name ||
+            g_str_equal(filter->class_name, text_or(view->terms.class_name, "normal"))) &&
            (!filter->wckey || text_list_contains(&row->spec->context, filter->wckey)) &&
            (!filter->by_user || filter->uid == view->owner.uid) &&
            (!filter->states || (view->state < TASK_ENDED && filter->states >> view->state & 1)) &&
@@ -148,12 +169,25 @@ static bool passes(const Filter *filter, const JobRow *row)
            (!filter->by_host || is_on_hosts(filter, view->running));
 }
 
-static bool confirm(const JobRow *row, const RangeList *tasks, Action action)
+char *selection_describe(const Target *target)
+{
+    g_autofree char *tasks = ranges_format(&target->tasks);
+    uint64_t count = ranges_count(&target->tasks);
+    GString *id = g_string_new(NULL);
+    g_string_printf(id, "%u", target->job);
+    if (count > 0) {
+        g_string_append_printf(id, count == 1 ? "_%s" : "_[%s]", tasks);
+    }
+    if (target->step) {
+        g_string_append_printf(id, ".%u", target->step - 1);
+    }
+    return g_string_free(id, FALSE);
+}
+
+static bool confirm(const JobRow *row, const Target *target, Action action)
 {
     g_autofree char *name = text_printable(row->spec->name);
-    g_autofree char *list = ranges_format(tasks);
-    g_autofree char *id = tasks->len ? g_strdup_printf("%u_[%s]", row->view->job, list)
-                                     : g_strdup_printf("%u", row->view->job);
+    g_autofree char *id = selection_describe(target);
     char answer[64] = "";
     do {
         printf("%s job_id=%s name=%s [y/n]? ", action == ACTION_SIGNAL ? "Signal" : "Cancel", id,
@@ -187,8 +221,9 @@ static void add_row(const Filter *filter, const Target *wanted, const JobRow *ro
     if (!job_spec_is_array(row->spec)) {
         wire_clear(WIRE(RangeList), &tasks);
     }
-    if (!filter->asks || confirm(row, &tasks, control->action)) {
-        *WIRE_PUSH(&control->targets) = (Target){.job = row->view->job, .tasks = tasks};
+    const Target target = {.job = row->view->job, .tasks = tasks, .step = wanted->step};
+    if (!filter->asks || confirm(row, &target, control->action)) {
+        *WIRE_PUSH(&control->targets) = target;
         tasks = (RangeList){0};
     }
 }

@@ -198,6 +198,13 @@ def test_mail_is_sent_as_the_owner(cluster, sh, letters):
     assert " Exit Status      = 3" in end
 
 
+def test_mail_tells_how_much_of_the_time_is_gone(cluster, sh, letters):
+    sh.write("job", "#!/bin/sh\n#SBATCH --mail-type=TIME_LIMIT_50,TIME_LIMIT\nsleep 60\n")
+    sh.out("qsub -l h_rt=2 job")
+    half, end = letters(2)
+    assert "Reached 50% of time limit" in half[0] and "Aborted" in end[0]
+
+
 def test_mail_keeps_a_users_text_as_text(cluster, sh, letters):
     job = cluster.sbatch(sh, "--mail-type=FAIL --mail-user=-Xlog -J '~!id'", "exit 1")
     (letter,) = letters(1)

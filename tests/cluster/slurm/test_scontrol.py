@@ -112,6 +112,7 @@ def test_some_tasks_can_be_released(slurm, sh):
     slurm.await_field(job, "%K", "2,4")
 
 
+@pytest.mark.differs("scontrol update changes an array's waiting tasks together, and of a running task only TimeLimit.")
 def test_one_task_cannot_change_its_whole_array(slurm, sh):
     job = slurm.submit("-H -J fit -a 1-2")
     assert "only be changed together" in sh.run(f"scontrol update JobId={job}_1 JobName=other").stderr
@@ -144,10 +145,11 @@ def test_ping(sh):
     ("show nonesuch", "invalid entity:nonesuch for keyword:show"),
     ("hold", "too few arguments for keyword:hold"),
     ("show job 999999", "Invalid job id specified"),
-    ("update JobId=1", "No changes specified"),
     ("update NodeName=node1 State=DRAIN Reason=mine", "Invalid user id"),
-    ("update PartitionName=all.q Colour=red", "not supported: Colour=red"),
-    ("reconfigure", "reconfigure is not supported"),
+    ("update PartitionName=all.q Colour=red", "Colour=red"),
+    ("reconfigure", "slurm_reconfigure error: Invalid user id"),
+    ("delete colour=red", "Invalid deletion entity: colour=red"),
+    ("update PartitionName=all.q State=DOWN", "slurm_update error: Invalid user id"),
 ])
 def test_a_mistake_is_named(sh, words, message):
     done = sh.run(f"scontrol {words}")
