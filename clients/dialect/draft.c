@@ -46,7 +46,6 @@ void draft_start(Draft *draft, Dialect dialect, Dialect command_dialect)
     draft->export_all = true;
     draft_set_workdir(draft, ".");
     spec->needs.default_queue = true;
-    spec->account_is_project = true;
     spec->workdir_optional = true;
     spec->join_output = true;
     spec->truncate_output = true;
@@ -188,6 +187,7 @@ bool draft_set_name(Draft *draft, const char *value, GError **error)
 bool draft_set_account(Draft *draft, const char *value, G_GNUC_UNUSED GError **error)
 {
     text_set(&draft->spec.account, value);
+    draft->spec.account_is_project = draft->current->dialect == DIALECT_SLURM;
     return true;
 }
 

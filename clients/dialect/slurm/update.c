@@ -69,7 +69,6 @@ bool slurm_update_apply(JobSpec *spec, const JobView *view, const char *assignme
         text_set(&draft.spec.needs.class_name, view->terms.class_name);
         draft_drop_requests(&draft, names_the_class);
     }
-    draft.spec.account_is_project |= g_str_equal(option->name, "account");
     settings_add(&draft.settings, DIALECT_SLURM, option, value, key);
     bool applied = draft_apply(&draft, error) && draft_finish(&draft, error);
     *spec = draft.spec;

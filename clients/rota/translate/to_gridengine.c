@@ -182,7 +182,7 @@ static void write_mail_events(Rewrite *rewrite, const Draft *draft,
                               G_GNUC_UNUSED const Setting *setting)
 {
     uint32_t events = draft->spec.mail_events;
-    if (events & (MAIL_TIME_50 | MAIL_TIME_80 | MAIL_TIME_90)) {
+    if (events & (MAIL_TIME_50 | MAIL_TIME_80 | MAIL_TIME_90 | MAIL_TIMEOUT)) {
         rewrite_keep(rewrite, NULL, "a part of it has no counterpart");
     }
     rewrite_emit(rewrite, "-m", "%s%s%s%s", events & MAIL_BEGIN ? "b" : "",

@@ -20,8 +20,10 @@ static bool run_shell(const struct passwd *user, const char *path, GError **erro
     start = g_environ_setenv(start, "LOGNAME", user->pw_name, TRUE);
     start = g_environ_setenv(start, "SHELL", shell, TRUE);
 
-    /* A dash as its name makes any shell a login shell; csh takes no -l beside -c. */
-    const char *words[] = {shell, "-sh", "-c", command, NULL};
+    /* A dash before its name makes any shell a login shell; csh takes no -l beside -c. */
+    g_autofree char *base = g_path_get_basename(shell);
+    g_autofree char *name = g_strconcat("-", base, NULL);
+    const char *words[] = {shell, name, "-c", command, NULL};
     int status = 0;
     return g_spawn_sync(NULL, (char **)words, start,
                         G_SPAWN_FILE_AND_ARGV_ZERO | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL,

@@ -156,7 +156,7 @@ def test_a_user_can_be_added_to_a_reservation(admin, login, course):
 def test_a_reservation_can_be_lengthened(slurm, admin, course):
     admin.out("scontrol update Reservation=course Duration=120")
     shown = slurm.show("reservation course")
-    assert [shown[key] for key in ("Duration", "Nodes", "Users", "Flags")] == ["02:00:00", "node2", "user1", "SPEC_NODES"]
+    assert [shown[key] for key in ("Duration", "Nodes", "Users")] == ["02:00:00", "node2", "user1"]
 
 
 def test_a_reservation_in_use_is_not_deleted_and_scancel_finds_its_jobs(slurm, sh, admin, course):

@@ -1,4 +1,4 @@
-"""The manual's pages on Grid Engine say what the commands and the tests do."""
+"""The manual's pages on Grid Engine and Slurm say what the commands and the tests do."""
 
 import re
 from pathlib import Path
@@ -6,14 +6,15 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[3]
-COMMANDS = {line.split()[0] for line in (ROOT / "tests/cluster/gridengine/options.txt").read_text().splitlines()[1:]}
+LISTS = ROOT.glob("tests/cluster/*/options.txt")
+COMMANDS = {line.split()[0] for path in LISTS for line in path.read_text().splitlines()[1:]} | {"seff"}
 
 
 def test_the_generated_pages_are_fresh(admin):
-    admin.out(f"{ROOT}/scripts/gridengine-docs --check", env={"BUILD_DIR": ""})
+    admin.out(f"{ROOT}/scripts/dialect-docs --check", env={"BUILD_DIR": ""})
 
 
-def test_nine_options_in_ten_are_honoured():
+def test_nine_of_grid_engines_options_in_ten_are_honoured():
     total, honoured = re.search(r"\| all \| (\d+) \| (\d+)", (ROOT / "docs/gridengine-options.md").read_text()).groups()
     assert int(honoured) >= 0.9 * int(total)
 
