@@ -240,6 +240,7 @@ bool gridengine_set_export_all(Draft *draft, G_GNUC_UNUSED const char *value,
 bool gridengine_set_project(Draft *draft, const char *value, G_GNUC_UNUSED GError **error)
 {
     text_set(&draft->spec.project, g_ascii_strcasecmp(value, "NONE") == 0 ? NULL : value);
+    draft->spec.account_is_project = false;
     return true;
 }
 
