@@ -92,7 +92,7 @@ static bool check_numbers(const JobSpec *spec, GError **error)
     } numbers[] = {
         {"the dialect", spec->dialect, 0, DIALECT_SLURM},
         {"the command's dialect", spec->command_dialect, 0, DIALECT_SLURM},
-        {"the start mode", spec->start_mode, 0, START_LOGIN},
+        {"the start mode", spec->start_mode, 0, START_TASKS},
         {"the priority", spec->priority, JOB_MIN_PRIORITY, JOB_MAX_PRIORITY},
         {"the begin time", spec->begin_ms, 0, max_time_ms},
         {"the time by which it should start", spec->deadline_ms, 0, max_time_ms},

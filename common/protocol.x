@@ -166,7 +166,8 @@ enum StartMode {
     START_COMMAND = 2,        /* there is no script: `command` and its arguments are executed */
     START_COMMAND_IN_SHELL = 3,/* they are joined by spaces and given to the shell's -c */
     START_SCRIPT_AS_QUEUE_SAYS = 4, /* by QueueSetup.shell_mode */
-    START_LOGIN = 5           /* the owner's login shell */
+    START_LOGIN = 5,          /* the owner's login shell */
+    START_TASKS = 6           /* rota-tasks, which the attached command directs; `command` is for show */
 };
 
 /* A job or step whose standard streams are a command's, which listens for it there. */

@@ -86,3 +86,18 @@ char *ranges_format(const RangeList *ranges)
     }
     return g_string_free(text, FALSE);
 }
+
+char *ranges_fold_counts(const uint32_t *counts, guint length)
+{
+    GString *text = g_string_new(NULL);
+    for (guint start = 0, end = 0; start < length; start = end) {
+        while (end < length && counts[end] == counts[start]) {
+            end++;
+        }
+        g_string_append_printf(text, "%s%u", start ? "," : "", counts[start]);
+        if (end - start > 1) {
+            g_string_append_printf(text, "(x%u)", end - start);
+        }
+    }
+    return g_string_free(text, FALSE);
+}

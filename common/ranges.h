@@ -40,3 +40,6 @@ bool ranges_check(const RangeList *ranges, GError **error);
 
 /* "1-9:2,20-22,30". The caller frees it. */
 char *ranges_format(const RangeList *ranges);
+
+/* 4, 4, 1 as "4(x2),1". The caller frees it. */
+char *ranges_fold_counts(const uint32_t *counts, guint length);

@@ -14,6 +14,9 @@
 #include <netdb.h>
 #include <sys/types.h>
 
+/* The name under which commands and jobs know the cluster. */
+#define CLUSTER_NAME "rota"
+
 #define SITE_DEFAULT_PORT "6446"
 
 typedef struct {

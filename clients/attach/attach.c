@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/eventfd.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 /* For what is only a courtesy, and must not hold the user up while the qmaster is away. */
@@ -21,6 +22,8 @@ struct Attach {
     bool terminal;
     RunId run;
     sigset_t interrupts;
+    sigset_t unblocked; /* the mask as it was */
+    int taken;          /* an eventfd, set once the caller deals with signals itself */
     Channel *channel;
     Caller caller;
     int over;    /* an eventfd, set once the qmaster says that the run has ended, */
@@ -34,6 +37,7 @@ static void attach_clear(void *data)
     g_clear_error(&attach->end);
     site_free(attach->site);
     close(attach->over);
+    close(attach->taken);
 }
 
 void attach_free(Attach *attach)
@@ -45,8 +49,7 @@ void attach_free(Attach *attach)
     }
 }
 
-/* A socket must not take the place of a standard stream that the caller has closed. */
-static void fill_closed_streams(void)
+void attach_fill_closed_streams(void)
 {
     int fd = open("/dev/null", O_RDWR);
     while (fd >= 0 && fd <= STDERR_FILENO) {
@@ -57,9 +60,10 @@ static void fill_closed_streams(void)
 
 Attach *attach_new(JobSpec *spec, bool terminal, GError **error)
 {
-    fill_closed_streams();
+    attach_fill_closed_streams();
     g_autoptr(Attach) attach = g_atomic_rc_box_new(Attach);
-    *attach = (Attach){site_load(), .terminal = terminal, .over = eventfd(0, EFD_CLOEXEC)};
+    *attach = (Attach){site_load(), .terminal = terminal, .taken = eventfd(0, EFD_CLOEXEC),
+                       .over = eventfd(0, EFD_CLOEXEC)};
     attach->listener = listener_new(attach->site, error);
     if (!attach->listener) {
         return NULL;
@@ -85,13 +89,21 @@ static void cancel_job(RunId run)
 
 static void *await_interrupt(void *data)
 {
-    const Attach *attach = data;
-    int number = 0;
-    sigwait(&attach->interrupts, &number);
+    Attach *attach = data;
+    int signals = signalfd(-1, &attach->interrupts, SFD_CLOEXEC);
+    struct pollfd sources[] = {{attach->taken, POLLIN}, {signals, POLLIN}};
+    while (poll(sources, G_N_ELEMENTS(sources), -1) <= 0) {
+    }
+    struct signalfd_siginfo signal;
+    if (sources[0].revents || read(signals, &signal, sizeof signal) != sizeof signal) {
+        close(signals);
+        g_atomic_rc_box_release_full(attach, attach_clear);
+        return NULL;
+    }
     terminal_restore();
     pthread_sigmask(SIG_UNBLOCK, &attach->interrupts, NULL); /* a second one ends it at once */
     cancel_job(attach->run);
-    raise(number);
+    raise((int)signal.ssi_signo);
     return NULL;
 }
 
@@ -141,16 +153,20 @@ bool attach_follow(Attach *attach, RunId run, GError **error)
             sigaddset(&attach->interrupts, numbers[i]);
         }
     }
-    sigset_t blocked = attach->interrupts;
+    /* The threads take no signal that is the caller's. */
+    sigset_t blocked;
+    sigfillset(&blocked);
+    pthread_sigmask(SIG_SETMASK, &blocked, &attach->unblocked);
+    bool started =
+        start_thread(attach, await_interrupt, error) && start_thread(attach, await_end, error);
+    sigorset(&blocked, &attach->unblocked, &attach->interrupts);
     sigaddset(&blocked, SIGWINCH);
     sigaddset(&blocked, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
-
-    if (!start_thread(attach, await_interrupt, error) || !start_thread(attach, await_end, error)) {
+    pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+    if (!started) {
         cancel_job(run);
-        return false;
     }
-    return true;
+    return started;
 }
 
 /* ---- The session ---- */
@@ -174,11 +190,22 @@ bool attach_carry(Attach *attach, bool with_input, Outcome *outcome, GError **er
     bool ended = streams_carry(attach->channel, with_input, outcome, error);
     terminal_restore();
     g_clear_pointer(&attach->channel, channel_free);
+    attach_finish(attach, ended ? outcome : NULL);
+    return ended;
+}
 
-    /* The next command may count on the slots. A job that went back to the queue has no use. */
-    bool may_wait_again = !ended || outcome->cause == END_REQUEUED;
+Channel *attach_take(Attach *attach)
+{
+    eventfd_write(attach->taken, 1);
+    pthread_sigmask(SIG_SETMASK, &attach->unblocked, NULL);
+    return g_steal_pointer(&attach->channel);
+}
+
+/* The next command may count on the slots. A job that went back to the queue has no use. */
+void attach_finish(Attach *attach, const Outcome *outcome)
+{
+    bool may_wait_again = !outcome || outcome->cause == END_REQUEUED;
     if (may_wait_again || poll(&(struct pollfd){attach->over, POLLIN}, 1, PATIENCE_S * 1000) <= 0) {
         cancel_job(attach->run);
     }
-    return ended;
 }

@@ -10,8 +10,7 @@
  */
 #pragma once
 
-#include "common/error.h"
-#include "common/wire.h"
+#include "common/rpc/channel.h"
 
 typedef struct Attach Attach;
 
@@ -29,3 +28,12 @@ const char *attach_await(Attach *attach, GError **error);
 
 /* Returns once it has ended and its slots are free. `outcome` must hold nothing. */
 bool attach_carry(Attach *attach, bool with_input, Outcome *outcome, GError **error);
+
+/* In place of attach_carry(): hands over the channel, which must not outlast `attach`, and gives
+ * the caller its signals back. Once that is closed, attach_finish() returns when the slots are
+ * free. `outcome` is NULL if the channel broke. */
+Channel *attach_take(Attach *attach);
+void attach_finish(Attach *attach, const Outcome *outcome);
+
+/* Keeps sockets from taking the place of a standard stream that is closed. attach_new() does it. */
+void attach_fill_closed_streams(void);

@@ -4,14 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Callers that have not said who they are. One more takes the place of the oldest. */
-enum { MAX_CANDIDATES = 32 };
+enum { MAX_STRANGERS = 32 };
 
 struct Listener {
     const Site *site;
     int socket;
     char *address;
-    Channel *candidates[MAX_CANDIDATES];
+    /* Callers that have not said who they are. One more takes the place of the oldest. */
+    LIST_OF(Channel *) candidates;
     guint accepted;
 };
 
@@ -79,18 +79,27 @@ Listener *listener_new(const Site *site, GError **error)
         return NULL;
     }
     listener->address = format_address(&own, by_name);
+    listener_expect(listener, 0);
     return g_steal_pointer(&listener);
 }
 
 void listener_free(Listener *listener)
 {
     if (listener) {
-        for (size_t i = 0; i < MAX_CANDIDATES; i++) {
-            channel_free(listener->candidates[i]);
+        WIRE_EACH (candidate, &listener->candidates) {
+            channel_free(*candidate);
         }
+        g_free(listener->candidates.val);
         close(listener->socket);
         g_free(listener->address);
         g_free(listener);
+    }
+}
+
+void listener_expect(Listener *listener, guint runs)
+{
+    while (listener->candidates.len < MAX_STRANGERS + runs) {
+        WIRE_PUSH(&listener->candidates);
     }
 }
 
@@ -122,7 +131,8 @@ static void accept_candidate(Listener *listener)
 {
     int socket = accept4(listener->socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (socket >= 0) {
-        Channel **place = &listener->candidates[listener->accepted++ % MAX_CANDIDATES];
+        Channel **place =
+            &listener->candidates.val[listener->accepted++ % listener->candidates.len];
         channel_free(*place);
         *place = channel_accept(socket, listener->site);
     }
@@ -130,16 +140,19 @@ static void accept_candidate(Listener *listener)
 
 Channel *listener_await(Listener *listener, RunId run, int give_up, Caller *caller)
 {
-    enum { GIVE_UP = MAX_CANDIDATES, PORT, SOURCE_COUNT };
-    Channel **candidates = listener->candidates;
+    enum { GIVE_UP, PORT, OWN_COUNT };
+    Channel **candidates = listener->candidates.val;
+    guint count = listener->candidates.len;
+    g_autofree struct pollfd *own = g_new(struct pollfd, OWN_COUNT + count);
+    struct pollfd *sources = own + OWN_COUNT;
     for (;;) {
-        struct pollfd sources[SOURCE_COUNT] = {
-            [GIVE_UP] = {give_up, POLLIN}, [PORT] = {listener->socket, POLLIN}};
-        for (size_t i = 0; i < MAX_CANDIDATES; i++) {
+        own[GIVE_UP] = (struct pollfd){give_up, POLLIN};
+        own[PORT] = (struct pollfd){listener->socket, POLLIN};
+        for (size_t i = 0; i < count; i++) {
             sources[i] = candidates[i] ? channel_source(candidates[i]) : (struct pollfd){-1};
         }
-        poll(sources, SOURCE_COUNT, -1);
-        for (size_t i = 0; i < MAX_CANDIDATES; i++) {
+        poll(own, OWN_COUNT + count, -1);
+        for (size_t i = 0; i < count; i++) {
             bool broken = sources[i].revents &&
                           !channel_pump(candidates[i], check_caller, &(Search){run, caller}, NULL);
             if (caller->host) {
@@ -149,10 +162,10 @@ Channel *listener_await(Listener *listener, RunId run, int give_up, Caller *call
                 g_clear_pointer(&candidates[i], channel_free);
             }
         }
-        if (sources[GIVE_UP].revents) {
+        if (own[GIVE_UP].revents) {
             return NULL;
         }
-        if (sources[PORT].revents) {
+        if (own[PORT].revents) {
             accept_candidate(listener);
         }
     }

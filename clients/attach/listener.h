@@ -11,6 +11,9 @@ Listener *listener_new(const Site *site, GError **error);
 void listener_free(Listener *listener);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listener, listener_free)
 
+/* Makes room for so many runs that dial at once. */
+void listener_expect(Listener *listener, guint runs);
+
 /* host:port */
 const char *listener_address(const Listener *listener);
 

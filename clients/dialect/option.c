@@ -115,6 +115,9 @@ static bool read_single_dash(const OptionPlace *place, char ***words, Settings *
 static const Option *find_by_prefix(const OptionPlace *place, const char *word, GError **error)
 {
     g_autofree char *prefix = g_strndup(word + 2, strcspn(word + 2, "="));
+    if (g_str_equal(prefix, "cpu_bind") || g_str_equal(prefix, "mem_bind")) { /* of old */
+        g_strdelimit(prefix, "_", '-');
+    }
     const Option *found =
         find_exact(place, g_str_equal(prefix, "tasks-per-node") ? "ntasks-per-node" : prefix);
     if (found) {

@@ -99,7 +99,10 @@ static Command make_direct(const Job *job)
 bool command_make(const Job *job, const Scene *scene, Command *command, GError **error)
 {
     *command = (Command){0};
-    if (!job_has_starter(job)) {
+    if (job->launch->spec.start_mode == START_TASKS) {
+        command->program = g_build_filename(job->programs, "rota-tasks", NULL);
+        text_list_add(&command->words, "rota-tasks");
+    } else if (!job_has_starter(job)) {
         *command = make_direct(job);
     } else if (command_parse_line(job, scene, job->launch->setup.starter, &command->words, error)) {
         add_job_words(&command->words, job, job_program(job));

@@ -77,7 +77,8 @@ static inline const char *job_shell(const Job *job)
 
 static inline bool job_has_starter(const Job *job)
 {
-    return text_is_set(job->launch->setup.starter) && job->launch->spec.start_mode != START_LOGIN;
+    StartMode mode = job->launch->spec.start_mode;
+    return text_is_set(job->launch->setup.starter) && mode != START_LOGIN && mode != START_TASKS;
 }
 
 static inline const Share *job_share(const Job *job)

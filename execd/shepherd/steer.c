@@ -222,7 +222,9 @@ static void ring(Steering *steering, Alarm alarm)
         break;
     case ALARM_WARNING:
         steering->warned = true;
-        signal_job(steering, spec->warn_signal, spec->warn_script_only);
+        if (spec->warn_script_only || steering->job->launch->step) {
+            signal_job(steering, spec->warn_signal, spec->warn_script_only);
+        }
         break;
     case ALARM_SOFT_LIMIT:
         signal_job(steering, SIGUSR1, false);

@@ -76,6 +76,9 @@ static void put_step(Launch *launch, const Run *run, const StepRequest *step)
         spec->submit_dir = own->submit_dir;
         spec->workdir = own->workdir;
     }
+    if (spec->binding.strategy == BIND_NOTHING) {
+        spec->binding = own->binding;
+    }
     spec->input = own->input;
     spec->output = own->output;
     spec->error = own->error;

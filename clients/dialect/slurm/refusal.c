@@ -2,6 +2,8 @@
 
 #include "clients/console.h"
 #include "clients/dialect/slurm/limits.h"
+#include "common/hostlist.h"
+#include "common/job_spec.h"
 #include "common/text.h"
 
 #define BAD_ACCOUNT "Invalid account or account/partition combination specified"
@@ -112,4 +114,18 @@ void slurm_report_refusal(const char *command, const char *failure, const GError
         console_say(stderr, "%s: error: %s", command, limit_passed(error));
     }
     console_say(stderr, "%s%s", failure, text_or(words, error->message));
+}
+
+void slurm_report_forecast(const char *command, const Receipt *receipt)
+{
+    g_auto(TextList) hosts = {0};
+    WIRE_EACH (share, &receipt->placement.shares) {
+        text_list_add(&hosts, share->host);
+    }
+    g_autofree char *nodes = hostlist_fold(&hosts);
+    g_autoptr(GDateTime) start = g_date_time_new_from_unix_local(receipt->start_ms / 1000);
+    g_autofree char *moment = receipt->start_ms ? g_date_time_format(start, "%FT%T") : NULL;
+    console_say(stderr, "%s: Job %u to start at %s using %u processors on nodes %s in partition %s",
+                command, receipt->job, text_or(moment, "Unknown"),
+                placement_slots(&receipt->placement), nodes, receipt->placement.queue);
 }

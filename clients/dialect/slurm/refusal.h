@@ -16,3 +16,6 @@ const char *slurm_refusal(const GError *error, const JobSpec *spec);
 /* Prints Rota's own cause after "COMMAND: error: ", and then `failure` with Slurm's words. */
 void slurm_report_refusal(const char *command, const char *failure, const GError *error,
                           const JobSpec *spec);
+
+/* Prints when and where the job of a dry run would start. */
+void slurm_report_forecast(const char *command, const Receipt *receipt);

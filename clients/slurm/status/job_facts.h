@@ -4,9 +4,7 @@
 #include "clients/report/job_row.h"
 #include "clients/slurm/status/fields.h"
 #include "clients/slurm/status/notation.h"
-
-/* The name under which Slurm's commands know the cluster. */
-#define CLUSTER_NAME "rota"
+#include "common/site.h"
 
 typedef enum {
     /* Who and what */

@@ -71,22 +71,6 @@ static int await(Client *client, uint32_t job)
     return status;
 }
 
-static void tell_forecast(const Receipt *receipt)
-{
-    g_auto(TextList) hosts = {0};
-    WIRE_EACH (share, &receipt->placement.shares) {
-        text_list_add(&hosts, share->host);
-    }
-    g_autoptr(GString) nodes = g_string_new(NULL);
-    g_autoptr(GString) start = g_string_new(NULL);
-    write_hosts(nodes, &hosts);
-    write_moment(start, &(Notation){0}, receipt->start_ms);
-    console_say(stderr,
-                "sbatch: Job %u to start at %s using %u processors on nodes %s in partition %s",
-                receipt->job, text_or(start->str, "Unknown"), placement_slots(&receipt->placement),
-                nodes->str, receipt->placement.queue);
-}
-
 static int send_job(const Draft *draft, Submission *submission)
 {
     g_autoptr(GError) error = NULL;
@@ -101,7 +85,7 @@ static int send_job(const Draft *draft, Submission *submission)
         console_say(stderr, "sbatch: Warning: %s", receipt.warning);
     }
     if (draft->dry_run) {
-        tell_forecast(&receipt);
+        slurm_report_forecast("sbatch", &receipt);
         return EXIT_SUCCESS;
     }
     bool parsable = settings_find(&draft->settings, "parsable");

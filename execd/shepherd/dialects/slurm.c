@@ -1,6 +1,7 @@
 /* What a job in Slurm's dialect is told. */
 #include "common/hostlist.h"
 #include "common/ranges.h"
+#include "common/site.h"
 #include "execd/shepherd/dialects/table.h"
 #include "execd/shepherd/dialects/variables.h"
 
@@ -14,22 +15,6 @@ static const char *positive(Builder *builder, int64_t value)
 static const char *mebibytes(Builder *builder, int64_t bytes)
 {
     return bytes > 0 ? number(builder, (bytes + (1 << 20) - 1) >> 20) : NULL;
-}
-
-/* "4(x2),1" */
-static const char *fold_counts(Builder *builder, const uint32_t *counts, guint length)
-{
-    GString *text = g_string_new(NULL);
-    for (guint start = 0, end = 0; start < length; start = end) {
-        while (end < length && counts[end] == counts[start]) {
-            end++;
-        }
-        g_string_append_printf(text, "%s%u", start ? "," : "", counts[start]);
-        if (end - start > 1) {
-            g_string_append_printf(text, "(x%u)", end - start);
-        }
-    }
-    return keep(builder, g_string_free(text, FALSE));
 }
 
 typedef struct {
@@ -57,8 +42,67 @@ static Shape shape_values(Builder *builder)
         tasks[i] = MAX(MIN(room, left), 1);
         total += tasks[i];
     }
-    return (Shape){keep(builder, hostlist_fold(&hosts)), fold_counts(builder, slots, shares->len),
-                   fold_counts(builder, tasks, shares->len), total};
+    return (Shape){keep(builder, hostlist_fold(&hosts)),
+                   keep(builder, ranges_fold_counts(slots, shares->len)),
+                   keep(builder, ranges_fold_counts(tasks, shares->len)), total};
+}
+
+/* "s" and 64 bits in Crockford's base 32, which sort by age and change when the job is requeued. */
+static const char *unique_id(Builder *builder, uint32_t id)
+{
+    enum { DIGITS = 13, DIGIT_BITS = 5, RESTART_BITS = 6 };
+    const Launch *launch = builder->job->launch;
+    uint64_t bits = (uint64_t)(launch->submit_ms / 1000) << 32 | (uint32_t)(id << RESTART_BITS) |
+                    launch->restarts % (1 << RESTART_BITS);
+    char *text = g_strnfill(1 + DIGITS, 's');
+    for (int place = DIGITS; place > 0; place--, bits >>= DIGIT_BITS) {
+        text[place] = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"[bits % (1 << DIGIT_BITS)];
+    }
+    return keep(builder, text);
+}
+
+static const char *requested(const Needs *needs, const char *complex)
+{
+    WIRE_EACH (request, &needs->requests) {
+        if (!request->soft && g_str_equal(request->name, complex)) {
+            return request->value;
+        }
+    }
+    return NULL;
+}
+
+static const char *granted_gpus(Builder *builder)
+{
+    WIRE_EACH (grant, &job_share(builder->job)->grants) {
+        if (g_str_equal(grant->name, "gpu")) {
+            return keep(builder, g_strdelimit(g_strdup(grant->value), " ", ','));
+        }
+    }
+    return NULL;
+}
+
+/* A step keeps the times that srun has from its job, and gets its own variables from rota-tasks. A
+ * job that is submitted from a step must not pass for one. */
+static void outside_step_table(Builder *b, TableFunc use)
+{
+    int64_t now_s = g_get_real_time() / G_USEC_PER_SEC;
+    int64_t runtime_s = b->job->launch->terms.runtime_s;
+    const Variable table[] = {
+        {"SLURM_JOB_END_TIME",
+         runtime_s > 0 ? number(b, now_s + MIN(runtime_s, UINT32_MAX)) : NULL},
+        {"SLURM_JOB_START_TIME", number(b, now_s)},
+        {"SLURM_LAUNCH_NODE_IPADDR"},
+        {"SLURM_SRUN_COMM_HOST"},
+        {"SLURM_SRUN_COMM_PORT"},
+        {"SLURM_STEPID"},
+        {"SLURM_STEP_ID"},
+        {"SLURM_STEP_LAUNCHER_PORT"},
+        {"SLURM_STEP_NODELIST"},
+        {"SLURM_STEP_NUM_NODES"},
+        {"SLURM_STEP_NUM_TASKS"},
+        {"SLURM_STEP_TASKS_PER_NODE"},
+    };
+    use(b, table, b->job->launch->step ? 0 : G_N_ELEMENTS(table));
 }
 
 void slurm_table(Builder *b, TableFunc use)
@@ -82,19 +126,25 @@ void slurm_table(Builder *b, TableFunc use)
         {"SLURM_ARRAY_TASK_MAX", array.last},
         {"SLURM_ARRAY_TASK_MIN", array.first},
         {"SLURM_ARRAY_TASK_STEP", array.step},
+        {"SLURM_CLUSTER_NAME", CLUSTER_NAME},
         {"SLURM_CPUS_ON_NODE", number(b, shares->val->slots)},
         {"SLURM_CPUS_PER_TASK", positive(b, needs->slots_per_task)},
+        {"SLURM_GPUS_ON_NODE", requested(needs, "gpu")},
         {"SLURM_GTIDS", "0"},
         {"SLURM_JOBID", id},
-        {"SLURM_JOB_ACCOUNT", text_or(spec->account, NULL)},
+        {"SLURM_JOB_ACCOUNT", text_or(spec->account, text_or(spec->project, NULL))},
+        {"SLURM_JOB_CONSTRAINTS", text_or(needs->constraint, NULL)},
         {"SLURM_JOB_CPUS_PER_NODE", shape.slots_by_host},
         {"SLURM_JOB_GID", number(b, job->account->gid)},
+        {"SLURM_JOB_GPUS", granted_gpus(b)},
         {"SLURM_JOB_ID", id},
         {"SLURM_JOB_NAME", spec->name},
         {"SLURM_JOB_NODELIST", shape.hosts},
         {"SLURM_JOB_NUM_NODES", number(b, shares->len)},
         {"SLURM_JOB_PARTITION", launch->placement.queue},
         {"SLURM_JOB_QOS", text_or(terms->class_name, "normal")},
+        {"SLURM_JOB_RESERVATION", text_or(needs->reservation_name, NULL)},
+        {"SLURM_JOB_SLUID", unique_id(b, launch->alias ? launch->alias : launch->run.job)},
         {"SLURM_JOB_UID", number(b, job->account->uid)},
         {"SLURM_JOB_USER", job->account->user},
         {"SLURM_LOCALID", "0"},
@@ -103,17 +153,22 @@ void slurm_table(Builder *b, TableFunc use)
         {"SLURM_NNODES", number(b, shares->len)},
         {"SLURM_NODEID", "0"},
         {"SLURM_NODELIST", shape.hosts},
+        {"SLURM_NODE_ALIASES", "(null)"},
         {"SLURM_NPROCS", tasks},
         {"SLURM_NTASKS", tasks},
         {"SLURM_NTASKS_PER_NODE", positive(b, needs->tasks_per_host)},
+        {"SLURM_PRIO_PROCESS", number(b, launch->setup.nice)},
         {"SLURM_PROCID", "0"},
         {"SLURM_RESTART_COUNT", positive(b, launch->restarts)},
         {"SLURM_SUBMIT_DIR", spec->submit_dir},
         {"SLURM_SUBMIT_HOST", launch->submit_host},
         {"SLURM_TASKS_PER_NODE", shape.tasks_by_host},
         {"SLURM_TASK_PID", number(b, getpid())},
+        {"SLURM_TOPOLOGY_ADDR", job->host},
+        {"SLURM_TOPOLOGY_ADDR_PATTERN", "node"},
     };
     use(b, table, G_N_ELEMENTS(table));
+    outside_step_table(b, use);
 }
 
 char *variables_closing_line(const Job *job, const Outcome *outcome)
