@@ -98,3 +98,15 @@ void listing_sort(Listing *listing, int (*compare)(const JobRow *one, const JobR
     g_qsort_with_data(listing->val, (int)listing->len, sizeof(JobRow),
                       (GCompareDataFunc)(void (*)(void))compare, NULL);
 }
+
+bool run_measure(Client *client, RunId run, Usage *usage, bool *measured, GError **error)
+{
+    g_autoptr(GError) refusal = NULL;
+    *measured = client_call(client, PROC_MEASURE, &run, usage, &refusal);
+    if (*measured || refusal->code == ROTA_ERROR_WRONG_STATE ||
+        refusal->code == ROTA_ERROR_NO_JOB) {
+        return true;
+    }
+    g_propagate_error(error, g_steal_pointer(&refusal));
+    return false;
+}

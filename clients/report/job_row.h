@@ -38,3 +38,7 @@ void listing_filter(Listing *listing, bool (*keep)(const JobRow *row, const void
 
 /* A stable sort. */
 void listing_sort(Listing *listing, int (*compare)(const JobRow *one, const JobRow *other));
+
+/* Asks what a live run has used so far. If it has ended or its host is down, this succeeds with
+ * *measured false. Only the owner and the managers may ask. */
+bool run_measure(Client *client, RunId run, Usage *usage, bool *measured, GError **error);

@@ -10,6 +10,7 @@ typedef struct {
     char **words;
     guint count;
     bool on_one_line;
+    bool detailed;
     bool quiet;
 } Call;
 
@@ -18,7 +19,7 @@ typedef bool Keyword(const Call *call, GError **error);
 
 /* show.c */
 Keyword show_jobs, show_nodes, show_partitions, show_licenses, show_reservations, show_config, ping;
-Keyword show_hostnames, show_hostlist, show_hostlist_sorted;
+Keyword show_hostnames, show_hostlist, show_hostlist_sorted, show_steps;
 
 /* jobs.c */
 Keyword hold_jobs, hold_jobs_as_user, release_jobs, suspend_jobs, resume_jobs, requeue_jobs;

@@ -2,7 +2,7 @@
 
 #include "clients/report/command.h"
 #include "clients/slurm/status/job_facts.h"
-#include "clients/slurm/status/node_facts.h"
+#include "clients/slurm/status/reservation_facts.h"
 
 #define NONE "(null)"
 
@@ -26,16 +26,18 @@ static const Field job_fields[] = {
     {" Dependency=", JOB_DEPENDENCY, NONE},
     {"\n   Requeue=", JOB_REQUEUE, ""},
     {" Restarts=", JOB_RESTARTS, ""},
-    {" BatchFlag=1 Reboot=0 ExitCode=", JOB_EXIT_CODE, ""},
+    {" BatchFlag=", JOB_IS_BATCH, ""},
+    {" Reboot=0 ExitCode=", JOB_EXIT_CODE, ""},
+    {"\n   DerivedExitCode=", JOB_DERIVED_EXIT_CODE, .flags = FIELD_DETAIL},
     {"\n   RunTime=", JOB_ELAPSED, ""},
     {" TimeLimit=", JOB_TIME_LIMIT, ""},
-    {" TimeMin=N/A", NO_FACT, ""},
+    {" TimeMin=", JOB_TIME_MIN, "N/A"},
     {"\n   SubmitTime=", JOB_SUBMIT_TIME, ""},
     {" EligibleTime=", JOB_ELIGIBLE_TIME, "Unknown"},
     {"\n   AccrueTime=", JOB_ELIGIBLE_TIME, "Unknown"},
     {"\n   StartTime=", JOB_EXPECTED_START, "Unknown"},
     {" EndTime=", JOB_EXPECTED_END, "Unknown"},
-    {" Deadline=N/A", NO_FACT, ""},
+    {" Deadline=", JOB_DEADLINE, "N/A"},
     {"\n   SuspendTime=None SecsPreSuspend=0 LastSchedEval=", JOB_START_TIME, "Unknown"},
     {" Scheduler=Main", NO_FACT, ""},
     {"\n   Partition=", JOB_PARTITION, NONE},
@@ -53,28 +55,52 @@ static const Field job_fields[] = {
     {"\n   TRES=", JOB_TRES, ""},
     {"\n   Socks/Node=* NtasksPerN:B:S:C=", JOB_TASKS_PER_NODE, ""},
     {":0:*:* CoreSpec=*", NO_FACT, ""},
+    {"\n   ", JOB_SHARES, .flags = FIELD_DETAIL | FIELD_LINES},
     {"\n   MinCPUsNode=", JOB_MIN_CPUS, ""},
     {" MinMemoryCPU=", JOB_MEMORY_PER_CPU},
     {" MinMemoryNode=", JOB_MEMORY_PER_NODE},
-    {" MinTmpDiskNode=0", NO_FACT, ""},
+    {" MinTmpDiskNode=", JOB_TMP_DISK, ""},
     {"\n   Features=", JOB_FEATURES, NONE},
     {" DelayBoot=00:00:00", NO_FACT, ""},
+    {"\n   Reservation=", JOB_RESERVATION},
     {"\n   OverSubscribe=", JOB_OVERSUBSCRIBE, ""},
     {" Contiguous=0 Licenses=", JOB_LICENSES, NONE},
     {" Network=(null)", NO_FACT, ""},
     {"\n   Command=", JOB_COMMAND, NONE},
     {"\n   WorkDir=", JOB_WORKDIR, ""},
     {"\n   Comment=", JOB_COMMENT},
-    {"\n   StdErr=", JOB_STDERR, ""},
-    {"\n   StdIn=", JOB_STDIN, ""},
-    {"\n   StdOut=", JOB_STDOUT, ""},
+    {"\n   StdErr=", JOB_STDERR},
+    {"\n   StdIn=", JOB_STDIN},
+    {"\n   StdOut=", JOB_STDOUT},
     {"\n   Power=", NO_FACT, ""},
+    {"\n   TresPerJob=", JOB_GRES_PER_JOB},
     {"\n   TresPerNode=", JOB_GRES},
+    {"\n   TresPerTask=", JOB_GRES_PER_TASK},
     {"\n   MailUser=", JOB_MAIL_USER},
     {" MailType=", JOB_MAIL_TYPE},
 };
 
 const FieldTable job_record = {"job", job_write_fact, job_fields, G_N_ELEMENTS(job_fields)};
+
+static const Field step_fields[] = {
+    {"StepId=", JOB_ID, ""},
+    {" UserId=", JOB_UID, ""},
+    {" StartTime=", JOB_START_TIME, ""},
+    {" TimeLimit=", JOB_TIME_LIMIT, ""},
+    {"\n   State=", JOB_STATE, ""},
+    {" Partition=", JOB_PARTITION, ""},
+    {" NodeList=", JOB_NODES, ""},
+    {"\n   Nodes=", JOB_NODE_COUNT, ""},
+    {" CPUs=", JOB_CPUS, ""},
+    {" Tasks=", JOB_TASKS, ""},
+    {" Name=", JOB_NAME, ""},
+    {" Network=(null)", NO_FACT, ""},
+    {"\n   TRES=", JOB_TRES, ""},
+    {"\n   ResvPorts=(null)", NO_FACT, ""},
+    {"\n   CPUFreqReq=Default", NO_FACT, ""},
+};
+
+const FieldTable step_record = {"step", job_write_fact, step_fields, G_N_ELEMENTS(step_fields)};
 
 static const Field node_fields[] = {
     {"NodeName=", NODE_NAME, ""},
@@ -87,6 +113,7 @@ static const Field node_fields[] = {
     {"\n   AvailableFeatures=", NODE_FEATURES, NONE},
     {"\n   ActiveFeatures=", NODE_FEATURES, NONE},
     {"\n   Gres=", NODE_GRES, NONE},
+    {"\n   GresUsed=", NODE_GRES_USED, .flags = FIELD_DETAIL},
     {"\n   NodeAddr=", NODE_NAME, ""},
     {" NodeHostName=", NODE_NAME, ""},
     {" Version=", NO_FACT, SLURM_VERSION},
@@ -98,7 +125,8 @@ static const Field node_fields[] = {
     {" Boards=1", NO_FACT, ""},
     {"\n   State=", NODE_STATE_FLAGS, ""},
     {" ThreadsPerCore=", NODE_THREADS, ""},
-    {" TmpDisk=0 Weight=1 Owner=N/A MCS_label=N/A", NO_FACT, ""},
+    {" TmpDisk=", NODE_TMP_DISK, ""},
+    {" Weight=1 Owner=N/A MCS_label=N/A", NO_FACT, ""},
     {"\n   Partitions=", NODE_PARTITIONS},
     {"\n   BootTime=", NODE_BOOT_TIME, "None"},
     {"\n   CfgTRES=", NODE_TRES, ""},
@@ -121,7 +149,8 @@ static const Field partition_fields[] = {
     {"\n   PriorityJobFactor=1 PriorityTier=1 RootOnly=NO ReqResv=NO OverSubscribe=NO", NO_FACT,
      ""},
     {"\n   OverTimeLimit=NONE PreemptMode=OFF", NO_FACT, ""},
-    {"\n   State=UP TotalCPUs=", NODE_TOTAL_CPUS, ""},
+    {"\n   State=", PARTITION_STATE, ""},
+    {" TotalCPUs=", NODE_TOTAL_CPUS, ""},
     {" TotalNodes=", NODE_COUNT, ""},
     {" SelectTypeParameters=NONE", NO_FACT, ""},
     {"\n   JobDefaults=(null)", NO_FACT, ""},
@@ -131,3 +160,26 @@ static const Field partition_fields[] = {
 
 const FieldTable partition_record = {"partition", node_write_fact, partition_fields,
                                      G_N_ELEMENTS(partition_fields)};
+
+static const Field reservation_fields[] = {
+    {"ReservationName=", RESERVATION_NAME, ""},
+    {" StartTime=", RESERVATION_START, ""},
+    {" EndTime=", RESERVATION_END, ""},
+    {" Duration=", RESERVATION_DURATION, ""},
+    {"\n   Nodes=", RESERVATION_NODES, NONE},
+    {" NodeCnt=", RESERVATION_NODE_COUNT, ""},
+    {" CoreCnt=", RESERVATION_CPUS, ""},
+    {" Features=", RESERVATION_FEATURES, NONE},
+    {" PartitionName=", RESERVATION_PARTITION, NONE},
+    {" Flags=", RESERVATION_FLAGS, ""},
+    {"\n   TRES=cpu=", RESERVATION_CPUS, ""},
+    {"\n   Users=", RESERVATION_USERS, NONE},
+    {" Groups=(null) Accounts=", RESERVATION_ACCOUNTS, NONE},
+    {" Licenses=", RESERVATION_LICENSES, NONE},
+    {" State=", RESERVATION_STATE, ""},
+    {" BurstBuffer=(null) Watts=n/a", NO_FACT, ""},
+    {"\n   MaxStartDelay=(null)", NO_FACT, ""},
+};
+
+const FieldTable reservation_record = {"reservation", reservation_write_fact, reservation_fields,
+                                       G_N_ELEMENTS(reservation_fields)};

@@ -3,4 +3,4 @@
 
 #include "clients/slurm/status/fields.h"
 
-extern const FieldTable job_record, node_record, partition_record;
+extern const FieldTable job_record, step_record, reservation_record, node_record, partition_record;

@@ -20,12 +20,14 @@ static Keyword update, create, delete, print_version;
 static const KeywordRow keywords[] = {
     {"show jobs", 1, "[JOB]", show_jobs, "describe jobs"},
     {"show jobid", 4, "[JOB]", show_jobs, "the same"},
+    {"show steps", 1, "[JOB[.STEP]]", show_steps, "describe running steps"},
     {"show nodes", 1, "[NODES]", show_nodes, "describe nodes"},
     {"show nodename", 5, "[NODES]", show_nodes, "the same"},
     {"show partitions", 1, "[NAME]", show_partitions, "describe partitions"},
     {"show partitionname", 10, "[NAME]", show_partitions, "the same"},
     {"show licenses", 1, "[NAME]", show_licenses, "the cluster-wide consumables"},
-    {"show reservations", 1, "", show_reservations, "say that there are none"},
+    {"show reservations", 1, "[NAME]", show_reservations, "describe reservations"},
+    {"show reservationname", 12, "[NAME]", show_reservations, "the same"},
     {"show config", 1, "", show_config, "the cluster's name and limits"},
     {"show hostnames", 5, "[NODES]", show_hostnames, "spell out node[1-3], or the job's nodes"},
     {"show hostlist", 5, "NAME,...", show_hostlist, "fold names, or those in /FILE, to node[1-3]"},
@@ -46,7 +48,6 @@ static const KeywordRow keywords[] = {
     {"ping", 3, "", ping, "tell whether the qmaster answers"},
     {"version", 4, "", print_version, "print the version of Slurm that this follows"},
 
-    {"show steps", 2, "", NULL, "a job has no step but its script; sacct shows that"},
     {"show assoc_mgr", 2, "", NULL, "Rota has no associations"},
     {"show topology", 1, "", NULL, "Rota knows no switches"},
     {"write config", 3, "", NULL, "use rota config export"},
@@ -79,7 +80,7 @@ static void print_keywords(void)
 static const Switch switches[] = {
     {"all", 'a', NULL, take_nothing, 0, "all partitions, as always"},
     {"clusters", 'M', "CLUSTER", take_cluster, 0, "this cluster"},
-    {"details", 'd', NULL, take_nothing, 0, "all that is known, as always"},
+    {"details", 'd', NULL, take_flag, AT(detailed), "show more of jobs and nodes"},
     {"federation", 0, NULL, NULL, 0, "Rota has no federations"},
     {"future", 'F', NULL, take_nothing, 0, "nodes that have never answered too, as always"},
     {"hide", 0, NULL, take_nothing, 0, "leave out hidden partitions, of which there are none"},

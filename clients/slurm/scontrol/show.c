@@ -3,7 +3,7 @@
 #include "clients/slurm/scontrol/keywords.h"
 #include "clients/slurm/scontrol/records.h"
 #include "clients/slurm/status/job_search.h"
-#include "clients/slurm/status/node_facts.h"
+#include "clients/slurm/status/reservation_facts.h"
 #include "common/hostlist.h"
 #include "common/job_spec.h"
 #include "common/site.h"
@@ -14,6 +14,11 @@
 #include <string.h>
 
 enum { PING_PATIENCE_S = 2 };
+
+static RecordStyle style_of(const Call *call)
+{
+    return (call->on_one_line ? RECORD_ONE_LINE : 0) | (call->detailed ? RECORD_DETAILED : 0);
+}
 
 static bool report_none(const Call *call, const char *message)
 {
@@ -39,7 +44,7 @@ static bool print_jobs(const Call *call, JobSearch *search, GError **error)
         return false;
     }
     WIRE_EACH (row, &search->rows) {
-        fields_print_record(&job_record, &search->context, row, call->on_one_line);
+        fields_print_record(&job_record, &search->context, row, style_of(call));
     }
     if (search->rows.len > 0) {
         return true;
@@ -53,64 +58,78 @@ static bool print_jobs(const Call *call, JobSearch *search, GError **error)
 
 bool show_jobs(const Call *call, GError **error)
 {
-    JobSearch search = {.ended = true, .context.notation.full_durations = true};
+    JobSearch search = {
+        .ended = true, .steps = call->detailed, .context.notation.full_durations = true};
     bool shown = print_jobs(call, &search, error);
     job_search_clear(&search);
     return shown;
 }
 
-static NodeContext node_context(const ClusterView *cluster)
+bool show_steps(const Call *call, GError **error)
 {
-    NodeContext context = {{.full_durations = true}, *cluster};
-    notation_read_environment(&context.notation);
-    return context;
+    g_auto(JobSearch) search = {.steps = true, .context.notation.full_durations = true};
+    if ((call->count > 0 && !take_jobs(&search, call->words[0], error)) ||
+        !job_search_run(&search, call->client, error)) {
+        return false;
+    }
+    g_auto(Listing) steps = {0};
+    WIRE_EACH (job, &search.rows) {
+        job_search_add_steps(&search, job, &steps);
+    }
+    listing_filter(&steps, row_is_live, NULL);
+    WIRE_EACH (step, &steps) {
+        fields_print_record(&step_record, &search.context, step, style_of(call));
+    }
+    if (steps.len > 0 || call->count == 0) {
+        return steps.len > 0 || report_none(call, "No steps in the system");
+    }
+    return search.known ? report_missing("Job step", call->words[0])
+                        : complain(error, "slurm_get_job_steps error: Invalid job id specified");
 }
 
 bool show_nodes(const Call *call, GError **error)
 {
-    g_auto(ClusterView) cluster = {0};
+    g_auto(NodeContext) context = {{.full_durations = true}};
     g_auto(TextList) names = {0};
     if ((call->count > 0 && !hostlist_expand(call->words[0], &names, error)) ||
-        !client_call(call->client, PROC_GET_CLUSTER, NULL, &cluster, error)) {
+        !node_context_fetch(&context, call->client, error)) {
         return false;
     }
     g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal);
-    WIRE_EACH (host, &cluster.hosts) {
+    WIRE_EACH (host, &context.cluster.hosts) {
         g_hash_table_insert(hosts, host->name, host);
         if (call->count == 0) {
             text_list_add(&names, host->name);
         }
     }
-    NodeContext context = node_context(&cluster);
     WIRE_EACH (name, &names) {
         g_autoptr(GPtrArray) one = g_ptr_array_new();
         g_ptr_array_add(one, g_hash_table_lookup(hosts, *name));
         if (!one->pdata[0]) {
             return report_missing("Node", *name);
         }
-        fields_print_record(&node_record, &context, &(NodeGroup){NULL, one}, call->on_one_line);
+        fields_print_record(&node_record, &context, &(NodeGroup){NULL, one}, style_of(call));
     }
     return names.len > 0 || report_none(call, "No nodes in the system");
 }
 
 bool show_partitions(const Call *call, GError **error)
 {
-    g_auto(ClusterView) cluster = {0};
-    if (!client_call(call->client, PROC_GET_CLUSTER, NULL, &cluster, error)) {
+    g_auto(NodeContext) context = {{.full_durations = true}};
+    if (!node_context_fetch(&context, call->client, error)) {
         return false;
     }
-    NodeContext context = node_context(&cluster);
     bool found = false;
-    WIRE_EACH (queue, &cluster.queues) {
+    WIRE_EACH (queue, &context.cluster.queues) {
         if (call->count > 0 && !g_str_equal(queue->name, call->words[0])) {
             continue;
         }
         g_autoptr(GPtrArray) hosts = g_ptr_array_new();
         WIRE_EACH (share, &queue->hosts) {
-            g_ptr_array_add(hosts, &cluster.hosts.val[share->host]);
+            g_ptr_array_add(hosts, &context.cluster.hosts.val[share->host]);
         }
         fields_print_record(&partition_record, &context, &(NodeGroup){queue, hosts},
-                            call->on_one_line);
+                            style_of(call));
         found = true;
     }
     return found || (call->count > 0 ? report_missing("Partition", call->words[0])
@@ -138,9 +157,23 @@ bool show_licenses(const Call *call, GError **error)
                                      : report_none(call, "No licenses configured in Slurm."));
 }
 
-bool show_reservations(const Call *call, G_GNUC_UNUSED GError **error)
+bool show_reservations(const Call *call, GError **error)
 {
-    return report_none(call, "No reservations in the system");
+    g_auto(NodeContext) context = {0};
+    if (!node_context_fetch(&context, call->client, error)) {
+        return false;
+    }
+    bool found = false;
+    WIRE_EACH (reservation, &context.reservations) {
+        g_autoptr(GString) name = g_string_new(NULL);
+        write_reservation_name(name, reservation);
+        if (call->count == 0 || g_str_equal(name->str, call->words[0])) {
+            fields_print_record(&reservation_record, &context, reservation, style_of(call));
+            found = true;
+        }
+    }
+    return found || (call->count > 0 ? report_missing("Reservation", call->words[0])
+                                     : report_none(call, "No reservations in the system"));
 }
 
 /* The caller frees the result. */
@@ -174,10 +207,12 @@ bool show_config(const Call *call, GError **error)
     }
     g_autofree char *host = qmaster_host();
     const char *const lines[][2] = {
+        {"AccountingStorageType", "accounting_storage/slurmdbd"},
         {"AuthType", "auth/munge"},
         {"BOOT_TIME", brief_time(TIME_ISO, cluster.started_ms).text},
         {"ClusterName", CLUSTER_NAME},
         {"MaxArraySize", brief("%d", JOB_MAX_TASKS + 1).text},
+        {"MaxTasksPerNode", brief("%d", STEP_MAX_TASKS_PER_HOST).text},
         {"MinJobAge", brief("%d sec", RECENTLY_MS / 1000).text},
         {"SelectType", "select/cons_tres"},
         {"SelectTypeParameters", "CR_CPU_MEMORY"},

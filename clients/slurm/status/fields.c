@@ -219,7 +219,8 @@ bool layout_sort(const Layout *layout, const char *order, void *items, guint cou
 
 void fields_print_help(const FieldTable *table)
 {
-    printf("\nFields, by letter for --format and --sort, and by name for --Format:");
+    printf("\nFields of a %s, by letter for --format and --sort, and by name for --Format:",
+           table->subject);
     for (size_t i = 0; i < table->count; i++) {
         const Field *field = &table->fields[i];
         printf("%s%2s %-20s", i % 4 ? " " : "\n  ",
@@ -228,21 +229,26 @@ void fields_print_help(const FieldTable *table)
     putchar('\n');
 }
 
-void fields_print_record(const FieldTable *table, const void *context, const void *item,
-                         bool on_one_line)
+void fields_print(const FieldTable *table, const void *context, const void *item, RecordStyle style)
 {
     g_auto(Layout) layout = {.table = table, .context = context};
     for (const Field *field = table->fields; field < table->fields + table->count; field++) {
-        const char *text = layout_text(&layout, field, item);
-        if (!text) {
-            continue;
+        bool is_shown = style & RECORD_DETAILED || !(field->flags & FIELD_DETAIL);
+        g_autofree char *text = is_shown ? g_strdup(layout_text(&layout, field, item)) : NULL;
+        for (char *rest = text; rest;) {
+            if (style & RECORD_ONE_LINE && g_str_has_prefix(field->name, RECORD_BREAK)) {
+                printf(" %s", field->name + strlen(RECORD_BREAK));
+            } else {
+                fputs(field->name, stdout);
+            }
+            print_text(strsep(&rest, field->flags & FIELD_LINES ? "\n" : ""));
         }
-        if (on_one_line && g_str_has_prefix(field->name, RECORD_BREAK)) {
-            printf(" %s", field->name + strlen(RECORD_BREAK));
-        } else {
-            fputs(field->name, stdout);
-        }
-        print_text(text);
     }
-    fputs(on_one_line ? "\n" : "\n\n", stdout);
+}
+
+void fields_print_record(const FieldTable *table, const void *context, const void *item,
+                         RecordStyle style)
+{
+    fields_print(table, context, item, style);
+    fputs(style & RECORD_ONE_LINE ? "\n" : "\n\n", stdout);
 }

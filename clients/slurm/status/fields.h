@@ -16,6 +16,8 @@ typedef enum {
     FIELD_NEVER_CUT = 1 << 0,
     FIELD_OF_JOB = 1 << 1,  /* blank in a step's row */
     FIELD_OF_STEP = 1 << 2, /* blank in a job's row */
+    FIELD_LINES = 1 << 3,   /* in a record, its name stands before each line of its text */
+    FIELD_DETAIL = 1 << 4,  /* in a record only on request */
 } FieldFlags;
 
 typedef struct {
@@ -77,7 +79,13 @@ bool layout_sort(const Layout *layout, const char *order, void *items, guint cou
 /* Lists the letters and names, for --help. */
 void fields_print_help(const FieldTable *table);
 
-/* Prints a record whose fields' names are the text before each value, as in "\n   UserId=". A field
- * with no text and no `absent` is left out. */
+typedef enum { RECORD_ONE_LINE = 1 << 0, RECORD_DETAILED = 1 << 1 } RecordStyle;
+
+/* Prints fields whose names are the text before each value, as in "\n   UserId=". A field with no
+ * text and no `absent` is left out. */
+void fields_print(const FieldTable *table, const void *context, const void *item,
+                  RecordStyle style);
+
+/* The same, and what ends a record. */
 void fields_print_record(const FieldTable *table, const void *context, const void *item,
-                         bool on_one_line);
+                         RecordStyle style);

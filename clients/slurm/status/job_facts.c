@@ -45,9 +45,10 @@ static int64_t write_tasks(GString *text, const JobRow *row)
     return ranges_min(&row->view->tasks);
 }
 
-static int64_t write_id(GString *text, const JobContext *context, const JobRow *row, bool own)
+static int64_t write_id(GString *text, const JobRow *row, JobFact fact)
 {
     const Running *run = row->view->running;
+    bool own = fact != JOB_ID;
     int64_t id = write_number(text, own && run && run->alias ? run->alias : row->view->job);
     int64_t task = 0;
     if (!own && job_spec_is_array(row->spec)) {
@@ -55,7 +56,12 @@ static int64_t write_id(GString *text, const JobContext *context, const JobRow *
         task = write_tasks(text, row);
         write_text(text, has_one_task(row) ? "" : "]");
     }
-    write_text(text, context->as_step ? ".batch" : "");
+    if (fact == JOB_ALIAS) {
+        return id;
+    }
+    if (run && run->step_info) {
+        write_text(text, run->step ? brief(".%u", run->step - 1).text : ".batch");
+    }
     return id * ((int64_t)MAX_TASK + 1) + task;
 }
 
@@ -66,6 +72,9 @@ static char *workdir_of(const JobRow *row)
 
 static int64_t write_stream(GString *text, const JobRow *row, const Stream *stream)
 {
+    if (row->spec->attachment) {
+        return 0;
+    }
     g_autofree char *path = row_fill_path(
         row, text_or(stream->path, text_or(stream->file_name, "/dev/null")), DIALECT_SLURM);
     if (!g_path_is_absolute(path)) {
@@ -94,25 +103,31 @@ static int64_t write_mail_types(GString *text, uint32_t events)
     return 0;
 }
 
-static int64_t write_identity(const JobContext *context, const JobRow *row, JobFact fact,
-                              GString *text)
+static int64_t write_identity(G_GNUC_UNUSED const JobContext *context, const JobRow *row,
+                              JobFact fact, GString *text)
 {
     const JobView *view = row->view;
     const JobSpec *spec = row->spec;
     switch (fact) {
     case JOB_ID:
     case JOB_OWN_ID:
-        return write_id(text, context, row, fact == JOB_OWN_ID);
+    case JOB_ALIAS:
+        return write_id(text, row, fact);
     case JOB_NUMBER:
         return write_number(text, view->job);
     case JOB_ARRAY_NUMBER:
         return job_spec_is_array(spec) ? write_number(text, view->job) : 0;
     case JOB_ARRAY_TASKS:
         return job_spec_is_array(spec) ? write_tasks(text, row) : 0;
+    case JOB_ARRAY_ONE_TASK:
+    case JOB_ARRAY_MANY_TASKS:
+        return job_spec_is_array(spec) && has_one_task(row) == (fact == JOB_ARRAY_ONE_TASK)
+                   ? write_tasks(text, row)
+                   : 0;
     case JOB_ARRAY_THROTTLE:
         return spec->task_limit ? write_number(text, spec->task_limit) : 0;
     case JOB_NAME:
-        return write_text(text, context->as_step ? "batch" : spec->name);
+        return write_text(text, row_step(row) ? view->running->step_info->name : spec->name);
     case JOB_USER:
         return write_text(text, view->owner.user);
     case JOB_UID:
@@ -122,7 +137,7 @@ static int64_t write_identity(const JobContext *context, const JobRow *row, JobF
     case JOB_GID:
         return write_number(text, view->owner.gid);
     case JOB_ACCOUNT:
-        return write_text(text, spec->account);
+        return write_text(text, text_or(spec->account, spec->project));
     case JOB_COMMENT:
         return write_text(text, spec->comment);
     case JOB_SUBMIT_HOST:
@@ -144,6 +159,10 @@ static int64_t write_identity(const JobContext *context, const JobRow *row, JobF
                                                            : write_list(text, &spec->mail_to);
     case JOB_MAIL_TYPE:
         return write_mail_types(text, spec->mail_events);
+    case JOB_IS_BATCH:
+        return write_number(text, !spec->attachment);
+    case JOB_CANCELLER:
+        return write_text(text, view->ending ? view->ending->cancelled_by : NULL);
     default:
         return 0;
     }
@@ -168,13 +187,14 @@ static int64_t write_dependencies(GString *text, const JobRow *row)
     return 0;
 }
 
-static int64_t write_recorded_state(GString *text, const JobContext *context, const JobView *view)
+static int64_t write_recorded_state(GString *text, const JobRow *row, bool with_canceller)
 {
+    const JobView *view = row->view;
     if (view->state == TASK_STOPPING) {
         return write_text(text, "RUNNING");
     }
-    write_text(text, (context->as_step ? step_state(view) : job_state(view))->name);
-    if (!context->as_step && view->ending && view->ending->outcome.cause == END_CANCELLED &&
+    write_text(text, job_state(row)->name);
+    if (with_canceller && view->ending && view->ending->outcome.cause == END_CANCELLED &&
         text_is_set(view->ending->cancelled_by)) {
         g_string_append_printf(text, " by %u", view->ending->cancelled_by_uid);
     }
@@ -182,15 +202,28 @@ static int64_t write_recorded_state(GString *text, const JobContext *context, co
 }
 
 /* A signal that Rota sent shows only in the step. */
-static Outcome shown_outcome(const JobContext *context, const JobView *view)
+static Outcome shown_outcome(const JobRow *row)
 {
-    Outcome outcome = view->ending ? view->ending->outcome : (Outcome){0};
-    if (outcome.cause == END_SETUP_FAILED) {
+    Outcome outcome = row->view->ending ? row->view->ending->outcome : (Outcome){0};
+    if (outcome.cause == END_SETUP_FAILED || outcome.cause == END_TOO_LATE) {
         outcome.exit_status = MAX(1, outcome.exit_status);
-    } else if (outcome.cause != END_EXITED && !context->as_step) {
+    } else if (outcome.cause != END_EXITED && !row_step(row)) {
         outcome.exit_status = outcome.signal = 0;
     }
     return outcome;
+}
+
+static Outcome derived_outcome(const JobContext *context, const JobRow *row)
+{
+    const GPtrArray *steps = steps_of(context->steps, row);
+    Outcome worst = {0};
+    for (guint i = 0; steps && i < steps->len; i++) {
+        const Step *step = steps->pdata[i];
+        if (step->running.step && step->view.ending) {
+            worst = *outcome_worse(&worst, &step->ending.outcome);
+        }
+    }
+    return worst;
 }
 
 static int64_t write_standing(const JobContext *context, const JobRow *row, JobFact fact,
@@ -198,21 +231,24 @@ static int64_t write_standing(const JobContext *context, const JobRow *row, JobF
 {
     const JobView *view = row->view;
     int priority = view->holds ? 0 : row->spec->priority + JOB_MAX_PRIORITY;
-    Outcome outcome = shown_outcome(context, view);
+    bool derived = fact == JOB_DERIVED_EXIT_CODE || fact == JOB_DERIVED_WAIT_STATUS;
+    Outcome outcome = derived ? derived_outcome(context, row) : shown_outcome(row);
     switch (fact) {
     case JOB_STATE:
-        return write_text(text, job_state(view)->name);
+        return write_text(text, job_state(row)->name);
     case JOB_STATE_CODE:
-        return write_text(text, job_state(view)->code);
+        return write_text(text, job_state(row)->code);
+    case JOB_STATE_BARE:
     case JOB_STATE_RECORDED:
-        return write_recorded_state(text, context, view);
+        return write_recorded_state(text, row, fact == JOB_STATE_RECORDED);
     case JOB_REASON:
-        return write_text(text, job_reason(view));
+        return write_reason(text, context, row);
     case JOB_NODES_OR_REASON:
-        if (!view->waiting && g_str_equal(job_reason(view), "None")) {
+        if (!view->waiting && !job_end_reason(view)) {
             return job_write_resource(context, row, JOB_NODES, text);
         }
-        return write_text(text, brief("(%s)", job_reason(view)).text);
+        write_reason(g_string_append_c(text, '('), context, row);
+        return write_text(text, ")");
     case JOB_DEPENDENCY:
         return write_dependencies(text, row);
     case JOB_PRIORITY:
@@ -227,9 +263,11 @@ static int64_t write_standing(const JobContext *context, const JobRow *row, JobF
     case JOB_RESTARTS:
         return write_number(text, view->restarts);
     case JOB_EXIT_CODE:
+    case JOB_DERIVED_EXIT_CODE:
         return write_text(text, brief("%d:%d", outcome.exit_status, outcome.signal).text);
     case JOB_WAIT_STATUS:
-        return write_number(text, outcome.exit_status * 256 + outcome.signal);
+    case JOB_DERIVED_WAIT_STATUS:
+        return write_number(text, outcome_wait_status(&outcome));
     default:
         return 0;
     }
@@ -240,5 +278,12 @@ int64_t job_write_fact(const void *context, const void *item, int fact, GString 
     return (fact < JOB_STATE         ? write_identity
             : fact < JOB_PARTITION   ? write_standing
             : fact < JOB_SUBMIT_TIME ? job_write_resource
-                                     : job_write_time)(context, item, fact, text);
+            : fact < JOB_TOTAL_CPU   ? job_write_time
+                                     : job_write_usage)(context, item, fact, text);
+}
+
+int64_t job_number(const JobContext *context, const JobRow *row, JobFact fact)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    return job_write_fact(context, row, fact, text);
 }

@@ -1,20 +1,27 @@
 /* job_resources.c - the facts about what a job asks for and has. */
 #include "clients/slurm/status/job_facts.h"
 
+#include "clients/slurm/status/reservation_facts.h"
 #include "common/job_spec.h"
 #include "common/pattern.h"
 #include "common/text.h"
+#include "common/units.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
-static bool may_use(const Needs *needs, const QueueView *queue, bool has_default)
+bool job_may_use(const ClusterView *cluster, const Needs *needs, const QueueView *queue)
 {
     WIRE_EACH (pattern, &needs->queues) {
         g_autofree char *name = g_strndup(*pattern, strcspn(*pattern, "@"));
         if (pattern_match(text_or(name, "*"), queue->name)) {
             return true;
         }
+    }
+    bool has_default = false;
+    WIRE_EACH (each, &cluster->queues) {
+        has_default |= each->is_default;
     }
     return needs->queues.len == 0 && (queue->is_default || !needs->default_queue || !has_default);
 }
@@ -24,12 +31,8 @@ static int64_t write_partitions(GString *text, const ClusterView *cluster, const
     if (row->view->running) {
         return write_text(text, row->view->running->placement.queue);
     }
-    bool has_default = false;
     WIRE_EACH (queue, &cluster->queues) {
-        has_default |= queue->is_default;
-    }
-    WIRE_EACH (queue, &cluster->queues) {
-        if (may_use(&row->spec->needs, queue, has_default)) {
+        if (job_may_use(cluster, &row->spec->needs, queue)) {
             write_text(text, text->len ? "," : "");
             write_text(text, queue->name);
         }
@@ -37,19 +40,14 @@ static int64_t write_partitions(GString *text, const ClusterView *cluster, const
     return text->len ? 0 : write_list(text, &row->spec->needs.queues);
 }
 
-static int compare_hosts(const void *one, const void *other)
+const Reservation *job_reservation(const JobContext *context, const JobRow *row)
 {
-    return text_compare_naturally(*(char *const *)one, *(char *const *)other);
-}
-
-static int64_t write_nodes(GString *text, const Running *run)
-{
-    g_autoptr(GPtrArray) hosts = g_ptr_array_new();
-    WIRE_EACH (share, &run->placement.shares) {
-        g_ptr_array_add(hosts, share->host);
+    WIRE_EACH (reservation, &context->reservations) {
+        if (reservation->id == row->spec->needs.reservation) {
+            return reservation;
+        }
     }
-    g_ptr_array_sort(hosts, compare_hosts);
-    return write_hosts(text, &(TextList){.len = hosts->len, .val = (char **)hosts->pdata});
+    return NULL;
 }
 
 typedef struct {
@@ -58,58 +56,149 @@ typedef struct {
     int64_t memory;
 } Amounts;
 
-/* The batch step has only the first node. */
-static Amounts amounts_of(const JobContext *context, const JobRow *row)
+static int64_t times(int64_t one, int64_t other)
+{
+    int64_t product = 0;
+    return __builtin_mul_overflow(one, other, &product) ? INT64_MAX : product;
+}
+
+/* What the job leaves open, such as the count of nodes, counts as asked for once it is given. */
+static Amounts amounts_of(const JobRow *row, bool asked)
 {
     const Terms *terms = &row->view->terms;
     Amounts sum = {0};
-    if (!row->view->running) {
-        sum = (Amounts){(int64_t)row_slots(row), row_host_count(row), 0};
-        if (terms->memory_per_host
-                ? __builtin_mul_overflow(terms->memory_per_host, sum.nodes, &sum.memory)
-                : __builtin_mul_overflow(terms->memory_per_slot, sum.cpus, &sum.memory)) {
-            sum.memory = INT64_MAX;
-        }
+    if (!row->view->running || (asked && !row_step(row))) {
+        sum = (Amounts){(int64_t)needs_least_slots(&row->spec->needs), row_host_count(row), 0};
+        sum.memory = terms->memory_per_host ? times(terms->memory_per_host, sum.nodes)
+                                            : times(terms->memory_per_slot, sum.cpus);
         return sum;
     }
     WIRE_EACH (share, &row->view->running->placement.shares) {
         sum = (Amounts){sum.cpus + share->slots, sum.nodes + 1, sum.memory + share->memory};
-        if (context->as_step) {
-            break;
-        }
     }
     return sum;
 }
 
-static int64_t write_tres(GString *text, const JobContext *context, const JobRow *row,
-                          bool billing_first)
+/* Slurm's options say how often a GRES is charged, and --tmp is none. Returns 0 for other requests.
+ */
+static int64_t gres_count(const JobContext *context, const Request *request)
 {
-    Amounts amounts = amounts_of(context, row);
-    if (billing_first && !context->as_step) {
-        g_string_append_printf(text, "billing=%" PRId64 ",", amounts.cpus);
-    }
-    g_string_append_printf(text, "cpu=%" PRId64, amounts.cpus);
+    guint64 count = 0;
+    return request->scope != SCOPE_NONE && !g_str_equal(request->name, "tmp") &&
+                   !request_is_license(&context->cluster, request) &&
+                   g_ascii_string_to_unsigned(request->value, 10, 0, INT64_MAX, &count, NULL)
+               ? (int64_t)count
+               : 0;
+}
+
+TresList job_tres(const JobContext *context, const JobRow *row, bool asked)
+{
+    Amounts amounts = amounts_of(row, asked);
+    TresList list = {0};
+    *WIRE_PUSH(&list) = (Tres){"cpu", NULL, amounts.cpus};
     if (amounts.memory > 0) {
-        write_text(text, ",mem=");
-        write_size(text, &context->notation, amounts.memory, 'M');
+        *WIRE_PUSH(&list) = (Tres){"mem", NULL, amounts.memory};
     }
-    g_string_append_printf(text, ",node=%" PRId64, amounts.nodes);
-    if (!billing_first) {
-        g_string_append_printf(text, ",billing=%" PRId64, amounts.cpus);
+    *WIRE_PUSH(&list) = (Tres){"node", NULL, amounts.nodes};
+    if (!row_step(row)) {
+        *WIRE_PUSH(&list) = (Tres){"billing", NULL, amounts.cpus};
+    }
+    WIRE_EACH (request, &row->spec->needs.requests) {
+        int64_t often = request->scope == SCOPE_HOST   ? amounts.nodes
+                        : request->scope == SCOPE_SLOT ? amounts.cpus
+                                                       : 1;
+        if (gres_count(context, request) > 0) {
+            *WIRE_PUSH(&list) =
+                (Tres){"gres", request->name, times(gres_count(context, request), often)};
+        } else if (request_is_license(&context->cluster, request) && !row_step(row)) {
+            *WIRE_PUSH(&list) = (Tres){"license", request->name,
+                                       times(g_ascii_strtoll(request->value, NULL, 10), often)};
+        }
+    }
+    return list;
+}
+
+static int compare_tres(const void *one, const void *other)
+{
+    const Tres *first = one;
+    const Tres *second = other;
+    int order = strcmp(first->type, second->type);
+    return order ? order : g_strcmp0(first->name, second->name);
+}
+
+static int64_t write_tres(GString *text, const JobContext *context, const JobRow *row, JobFact fact)
+{
+    TresList list = job_tres(context, row, fact == JOB_TRES_ASKED);
+    if (fact != JOB_TRES) {
+        qsort(list.val, list.len, sizeof *list.val, compare_tres);
+    }
+    WIRE_EACH (tres, &list) {
+        g_string_append_printf(text, "%s%s%s%s=", tres > list.val ? "," : "", tres->type,
+                               tres->name ? "/" : "", text_or(tres->name, ""));
+        if (g_str_equal(tres->type, "mem")) {
+            write_size(text, &context->notation, tres->count, 'M');
+        } else {
+            write_number(text, tres->count);
+        }
+    }
+    g_free(list.val);
+    return 0;
+}
+
+static const char *request_value(const Needs *needs, const char *name)
+{
+    WIRE_EACH (request, &needs->requests) {
+        if (g_str_equal(request->name, name)) {
+            return request->value;
+        }
+    }
+    return NULL;
+}
+
+static int64_t write_gres(GString *text, const JobContext *context, const Needs *needs, Scope scope)
+{
+    WIRE_EACH (request, &needs->requests) {
+        int64_t count = request->scope == scope ? gres_count(context, request) : 0;
+        const char *type =
+            g_str_equal(request->name, "gpu") ? request_value(needs, "gpu_type") : NULL;
+        if (count > 0) {
+            g_string_append_printf(
+                text, "%sgres:%s%s%s:%" PRId64, text->len ? "," : "", request->name,
+                type ? ":" : "", text_or(type, ""),
+                times(count, scope == SCOPE_SLOT ? MAX(1, needs->slots_per_task) : 1));
+        }
     }
     return 0;
 }
 
-/* Slurm's options ask for a GRES by the host, and for a license by the job. */
-static int64_t write_requests(GString *text, const Needs *needs, Scope scope, const char *prefix)
+static int64_t write_tmp_disk(GString *text, const Notation *notation, const Needs *needs)
 {
-    WIRE_EACH (request, &needs->requests) {
-        if (request->scope == scope) {
-            g_string_append_printf(text, "%s%s%s:%s", text->len ? "," : "", prefix, request->name,
-                                   request->value);
+    int64_t bytes = 0;
+    units_parse_memory(text_or(request_value(needs, "tmp"), "0"), &bytes, NULL);
+    return write_size(text, notation, bytes, 'M');
+}
+
+static int64_t write_shares(GString *text, const Placement *placement)
+{
+    WIRE_EACH (share, &placement->shares) {
+        g_string_append_printf(text,
+                               "%s  Nodes=%s CPUs=%u Mem=%" PRId64 " GRES=", text->len ? "\n" : "",
+                               share->host, share->slots, MAX(0, share->memory) >> 20);
+        WIRE_EACH (grant, &share->grants) {
+            g_autofree char *ids = g_strdelimit(g_strdup(grant->value), " ", ',');
+            g_string_append_printf(text, "%s%s(IDX:%s)", grant > share->grants.val ? "," : "",
+                                   grant->name, ids);
         }
     }
     return 0;
+}
+
+static int64_t task_count(const JobRow *row)
+{
+    const Needs *needs = &row->spec->needs;
+    return row_step(row)                ? row->view->running->step_info->tasks
+           : row->view->terms.exclusive ? needs_least_tasks(needs)
+                                        : (int64_t)row_slots(row) / MAX(1, needs->slots_per_task);
 }
 
 int64_t job_write_resource(const JobContext *context, const JobRow *row, JobFact fact,
@@ -125,20 +214,29 @@ int64_t job_write_resource(const JobContext *context, const JobRow *row, JobFact
         return write_partitions(text, &context->cluster, row);
     case JOB_QOS:
         return write_text(text, text_or(terms->class_name, "normal"));
+    case JOB_RESERVATION:
+    case JOB_RESERVATION_ID:
+        if (fact == JOB_RESERVATION && job_reservation(context, row)) {
+            return write_reservation_name(text, job_reservation(context, row));
+        }
+        return needs->reservation ? write_number(text, needs->reservation) : 0;
     case JOB_NODES:
-        return !run               ? 0
-               : context->as_step ? write_text(text, row_first_host(row))
-                                  : write_nodes(text, run);
+        return run ? write_placement(text, &run->placement) : 0;
     case JOB_BATCH_HOST:
         return write_text(text, row_first_host(row));
     case JOB_NODE_COUNT:
-        return write_number(text, amounts_of(context, row).nodes);
+        return write_number(text, row_host_count(row));
+    case JOB_MAX_NODES:
+        return write_number(text, MAX(row_host_count(row), run ? 0 : needs->max_hosts));
+    case JOB_NODES_GIVEN:
+        return write_number(text, run ? row_host_count(row) : 0);
+    case JOB_SHARES:
+        return run ? write_shares(text, &run->placement) : 0;
     case JOB_CPUS:
-        return write_number(text, amounts_of(context, row).cpus);
+    case JOB_CPUS_ASKED:
+        return write_number(text, amounts_of(row, fact == JOB_CPUS_ASKED).cpus);
     case JOB_TASKS:
-        return write_number(text, context->as_step   ? 1
-                                  : terms->exclusive ? needs_least_tasks(needs)
-                                                     : (int64_t)row_slots(row) / cpus_per_task);
+        return write_number(text, task_count(row));
     case JOB_CPUS_PER_TASK:
         return write_number(text, cpus_per_task);
     case JOB_TASKS_PER_NODE:
@@ -158,16 +256,21 @@ int64_t job_write_resource(const JobContext *context, const JobRow *row, JobFact
                    ? 0
                    : write_size(text, notation, terms->memory_per_host, 'M');
     case JOB_MEMORY:
-        return write_size(text, notation, amounts_of(context, row).memory, 'M');
+        return write_size(text, notation, amounts_of(row, terms->memory_per_host >= 0).memory, 'M');
+    case JOB_TMP_DISK:
+        return write_tmp_disk(text, notation, needs);
     case JOB_TRES:
     case JOB_TRES_ASKED:
-        return write_tres(text, context, row, fact == JOB_TRES_ASKED);
     case JOB_TRES_GIVEN:
-        return run ? write_tres(text, context, row, true) : 0;
+        return run || fact != JOB_TRES_GIVEN ? write_tres(text, context, row, fact) : 0;
     case JOB_GRES:
-        return write_requests(text, needs, SCOPE_HOST, "gres:");
+        return write_gres(text, context, needs, SCOPE_HOST);
+    case JOB_GRES_PER_JOB:
+        return write_gres(text, context, needs, SCOPE_JOB);
+    case JOB_GRES_PER_TASK:
+        return write_gres(text, context, needs, SCOPE_SLOT);
     case JOB_LICENSES:
-        return write_requests(text, needs, SCOPE_JOB, "");
+        return write_licenses(text, &context->cluster, needs);
     case JOB_FEATURES:
         return write_text(text, needs->constraint);
     case JOB_OVERSUBSCRIBE:

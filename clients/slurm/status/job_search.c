@@ -4,6 +4,7 @@
 #include "clients/slurm/status/job_state.h"
 #include "common/hostlist.h"
 #include "common/job_spec.h"
+#include "common/ranges.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -12,10 +13,20 @@
 #include <string.h>
 
 static const JobFact criterion_facts[BY_COUNT] = {
-    [BY_ACCOUNT] = JOB_ACCOUNT, [BY_GROUP] = JOB_GROUP,         [BY_LICENSE] = JOB_LICENSES,
-    [BY_NAME] = JOB_NAME,       [BY_PARTITION] = JOB_PARTITION, [BY_QOS] = JOB_QOS,
-    [BY_STATE] = JOB_STATE,
+    [BY_ACCOUNT] = JOB_ACCOUNT,     [BY_GROUP] = JOB_GROUP,
+    [BY_LICENSE] = JOB_LICENSES,    [BY_NAME] = JOB_NAME,
+    [BY_PARTITION] = JOB_PARTITION, [BY_QOS] = JOB_QOS,
+    [BY_STATE] = JOB_STATE,         [BY_FEATURE] = JOB_FEATURES,
+    [BY_REASON] = JOB_REASON,       [BY_RESERVATION] = JOB_RESERVATION,
 };
+
+static void clear_result(JobSearch *search)
+{
+    g_clear_pointer(&search->context.steps, g_hash_table_unref);
+    wire_clear_ClusterView(&search->context.cluster);
+    wire_clear(WIRE(ReservationList), &search->context.reservations);
+    listing_clear(&search->rows);
+}
 
 void job_search_clear(JobSearch *search)
 {
@@ -28,8 +39,32 @@ void job_search_clear(JobSearch *search)
     for (Criterion by = 0; by < BY_COUNT; by++) {
         wire_clear_TextList(&search->wanted[by]);
     }
-    wire_clear_ClusterView(&search->context.cluster);
-    listing_clear(&search->rows);
+    clear_result(search);
+}
+
+/* Slurm's step for what enters a job from outside. No job here has one. */
+#define STEP_EXTERN (STEP_BATCH - 1)
+
+Brief target_name(const Target *target)
+{
+    return target->step < STEP_EXTERN
+               ? brief("%u.%u", target->job, target->step - 1)
+               : brief("%u.%s", target->job, target->step == STEP_BATCH ? "batch" : "extern");
+}
+
+static bool parse_target(const char *id, Target *target)
+{
+    g_auto(GStrv) parts = g_strsplit(id, ".", 2);
+    guint64 step = 0;
+    if (g_strcmp0(parts[1], "batch") == 0) {
+        target->step = STEP_BATCH;
+    } else if (parts[1] && g_ascii_string_to_unsigned(parts[1], 10, 0, INT32_MAX, &step, NULL)) {
+        target->step = step + 1;
+    } else if (g_strcmp0(parts[1], "extern") == 0) {
+        target->step = STEP_EXTERN;
+    }
+    return (!parts[1] || target->step) &&
+           slurm_parse_job(parts[0], &target->job, &target->tasks, NULL);
 }
 
 bool take_jobs(void *field, const char *value, GError **error)
@@ -41,12 +76,19 @@ bool take_jobs(void *field, const char *value, GError **error)
         length += strcspn(at + length, ",");
         g_autofree char *id = g_strndup(at, length);
         at += length;
-        if (g_str_has_suffix(id, ".batch")) {
-            *strrchr(id, '.') = '\0';
-        }
         Target *target = length > 0 ? WIRE_PUSH(&search->jobs) : NULL;
-        if (target && !slurm_parse_job(id, &target->job, &target->tasks, NULL)) {
+        if (target && !parse_target(id, target)) {
             return error_set(error, ROTA_ERROR_INVALID, "Invalid job id: %s", id);
+        }
+    }
+    return true;
+}
+
+bool job_search_take_operands(JobSearch *search, const TextList *operands, GError **error)
+{
+    WIRE_EACH (operand, operands) {
+        if (!take_jobs(search, *operand, error)) {
+            return false;
         }
     }
     return true;
@@ -141,7 +183,10 @@ static bool meets(const JobSearch *search, const JobRow *row, Criterion by)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     job_write_fact(&search->context, row, criterion_facts[by], text);
-    const char *separators = by == BY_PARTITION || by == BY_LICENSE ? ",:" : "";
+    const char *separators = by == BY_PARTITION || by == BY_LICENSE ? ",:"
+                             : by == BY_FEATURE                     ? "&|[]()"
+                             : by == BY_REASON                      ? ","
+                                                                    : "";
     for (char *rest = text->str; rest;) {
         if (text_list_contains(&search->wanted[by], strsep(&rest, separators))) {
             return true;
@@ -179,7 +224,7 @@ static bool is_wanted(const JobRow *row, const void *data)
 static void *run_key(const JobRow *row)
 {
     uint64_t key = (uint64_t)row->view->job << 32;
-    if (job_spec_is_array(row->spec) && row->view->running) {
+    if (row->view->running && (job_spec_is_array(row->spec) || row->view->running->step)) {
         key |= row->view->running->attempt;
     }
     return g_memdup2(&key, sizeof key);
@@ -214,13 +259,14 @@ static bool fetch_rows(JobSearch *search, Client *client, GError **error)
             *WIRE_PUSH(&ids) = target->job;
         }
     }
-    JobQuery query = {.jobs = ids, .users = search->users, .since_ms = search->since_ms};
+    JobQuery query = {
+        .jobs = ids, .users = search->users, .since_ms = search->since_ms, .steps = search->steps};
     if (!listing_fetch(&search->rows, client, PROC_LIST, &query, error)) {
         return false;
     }
     /* A plain job that is still in the queue has no last word in the history. */
     bool complete = ids.len == 1 && search->rows.len == 1 && !search->superseded &&
-                    !job_spec_is_array(search->rows.val->spec);
+                    !search->steps && !job_spec_is_array(search->rows.val->spec);
     if (search->ended && !complete) {
         if (!listing_fetch(&search->rows, client, PROC_HISTORY, &query, error)) {
             return false;
@@ -230,25 +276,96 @@ static bool fetch_rows(JobSearch *search, Client *client, GError **error)
     return true;
 }
 
+/* The history that was read lacks the early steps of a job that began before it. */
+static bool fetch_early_steps(JobSearch *search, Client *client, GError **error)
+{
+    Listing *rows = &search->rows;
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_auto(IdList) ids = {0};
+    WIRE_EACH (row, rows) {
+        const Running *run = row->view->running;
+        if (run && (!search->ended || run->start_ms < search->since_ms) &&
+            g_hash_table_add(seen, GUINT_TO_POINTER(row->view->job))) {
+            *WIRE_PUSH(&ids) = row->view->job;
+        }
+    }
+    guint kept = rows->len;
+    for (guint at = 0; at < ids.len; at += MAX_LIST) {
+        JobQuery query = {.jobs = {MIN(ids.len - at, MAX_LIST), ids.val + at}, .steps = true};
+        if (!listing_fetch(rows, client, PROC_HISTORY, &query, error)) {
+            return false;
+        }
+    }
+    for (guint i = kept; i < rows->len; i++) {
+        if (rows->val[i].view->running && rows->val[i].view->running->step) {
+            rows->val[kept++] = rows->val[i];
+        }
+    }
+    rows->len = kept;
+    return true;
+}
+
+static bool fetch_context(JobSearch *search, Client *client, GError **error)
+{
+    JobContext *context = &search->context;
+    bool cluster = false;
+    bool reservations = false;
+    WIRE_EACH (row, &search->rows) {
+        const Waiting *waiting = row->view->waiting;
+        cluster |= !row->view->running || row->spec->needs.requests.len > 0;
+        reservations |=
+            row->spec->needs.reservation || (waiting && waiting->cause == WAIT_RESERVATION);
+    }
+    return (!cluster || client_call(client, PROC_GET_CLUSTER, NULL, &context->cluster, error)) &&
+           (!reservations ||
+            client_call(client, PROC_GET_RESERVATIONS, NULL, &context->reservations, error));
+}
+
 bool job_search_run(JobSearch *search, Client *client, GError **error)
 {
     JobContext *context = &search->context;
-    listing_clear(&search->rows);
-    wire_clear_ClusterView(&context->cluster);
+    clear_result(search);
     notation_read_environment(&context->notation);
-    if (!fetch_rows(search, client, error)) {
+    if (!fetch_rows(search, client, error) ||
+        (search->steps && !fetch_early_steps(search, client, error))) {
         return false;
     }
     context->now_ms = units_now_ms();
+    context->steps = search->steps ? steps_gather(&search->rows) : NULL;
     search->known = search->rows.len > 0;
-
-    bool all_started = true;
-    WIRE_EACH (row, &search->rows) {
-        all_started = all_started && row->view->running;
-    }
-    if (!all_started && !client_call(client, PROC_GET_CLUSTER, NULL, &context->cluster, error)) {
+    if (!fetch_context(search, client, error)) {
         return false;
     }
     listing_filter(&search->rows, is_wanted, search);
     return true;
+}
+
+/* With a step of 0, whether the whole job is named. */
+static bool is_named(const JobSearch *search, const JobView *view, uint32_t step)
+{
+    WIRE_EACH (target, &search->jobs) {
+        bool is_task = target->tasks.len == 0 || !view->running ||
+                       ranges_contain(&target->tasks, view->tasks.val->first);
+        bool is_job = target->job == view->job
+                          ? is_task
+                          : view->running && target->job == view->running->alias;
+        if (is_job && target->step == step) {
+            return true;
+        }
+    }
+    return search->jobs.len == 0;
+}
+
+bool job_search_add_steps(const JobSearch *search, const JobRow *job, Listing *steps)
+{
+    bool whole = is_named(search, job->view, 0);
+    const GPtrArray *all = steps_of(search->context.steps, job);
+    for (guint i = 0; all && i < all->len; i++) {
+        const Step *step = all->pdata[i];
+        if ((whole || is_named(search, job->view, step_number(step))) &&
+            (search->hosts.len == 0 || uses_hosts(&step->view, &search->hosts))) {
+            *WIRE_PUSH(steps) = step->row;
+        }
+    }
+    return whole;
 }

@@ -7,11 +7,14 @@
 /* Facts by which a search can choose. */
 typedef enum {
     BY_ACCOUNT,
+    BY_FEATURE,
     BY_GROUP,
     BY_LICENSE,
     BY_NAME,
     BY_PARTITION,
     BY_QOS,
+    BY_REASON,
+    BY_RESERVATION,
     BY_STATE,
     BY_COUNT
 } Criterion;
@@ -28,6 +31,7 @@ typedef struct {
     bool ended;       /* also look in the history, */
     int64_t since_ms; /* this far back, */
     bool superseded;  /* and keep the runs after which a task ran again */
+    bool steps;       /* fill context.steps */
 
     JobContext context;
     Listing rows; /* the result: what is unfinished, then the history */
@@ -37,14 +41,24 @@ typedef struct {
 void job_search_clear(JobSearch *search);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobSearch, job_search_clear)
 
-SwitchTake take_jobs;   /* JobSearch: 12, 12_3, 12_[4-9] or 12.batch, with commas between */
+SwitchTake take_jobs;   /* JobSearch: 12, 12_3, 12_[4-9], 12.0 or 12.batch, with commas between */
 SwitchTake take_users;  /* TextList, from names or uids */
 SwitchTake take_groups; /* TextList, from names or gids */
 SwitchTake take_hosts;  /* TextList, from a host list */
 SwitchTake take_states; /* JobSearch: names or codes, or "all" */
 
+/* As take_jobs(), for each word. */
+bool job_search_take_operands(JobSearch *search, const TextList *operands, GError **error);
+
+/* 12.0 or 12.batch, for a target with a step. */
+Brief target_name(const Target *target);
+
 /* Replaces the result. A row keeps only the tasks that were asked for. */
 bool job_search_run(JobSearch *search, Client *client, GError **error);
+
+/* Appends the rows of a found job's steps: all, or those that were named. Returns false if only
+ * steps were named, and not the job itself. */
+bool job_search_add_steps(const JobSearch *search, const JobRow *job, Listing *steps);
 
 /* Accepts only this cluster's name, or "all". */
 SwitchTake take_cluster;

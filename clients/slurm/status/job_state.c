@@ -1,5 +1,9 @@
 #include "clients/slurm/status/job_state.h"
 
+#include "clients/dialect/slurm/limits.h"
+#include "clients/slurm/status/reservation_facts.h"
+#include "common/text.h"
+
 enum {
     PENDING,
     RUNNING,
@@ -10,7 +14,8 @@ enum {
     FAILED,
     TIMEOUT,
     NODE_FAIL,
-    REQUEUED
+    REQUEUED,
+    DEADLINE
 };
 
 static const JobState states[] = {
@@ -24,9 +29,9 @@ static const JobState states[] = {
     [TIMEOUT] = {"TIMEOUT", "TO"},
     [NODE_FAIL] = {"NODE_FAIL", "NF"},
     [REQUEUED] = {"REQUEUED", "RQ"},
+    [DEADLINE] = {"DEADLINE", "DL"},
     {"BOOT_FAIL", "BF"},
     {"CONFIGURING", "CF"},
-    {"DEADLINE", "DL"},
     {"OUT_OF_MEMORY", "OOM"},
     {"PREEMPTED", "PR"},
     {"REQUEUE_FED", "RF"},
@@ -51,9 +56,12 @@ static const char *const wait_reasons[] = {
     [WAIT_RESOURCES] = "Resources",
     [WAIT_GLOBAL_RESOURCE] = "Licenses",
     [WAIT_OWNER] = "Priority",
-    [WAIT_HOSTS_DOWN] = "ReqNodeNotAvail",
+    [WAIT_HOSTS_DOWN] = "Nodes required for job are DOWN, DRAINED or reserved for jobs in higher "
+                        "priority partitions",
     [WAIT_IMPOSSIBLE] = "BadConstraints",
     [WAIT_NOT_ADMITTED] = "QOSNotAllowed",
+    [WAIT_RESERVATION] = "ReqNodeNotAvail, May be reserved for other job",
+    [WAIT_PRIORITY] = "Priority",
 };
 
 static int end_state(const Outcome *outcome)
@@ -70,26 +78,27 @@ static int end_state(const Outcome *outcome)
         return NODE_FAIL;
     case END_REQUEUED:
         return REQUEUED;
+    case END_TOO_LATE:
+        return DEADLINE;
     default:
         return FAILED;
     }
 }
 
-const JobState *job_state(const JobView *view)
+const JobState *job_state(const JobRow *row)
 {
+    const JobView *view = row->view;
     if (view->ending) {
         int state = end_state(&view->ending->outcome);
+        if (row_step(row) && (view->ending->outcome.signal || state == REQUEUED)) {
+            return &states[CANCELLED];
+        }
         return &states[view->ending->waits_again && state != NODE_FAIL ? REQUEUED : state];
     }
     return &states[view->state == TASK_WAITING     ? PENDING
                    : view->state == TASK_SUSPENDED ? SUSPENDED
                    : view->state == TASK_STOPPING  ? COMPLETING
                                                    : RUNNING];
-}
-
-const JobState *step_state(const JobView *view)
-{
-    return view->ending && view->ending->outcome.signal ? &states[CANCELLED] : job_state(view);
 }
 
 const JobState *job_state_find(const char *text)
@@ -103,15 +112,8 @@ const JobState *job_state_find(const char *text)
     return NULL;
 }
 
-const char *job_reason(const JobView *view)
+const char *job_end_reason(const JobView *view)
 {
-    if (view->waiting) {
-        WaitCause cause = view->waiting->cause;
-        if (cause == WAIT_HELD && view->holds & (HOLD_OPERATOR | HOLD_SYSTEM)) {
-            return "JobHeldAdmin";
-        }
-        return (size_t)cause < G_N_ELEMENTS(wait_reasons) ? wait_reasons[cause] : "Resources";
-    }
     switch (view->ending ? end_state(&view->ending->outcome) : RUNNING) {
     case FAILED:
         return view->ending->outcome.exit_status ? "NonZeroExitCode" : "JobLaunchFailure";
@@ -119,7 +121,93 @@ const char *job_reason(const JobView *view)
         return "TimeLimit";
     case NODE_FAIL:
         return "NodeDown";
+    case DEADLINE:
+        return "DeadLine";
     default:
-        return "None";
+        return NULL;
     }
+}
+
+/* What bars the job from each of its partitions, or NULL if one would take it. */
+static const char *partition_reason(const ClusterView *cluster, const JobRow *row)
+{
+    const Needs *needs = &row->spec->needs;
+    int64_t runtime_s = needs->least_runtime_s ? needs->least_runtime_s : needs->runtime_s;
+    const char *reason = NULL;
+    WIRE_EACH (queue, &cluster->queues) {
+        if (!job_may_use(cluster, needs, queue)) {
+            continue;
+        }
+        if (partition_is_down(queue)) {
+            reason = "PartitionDown";
+        } else if (queue->max_runtime_s > 0 &&
+                   (runtime_s == UNLIMITED || runtime_s > queue->max_runtime_s)) {
+            reason = "PartitionTimeLimit";
+        } else if (row_host_count(row) > queue->hosts.len) {
+            reason = "PartitionNodeLimit";
+        } else {
+            return NULL;
+        }
+    }
+    return reason;
+}
+
+static bool write_unavailable(GString *text, const ClusterView *cluster, const Needs *needs)
+{
+    g_auto(TextList) names = {0};
+    WIRE_EACH (host, &cluster->hosts) {
+        if ((!host->up || host->drain) && text_list_contains(&needs->required_hosts, host->name)) {
+            text_list_add(&names, host->name);
+        }
+    }
+    if (names.len > 0) {
+        write_hosts(g_string_append(text, "ReqNodeNotAvail, UnavailableNodes:"), &names);
+    }
+    return names.len > 0;
+}
+
+static bool is_all_maintenance(const ReservationList *reservations)
+{
+    WIRE_EACH (reservation, reservations) {
+        if (!reservation_is_maintenance(reservation)) {
+            return false;
+        }
+    }
+    return reservations->len > 0;
+}
+
+/* A reason that says more than the cause's own, or NULL. */
+static const char *closer_reason(const JobContext *context, const JobRow *row)
+{
+    switch (row->view->waiting->cause) {
+    case WAIT_HELD:
+        return row->view->holds & (HOLD_OPERATOR | HOLD_SYSTEM) ? "JobHeldAdmin" : NULL;
+    case WAIT_QUOTA:
+        return slurm_limit_name(row->view->waiting->limit);
+    case WAIT_RESERVATION:
+        return row->spec->needs.reservation ? "Reservation"
+               : is_all_maintenance(&context->reservations)
+                   ? "ReqNodeNotAvail, Reserved for maintenance"
+                   : NULL;
+    case WAIT_HOSTS_DOWN:
+    case WAIT_IMPOSSIBLE:
+        return partition_reason(&context->cluster, row);
+    default:
+        return NULL;
+    }
+}
+
+int64_t write_reason(GString *text, const JobContext *context, const JobRow *row)
+{
+    if (!row->view->waiting) {
+        return write_text(text, text_or(job_end_reason(row->view), "None"));
+    }
+    WaitCause cause = row->view->waiting->cause;
+    const char *reason = closer_reason(context, row);
+    if (!reason && cause == WAIT_HOSTS_DOWN &&
+        write_unavailable(text, &context->cluster, &row->spec->needs)) {
+        return 0;
+    }
+    bool is_known = (size_t)cause < G_N_ELEMENTS(wait_reasons);
+    return write_text(text, text_or(reason, is_known ? wait_reasons[cause] : "Resources"));
 }

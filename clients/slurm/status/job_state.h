@@ -1,20 +1,21 @@
 /* job_state.h - Slurm's states of a job, and its reasons for them. */
 #pragma once
 
-#include "clients/listing.h"
+#include "clients/slurm/status/job_facts.h"
 
 typedef struct {
     const char *name;
     const char *code;
 } JobState;
 
-const JobState *job_state(const JobView *view);
-
-/* The state of the run's batch step. */
-const JobState *step_state(const JobView *view);
+/* Of a job or a step. */
+const JobState *job_state(const JobRow *row);
 
 /* Takes a name or a code, in any case. Knows Slurm's other states too, which no job here is in. */
 const JobState *job_state_find(const char *text);
 
-/* "None" if there is none. */
-const char *job_reason(const JobView *view);
+/* Why it has failed, or NULL. */
+const char *job_end_reason(const JobView *view);
+
+/* Why it waits or has failed, or None. */
+int64_t write_reason(GString *text, const JobContext *context, const JobRow *row);

@@ -1,53 +1,38 @@
-/* job_times.c - the facts about when a job runs, and what it uses. */
+/* job_times.c - the facts about when a job runs. */
 #include "clients/slurm/status/job_facts.h"
 
-enum { BLOCK_BYTES = 512 };
-
-/* Below an hour it has milliseconds. */
-static int64_t write_cpu(GString *text, int64_t microseconds)
+static int64_t within_period(const JobContext *context, int64_t time_ms)
 {
-    int64_t ms = microseconds / 1000;
-    if (ms == 0 || ms >= 3600 * 1000) {
-        return write_duration(text, &(Notation){.full_durations = true}, ms / 1000);
-    }
-    g_string_append_printf(text, "%02d:%02d.%03d", (int)(ms / 60000), (int)(ms / 1000 % 60),
-                           (int)(ms % 1000));
-    return ms / 1000;
+    return time_ms && context->until_ms ? CLAMP(time_ms, context->from_ms, context->until_ms)
+                                        : time_ms;
 }
 
-static int64_t write_usage(const Notation *notation, const Ending *ending, JobFact fact,
-                           GString *text)
+/* A step has no limit but its own. */
+static int64_t limit_s_of(const JobRow *row)
 {
-    Usage usage = ending ? ending->outcome.usage : (Usage){0};
-    switch (fact) {
-    case JOB_TOTAL_CPU:
-        return write_cpu(text, usage.user_us + usage.system_us);
-    case JOB_USER_CPU:
-        return write_cpu(text, usage.user_us);
-    case JOB_SYSTEM_CPU:
-        return write_cpu(text, usage.system_us);
-    case JOB_MAX_RSS:
-        return ending ? write_size(text, notation, usage.max_rss_bytes, 'K') : 0;
-    case JOB_MAJOR_FAULTS:
-        return ending ? write_number(text, usage.major_faults) : 0;
-    case JOB_DISK_READ:
-        return ending ? write_size(text, notation, usage.blocks_in * BLOCK_BYTES, 'K') : 0;
-    case JOB_DISK_WRITE:
-        return ending ? write_size(text, notation, usage.blocks_out * BLOCK_BYTES, 'K') : 0;
-    default:
-        return 0;
-    }
+    const JobView *view = row->view;
+    int64_t limit_s = row_step(row) ? view->running->step_info->runtime_s : view->terms.runtime_s;
+    return limit_s > 0 ? limit_s : UNLIMITED;
+}
+
+/* Known only while it waits for its begin time or its reservation. */
+static int64_t earliest_start_ms(const JobContext *context, const JobRow *row)
+{
+    const Reservation *reservation = job_reservation(context, row);
+    int64_t time_ms = MAX(row->spec->begin_ms, reservation ? reservation->spec.start_ms : 0);
+    return time_ms > context->now_ms ? time_ms : 0;
 }
 
 int64_t job_write_time(const JobContext *context, const JobRow *row, JobFact fact, GString *text)
 {
     const JobView *view = row->view;
     const Notation *notation = &context->notation;
-    int64_t limit_s = view->terms.runtime_s > 0 ? view->terms.runtime_s : UNLIMITED;
-    int64_t elapsed_s = row_elapsed_s(row, context->now_ms);
-    int64_t end_ms = view->ending ? view->ending->outcome.end_ms : 0;
-    int64_t start_ms = view->running ? view->running->start_ms : end_ms;
-    int64_t submit_ms = context->as_step ? start_ms : view->submit_ms;
+    int64_t limit_s = limit_s_of(row);
+    int64_t end_ms = within_period(context, view->ending ? view->ending->outcome.end_ms : 0);
+    int64_t start_ms = view->running ? within_period(context, view->running->start_ms) : end_ms;
+    int64_t last_ms = end_ms ? end_ms : within_period(context, context->now_ms);
+    int64_t elapsed_s = view->running ? MAX(0, last_ms / 1000 - start_ms / 1000) : 0;
+    int64_t submit_ms = row_step(row) ? start_ms : view->submit_ms;
     int64_t waited_s = MAX(0, (start_ms ? start_ms : context->now_ms) - submit_ms) / 1000;
     bool is_held = view->waiting && (view->holds || view->waiting->blocked);
     switch (fact) {
@@ -58,14 +43,19 @@ int64_t job_write_time(const JobContext *context, const JobRow *row, JobFact fac
     case JOB_START_TIME:
         return write_moment(text, notation, start_ms);
     case JOB_EXPECTED_START:
-        return write_moment(text, notation,
-                            row->spec->begin_ms > context->now_ms ? row->spec->begin_ms : start_ms);
+        return write_moment(text, notation, start_ms ? start_ms : earliest_start_ms(context, row));
     case JOB_END_TIME:
         return write_moment(text, notation, end_ms);
     case JOB_EXPECTED_END:
         return write_moment(text, notation,
                             end_ms || !start_ms || limit_s < 0 ? end_ms
                                                                : start_ms + limit_s * 1000);
+    case JOB_DEADLINE:
+        return write_moment(text, notation, row->spec->finish_ms);
+    case JOB_TIME_MIN:
+        return row->spec->needs.least_runtime_s > 0
+                   ? write_duration(text, notation, row->spec->needs.least_runtime_s)
+                   : 0;
     case JOB_TIME_LIMIT:
         return write_duration(text, notation, limit_s);
     case JOB_TIME_LIMIT_MINUTES:
@@ -80,11 +70,15 @@ int64_t job_write_time(const JobContext *context, const JobRow *row, JobFact fac
         return write_duration(text, notation, waited_s);
     case JOB_WAITED_SECONDS:
         return write_number(text, waited_s);
+    case JOB_WAITED_CPU_TIME:
+        return write_duration(text, notation, waited_s * (int64_t)row_slots(row));
+    case JOB_WAITED_CPU_SECONDS:
+        return write_number(text, waited_s * (int64_t)row_slots(row));
     case JOB_CPU_TIME:
         return write_duration(text, notation, elapsed_s * (int64_t)row_slots(row));
     case JOB_CPU_SECONDS:
         return write_number(text, elapsed_s * (int64_t)row_slots(row));
     default:
-        return write_usage(notation, view->ending, fact, text);
+        return 0;
     }
 }

@@ -1,6 +1,7 @@
 #include "clients/slurm/status/node_facts.h"
 
 #include "common/text.h"
+#include "common/units.h"
 
 #include <inttypes.h>
 #include <pwd.h>
@@ -8,63 +9,16 @@
 
 enum { MIB = 1 << 20 };
 
-/* In the order in which sinfo lists them. */
-typedef enum { DOWN, DRAINING, DRAINED, MIXED, ALLOCATED, IDLE, STATE_COUNT } NodeState;
-
-static const struct {
-    const char *code;
-    const char *name;
-    const char *flag;
-} states[] = {
-    [DOWN] = {"down", "down", "DOWN"},
-    [DRAINING] = {"drng", "draining"},
-    [DRAINED] = {"drain", "drained"},
-    [MIXED] = {"mix", "mixed", "MIXED"},
-    [ALLOCATED] = {"alloc", "allocated", "ALLOCATED"},
-    [IDLE] = {"idle", "idle", "IDLE"},
-};
-
-static NodeState base_state(const HostView *host)
-{
-    if (!host->up) {
-        return DOWN;
-    }
-    return host->slots_used == 0 ? IDLE : host->slots_used < host->slots ? MIXED : ALLOCATED;
-}
-
-static NodeState node_state(const HostView *host)
-{
-    return !host->drain ? base_state(host) : host->slots_used > 0 ? DRAINING : DRAINED;
-}
-
-bool node_is_in_state(const HostView *host, const char *state, bool *answer, GError **error)
-{
-    static const char *const never[] = {"completing", "comp",   "fail",    "future", "maint",
-                                        "reserved",   "resv",   "unknown", "unk",    "cloud",
-                                        "planned",    "reboot", NULL};
-    g_autofree char *name = g_ascii_strdown(state, -1);
-    *answer = (g_str_equal(name, "drain") && host->drain) ||
-              (g_str_equal(name, "no_respond") && !host->up);
-    for (NodeState each = 0; each < STATE_COUNT; each++) {
-        if (g_str_equal(name, states[each].code) || g_str_equal(name, states[each].name)) {
-            *answer |= node_state(host) == each || base_state(host) == each ||
-                       (each == ALLOCATED && base_state(host) == MIXED);
-            return true;
-        }
-    }
-    return g_str_equal(name, "no_respond") || g_strv_contains(never, name) ||
-           error_set(error, ROTA_ERROR_INVALID,
-                     "Bad state string: \"%s\"; write idle, mixed, allocated, drain, draining, "
-                     "drained, down or no_respond",
-                     state);
-}
-
 static int64_t write_partition(GString *text, const NodeContext *context, const QueueView *queue,
                                NodeFact fact)
 {
     int64_t time_s = fact == PARTITION_MAX_TIME ? queue->max_runtime_s : queue->default_runtime_s;
     if (fact == PARTITION_DEFAULT) {
         return write_text(text, queue->is_default ? "YES" : "NO");
+    }
+    if (fact == PARTITION_AVAILABLE || fact == PARTITION_STATE) {
+        static const char *const words[][2] = {{"up", "UP"}, {"down", "DOWN"}};
+        return write_text(text, words[partition_is_down(queue)][fact == PARTITION_STATE]);
     }
     if (fact == PARTITION_MAX_TIME || fact == PARTITION_DEFAULT_TIME) {
         return time_s > 0 ? write_duration(text, &context->notation, time_s) : INT64_MAX;
@@ -131,6 +85,17 @@ static int64_t write_sum(GString *text, const NodeContext *context, const GPtrAr
     }
 }
 
+static int64_t tmp_disk_of(const HostView *host)
+{
+    int64_t bytes = 0;
+    WIRE_EACH (resource, &host->resources) {
+        if (g_str_equal(resource->name, "tmp")) {
+            units_parse_memory(resource->value, &bytes, NULL);
+        }
+    }
+    return bytes;
+}
+
 /* Returns -1 for what is not known. A load is in hundredths. */
 static int64_t measure(const HostView *host, NodeFact fact)
 {
@@ -146,6 +111,8 @@ static int64_t measure(const HostView *host, NodeFact fact)
         return MAX(1, hardware->cores / MAX(1, hardware->sockets));
     case NODE_THREADS:
         return MAX(1, hardware->threads / MAX(1, hardware->cores));
+    case NODE_TMP_DISK:
+        return tmp_disk_of(host) / MIB;
     case NODE_FREE_MEMORY:
         return host->up ? host->load.memory_free / MIB : -1;
     default:
@@ -184,9 +151,11 @@ static int64_t write_spread(GString *text, const GPtrArray *hosts, NodeFact fact
 static int64_t write_gres(GString *text, const HostView *host, bool used)
 {
     WIRE_EACH (resource, &host->resources) {
+        /* An rsmap's count is followed by its ids. */
+        g_autofree char *count = g_strndup(resource->value, strcspn(resource->value, "("));
         guint64 total = 0;
-        if (resource->consumable &&
-            g_ascii_string_to_unsigned(resource->value, 10, 0, INT32_MAX, &total, NULL)) {
+        if (resource->consumable && !g_str_equal(resource->name, "tmp") &&
+            g_ascii_string_to_unsigned(count, 10, 0, INT32_MAX, &total, NULL)) {
             g_string_append_printf(text, "%s%s:", text->len ? "," : "", resource->name);
             write_number(text,
                          (int64_t)total - (used ? g_ascii_strtoll(resource->left, NULL, 10) : 0));
@@ -220,6 +189,9 @@ static int64_t write_reason(GString *text, const Notation *notation, const HostV
     if (fact == NODE_REASON_TIME) {
         return write_moment(text, notation, why.since_ms);
     }
+    if (!text_is_set(why.user)) {
+        return write_text(text, fact == NODE_REASON_SIGNED ? why.reason : "");
+    }
     if (fact == NODE_REASON_SIGNED) {
         g_string_append_printf(text, "%s [%s@", why.reason, why.user);
         write_moment(text, notation, why.since_ms);
@@ -233,19 +205,12 @@ static int64_t write_reason(GString *text, const Notation *notation, const HostV
 static int64_t write_own(GString *text, const NodeContext *context, const HostView *host,
                          NodeFact fact)
 {
-    NodeState state = node_state(host);
+    if (fact >= NODE_STATE_CODE && fact <= NODE_MARKS) {
+        return write_node_state(text, context, host, (StateForm)(fact - NODE_STATE_CODE));
+    }
     switch (fact) {
     case NODE_NAME:
         return write_text(text, host->name);
-    case NODE_STATE_CODE:
-    case NODE_STATE:
-        write_text(text, fact == NODE_STATE ? states[state].name : states[state].code);
-        write_text(text, host->up ? "" : "*");
-        return STATE_COUNT - state;
-    case NODE_STATE_FLAGS:
-        write_text(text, states[base_state(host)].flag);
-        write_text(text, host->drain ? "+DRAIN" : "");
-        return write_text(text, host->up ? "" : "+NOT_RESPONDING");
     case NODE_FEATURES:
         return write_list(text, &host->features);
     case NODE_GRES:
@@ -261,6 +226,8 @@ static int64_t write_own(GString *text, const NodeContext *context, const HostVi
         return write_moment(text, &context->notation, host->hardware.boot_ms);
     case NODE_USED_CPUS:
         return write_number(text, host->slots_used);
+    case NODE_IDLE_CPUS:
+        return write_number(text, host->slots - MIN(host->slots_used, host->slots));
     case NODE_USED_MEMORY:
         return write_number(text, host->memory_used / MIB);
     case NODE_TRES:

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "clients/slurm/status/fields.h"
-#include "clients/slurm/status/notation.h"
+#include "clients/slurm/status/node_state.h"
 
 /* Nodes that are shown together. A fact in which they may differ is that of the first. */
 typedef struct {
@@ -14,6 +14,8 @@ typedef enum {
     PARTITION_NAME = NO_FACT + 1,
     PARTITION_MARKED, /* with a * if it is a default one */
     PARTITION_DEFAULT,
+    PARTITION_AVAILABLE, /* up or down */
+    PARTITION_STATE,     /* UP or DOWN */
     PARTITION_MAX_TIME,
     PARTITION_DEFAULT_TIME,
 
@@ -34,13 +36,17 @@ typedef enum {
     NODE_THREADS,
     NODE_FREE_MEMORY,
     NODE_LOAD,
+    NODE_TMP_DISK,
     NODE_SHAPE,
 
     /* Of the first node */
     NODE_NAME,
-    NODE_STATE_CODE,
+    NODE_STATE_CODE, /* these six in the order of StateForm */
     NODE_STATE,
     NODE_STATE_FLAGS,
+    NODE_STATE_COMPLETE,
+    NODE_BASE_STATE,
+    NODE_MARKS,
     NODE_REASON,
     NODE_REASON_USER,
     NODE_REASON_USER_ID,
@@ -54,18 +60,11 @@ typedef enum {
     NODE_SYSTEM,
     NODE_BOOT_TIME,
     NODE_USED_CPUS,
+    NODE_IDLE_CPUS,
     NODE_USED_MEMORY,
     NODE_TRES,
     NODE_USED_TRES,
 } NodeFact;
 
-typedef struct {
-    Notation notation;
-    ClusterView cluster;
-} NodeContext;
-
 /* The context is a NodeContext, and the item a NodeGroup. */
 FactWriter node_write_fact;
-
-/* Whether a node is in a state that `sinfo --states` names. Fails if there is no such state. */
-bool node_is_in_state(const HostView *host, const char *state, bool *answer, GError **error);

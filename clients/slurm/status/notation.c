@@ -10,7 +10,8 @@
 void notation_read_environment(Notation *notation)
 {
     const char *format = g_getenv("SLURM_TIME_FORMAT");
-    notation->time_format = format && strchr(format, '%') ? format : NULL;
+    notation->time_format =
+        format && (strchr(format, '%') || g_str_equal(format, "relative")) ? format : NULL;
 }
 
 int64_t write_text(GString *text, const char *value)
@@ -37,12 +38,69 @@ int64_t write_hosts(GString *text, const TextList *hosts)
     return write_text(text, folded);
 }
 
+static int compare_hosts(const void *one, const void *other)
+{
+    return text_compare_naturally(*(char *const *)one, *(char *const *)other);
+}
+
+int64_t write_placement(GString *text, const Placement *placement)
+{
+    g_autoptr(GPtrArray) hosts = g_ptr_array_new();
+    WIRE_EACH (share, &placement->shares) {
+        g_ptr_array_add(hosts, share->host);
+    }
+    g_ptr_array_sort(hosts, compare_hosts);
+    return write_hosts(text, &(TextList){.len = hosts->len, .val = (char **)hosts->pdata});
+}
+
+bool request_is_license(const ClusterView *cluster, const Request *request)
+{
+    WIRE_EACH (resource, &cluster->resources) {
+        if (g_str_equal(resource->name, request->name)) {
+            return resource->consumable;
+        }
+    }
+    return false;
+}
+
+int64_t write_licenses(GString *text, const ClusterView *cluster, const Needs *needs)
+{
+    WIRE_EACH (request, &needs->requests) {
+        if (request_is_license(cluster, request)) {
+            g_string_append_printf(text, "%s%s:%s", text->len ? "," : "", request->name,
+                                   request->value);
+        }
+    }
+    return 0;
+}
+
+static int local_day(time_t seconds)
+{
+    GDate date = {0};
+    g_date_set_time_t(&date, seconds);
+    return (int)g_date_get_julian(&date);
+}
+
+/* The further off a day is, the less is said of the time. */
+static const char *relative_format(int64_t time_ms)
+{
+    int days = local_day(time_ms / 1000) - local_day(time(NULL));
+    return days == 0               ? "%H:%M:%S"
+           : days == -1            ? "Ystday %H:%M"
+           : days == 1             ? "Tomorr %H:%M"
+           : ABS(days) > 365       ? "%-d %b %Y"
+           : days < -1 || days > 6 ? "%-d %b %H:%M"
+                                   : "%a %H:%M";
+}
+
 int64_t write_moment(GString *text, const Notation *notation, int64_t time_ms)
 {
     if (time_ms == 0) {
         return INT64_MAX;
     }
-    write_text(text, brief_time(text_or(notation->time_format, TIME_ISO), time_ms).text);
+    const char *format = text_or(notation->time_format, TIME_ISO);
+    format = g_str_equal(format, "relative") ? relative_format(time_ms) : format;
+    write_text(text, brief_time(format, time_ms).text);
     return time_ms;
 }
 

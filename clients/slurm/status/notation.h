@@ -9,7 +9,7 @@ typedef struct {
     bool full_durations;     /* 00:01:30 and not 1:30 */
     bool unconverted;        /* sizes stay in the unit that Slurm counts them in */
     char unit;               /* K, M, G, T or P for all sizes, or 0 */
-    const char *time_format; /* for strftime(), or NULL */
+    const char *time_format; /* for strftime(); or "relative", or NULL */
 } Notation;
 
 /* Takes the format of times from SLURM_TIME_FORMAT. */
@@ -21,6 +21,13 @@ int64_t write_list(GString *text, const TextList *items);
 
 /* node[1-3] */
 int64_t write_hosts(GString *text, const TextList *hosts);
+
+/* Its hosts, in natural order. */
+int64_t write_placement(GString *text, const Placement *placement);
+
+/* "matlab:2": the requests for consumables of the whole cluster. */
+int64_t write_licenses(GString *text, const ClusterView *cluster, const Needs *needs);
+bool request_is_license(const ClusterView *cluster, const Request *request);
 
 /* Writes nothing for 0, which sorts last. */
 int64_t write_moment(GString *text, const Notation *notation, int64_t time_ms);

@@ -1,68 +1,18 @@
 /* sinfo.c - lists partitions and nodes as Slurm does. */
-#include "clients/slurm/status/job_search.h"
-#include "clients/slurm/status/node_facts.h"
+#include "clients/slurm/status/commands/json.h"
+#include "clients/slurm/status/commands/sinfo_fields.h"
+#include "clients/slurm/status/reservation_facts.h"
 #include "common/text.h"
 #include "common/units.h"
 
 #include <string.h>
-
-#define NONE "(null)"
-
-/* Those with a letter stand in the order of %all. */
-static const Field fields[] = {
-    {"Available", NO_FACT, "up", 'a', "AVAIL"},
-    {"features_act", NODE_FEATURES, NONE, 'b', "ACTIVE_FEATURES"},
-    {"CPUs", NODE_CPUS, "0", 'c', "CPUS"},
-    {"Disk", NO_FACT, "0", 'd', "TMP_DISK"},
-    {"FreeMem", NODE_FREE_MEMORY, "N/A", 'e', "FREE_MEM"},
-    {"Features", NODE_FEATURES, NONE, 'f', "AVAIL_FEATURES"},
-    {"Groups", NO_FACT, "all", 'g', "GROUPS"},
-    {"OverSubscribe", NO_FACT, "NO", 'h', "OVERSUBSCRIBE"},
-    {"Time", PARTITION_MAX_TIME, "infinite", 'l', "TIMELIMIT"},
-    {"Memory", NODE_MEMORY, "0", 'm', "MEMORY"},
-    {"NodeHost", NODE_NAME, "", 'n', "HOSTNAMES"},
-    {"NodeAddr", NODE_NAME, "", 'o', "NODE_ADDR"},
-    {"PriorityTier", NO_FACT, "1", 'p', "PRIO_TIER"},
-    {"Root", NO_FACT, "no", 'r', "ROOT"},
-    {"Size", NO_FACT, "1-infinite", 's', "JOB_SIZE"},
-    {"StateCompact", NODE_STATE_CODE, "n/a", 't', "STATE"},
-    {"User", NODE_REASON_USER, "Unknown", 'u', "USER"},
-    {"Version", NO_FACT, SLURM_VERSION, 'v', "VERSION"},
-    {"Weight", NO_FACT, "1", 'w', "WEIGHT"},
-    {"SocketCoreThread", NODE_SHAPE, "0:0:0", 'z', "S:C:T"},
-    {"NodeAI", NODE_COUNTS_AI, "", 'A', "NODES(A/I)"},
-    {"MaxCPUsPerNode", NO_FACT, "UNLIMITED", 'B', "MAX_CPUS_PER_NODE"},
-    {"CPUsState", NODE_CPUS_AIOT, "", 'C', "CPUS(A/I/O/T)"},
-    {"Nodes", NODE_COUNT, "", 'D', "NODES"},
-    {"Reason", NODE_REASON, "none", 'E', "REASON"},
-    {"NodeAIOT", NODE_COUNTS_AIOT, "", 'F', "NODES(A/I/O/T)"},
-    {"Gres", NODE_GRES, NONE, 'G', "GRES"},
-    {"TimeStamp", NODE_REASON_TIME, "Unknown", 'H', "TIMESTAMP"},
-    {"PriorityJobFactor", NO_FACT, "1", 'I', "PRIO_JOB_FACTOR"},
-    {"DefaultTime", PARTITION_DEFAULT_TIME, "n/a", 'L', "DEFAULTTIME"},
-    {"PreemptMode", NO_FACT, "OFF", 'M', "PREEMPT_MODE"},
-    {"NodeList", NODE_LIST, "", 'N', "NODELIST"},
-    {"CPUsLoad", NODE_LOAD, "N/A", 'O', "CPU_LOAD"},
-    {"Partition", PARTITION_MARKED, "", 'P', "PARTITION"},
-    {"PartitionName", PARTITION_NAME, "", 'R', "PARTITION"},
-    {"AllocNodes", NO_FACT, "all", 'S', "ALLOCNODES"},
-    {"StateLong", NODE_STATE, "n/a", 'T', "STATE"},
-    {"UserLong", NODE_REASON_USER_ID, "Unknown", 'U', "USER"},
-    {"Cluster", NO_FACT, "N/A", 'V', "CLUSTER"},
-    {"Sockets", NODE_SOCKETS, "0", 'X', "SOCKETS"},
-    {"Cores", NODE_CORES, "0", 'Y', "CORES"},
-    {"Threads", NODE_THREADS, "0", 'Z', "THREADS"},
-    {"AllocMem", NODE_USED_MEMORY, "0", 0, "ALLOCMEM"},
-    {"GresUsed", NODE_GRES_USED, NONE, 0, "GRES_USED"},
-};
-
-static const FieldTable table = {"node", node_write_fact, fields, G_N_ELEMENTS(fields)};
 
 typedef struct {
     NodeContext context;
     TextList partitions;
     TextList hosts;
     TextList states;
+    bool in_all_states;
     const char *letters;
     const char *names;
     const char *order;
@@ -75,15 +25,18 @@ typedef struct {
     bool each_node;
     bool reasons;
     bool summary;
+    bool reservations;
+    bool json;
 } Sinfo;
 
 static bool take_node_states(void *field, const char *value, GError **error)
 {
-    TextList *states = field;
-    text_list_add_split(states, g_ascii_strcasecmp(value, "all") == 0 ? "" : value, ",");
-    WIRE_EACH (state, states) {
+    Sinfo *sinfo = field;
+    sinfo->in_all_states = strchr(value, '&') != NULL;
+    text_list_add_split(&sinfo->states, g_ascii_strcasecmp(value, "all") == 0 ? "" : value, ",&");
+    WIRE_EACH (state, &sinfo->states) {
         bool answer = false;
-        if (!node_is_in_state(&(HostView){0}, *state, &answer, error)) {
+        if (!node_is_in_state(NULL, NULL, *state, &answer, error)) {
             return false;
         }
     }
@@ -92,7 +45,7 @@ static bool take_node_states(void *field, const char *value, GError **error)
 
 static void print_fields(void)
 {
-    fields_print_help(&table);
+    fields_print_help(&sinfo_node_fields);
 }
 
 #define AT(field) offsetof(Sinfo, field)
@@ -101,12 +54,12 @@ static const Switch switches[] = {
     {"clusters", 'M', "CLUSTER", take_cluster, 0, "this cluster"},
     {"dead", 'd', NULL, take_flag, AT(dead), "only nodes that do not respond"},
     {"exact", 'e', NULL, take_flag, AT(exact), "group only nodes whose figures are equal"},
-    {"federation", 0, NULL, NULL, 0, "Rota has no federations"},
+    {"federation", 0, NULL, NULL, 0, "Rota has no federations; ROTA_QMASTER names another cluster"},
     {"format", 'o', "%[.][WIDTH]LETTER...", take_text, AT(letters), "columns, by letter"},
     {"Format", 'O', "NAME[:[.][WIDTH]],...", take_text, AT(names), "columns, by name"},
     {"hide", 0, NULL, take_nothing, 0, "leave out hidden partitions, of which there are none"},
     {"iterate", 'i', "SECONDS", take_count, AT(interval_s), "list again at this interval"},
-    {"json", 0, NULL, NULL, 0, "use --format with a separator, or qhost -xml"},
+    {"json", 0, NULL, take_flag, AT(json), "all about each node, as JSON"},
     {"list-reasons", 'R', NULL, take_flag, AT(reasons), "why nodes are down or drained"},
     {"local", 0, NULL, take_nothing, 0, "only this cluster, as always"},
     {"long", 'l', NULL, take_flag, AT(is_long), "more columns"},
@@ -115,13 +68,14 @@ static const Switch switches[] = {
     {"nodes", 'n', "NODES", take_hosts, AT(hosts), "only these nodes"},
     {"noheader", 'h', NULL, take_flag, AT(no_header), "leave out the titles"},
     {"partition", 'p', "NAME,...", take_list, AT(partitions), "only these partitions"},
-    {"reservation", 'T', NULL, NULL, 0, "Rota has no reservations"},
+    {"reservation", 'T', NULL, take_flag, AT(reservations), "list the reservations instead"},
     {"responding", 'r', NULL, take_flag, AT(responding), "only nodes that respond"},
     {"sort", 'S', "LETTER,...", take_text, AT(order), "the order; - reverses. The default is P,-t"},
-    {"states", 't', "STATE,...", take_node_states, AT(states), "only nodes in these states"},
+    {"states", 't', "STATE,...", take_node_states, 0,
+     "only nodes in one of these states; with &, in all"},
     {"summarize", 's', NULL, take_flag, AT(summary), "a line for each partition"},
     {"verbose", 'v', NULL, NULL, 0, "there is no trace to show; --long shows more of a node"},
-    {"yaml", 0, NULL, NULL, 0, "use --format with a separator, or qhost -xml"},
+    {"yaml", 0, NULL, NULL, 0, "use --json, which any reader of YAML takes"},
 };
 
 static const Command command = {"sinfo", DIALECT_SLURM, switches, G_N_ELEMENTS(switches),
@@ -167,11 +121,14 @@ static bool choose_columns(const Sinfo *sinfo, Layout *layout, GError **error)
 
 static bool is_chosen(const Sinfo *sinfo, const HostView *host)
 {
-    bool in_state = sinfo->states.len == 0 && (!sinfo->reasons || host->drain || !host->up);
+    guint matches = 0;
     WIRE_EACH (state, &sinfo->states) {
         bool answer = false;
-        in_state |= node_is_in_state(host, *state, &answer, NULL) && answer;
+        matches += node_is_in_state(&sinfo->context, host, *state, &answer, NULL) && answer;
     }
+    bool in_state = sinfo->states.len == 0
+                        ? !sinfo->reasons || host->drain || !host->up
+                        : matches >= (sinfo->in_all_states ? sinfo->states.len : 1);
     return in_state && !(host->up ? sinfo->dead : sinfo->responding) &&
            (sinfo->hosts.len == 0 || text_list_contains(&sinfo->hosts, host->name));
 }
@@ -266,12 +223,56 @@ static GArray *group_nodes(const Sinfo *sinfo, Layout *layout)
     return grouping.groups;
 }
 
-static bool list_once(Sinfo *sinfo, Client *client, GError **error)
+static void print_reservations(const Sinfo *sinfo)
 {
-    g_auto(Layout) layout = {.table = &table, .context = &sinfo->context};
-    wire_clear_ClusterView(&sinfo->context.cluster);
-    if (!client_call(client, PROC_GET_CLUSTER, NULL, &sinfo->context.cluster, error) ||
-        !choose_columns(sinfo, &layout, error)) {
+    const NodeContext *context = &sinfo->context;
+    g_auto(Layout) layout = {.table = &sinfo_reservation_fields, .context = context};
+    if (context->reservations.len == 0) {
+        puts("No reservations in the system");
+        return;
+    }
+    size_t width = strlen("RESV_NAME");
+    WIRE_EACH (reservation, &context->reservations) {
+        width = MAX(width, strlen(reservation->spec.name));
+    }
+    layout_parse_letters(
+        &layout, brief("%%%zun  %%.8t  %%.19s  %%.19e  %%.11d  %%N", MIN(width, MAX_NAME)).text,
+        NULL);
+    if (!sinfo->no_header) {
+        layout_print(&layout, NULL);
+    }
+    WIRE_EACH (reservation, &context->reservations) {
+        layout_print(&layout, reservation);
+    }
+}
+
+/* A node stands once, however many partitions it is in. */
+static void print_json(const Sinfo *sinfo)
+{
+    const ClusterView *cluster = &sinfo->context.cluster;
+    g_autofree bool *in_partition = g_new0(bool, cluster->hosts.len);
+    WIRE_EACH (queue, &cluster->queues) {
+        WIRE_EACH (share, &queue->hosts) {
+            in_partition[share->host] |= text_list_contains(&sinfo->partitions, queue->name);
+        }
+    }
+    guint count = 0;
+    json_begin("nodes", false);
+    WIRE_EACH (host, &cluster->hosts) {
+        if (is_chosen(sinfo, host) &&
+            (sinfo->partitions.len == 0 || in_partition[host - cluster->hosts.val])) {
+            g_autoptr(GPtrArray) one = g_ptr_array_new();
+            g_ptr_array_add(one, host);
+            json_add(json_of_node(&sinfo->context, &(NodeGroup){NULL, one}), count++ == 0);
+        }
+    }
+    json_end();
+}
+
+static bool print_nodes(const Sinfo *sinfo, GError **error)
+{
+    g_auto(Layout) layout = {.table = &sinfo_node_fields, .context = &sinfo->context};
+    if (!choose_columns(sinfo, &layout, error)) {
         return false;
     }
     g_autoptr(GArray) groups = group_nodes(sinfo, &layout);
@@ -291,18 +292,36 @@ static bool list_once(Sinfo *sinfo, Client *client, GError **error)
     return true;
 }
 
+static bool list_once(Sinfo *sinfo, Client *client, GError **error)
+{
+    if (sinfo->json && sinfo->reservations) {
+        return error_set(error, ROTA_ERROR_INVALID,
+                         "--json has no reservations; use scontrol --oneliner show reservations");
+    }
+    if (!node_context_fetch(&sinfo->context, client, error)) {
+        return false;
+    }
+    if (!sinfo->json && !sinfo->reservations) {
+        return print_nodes(sinfo, error);
+    }
+    (sinfo->json ? print_json : print_reservations)(sinfo);
+    return true;
+}
+
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Client) client = client_new();
     Sinfo sinfo = {.order = g_getenv("SINFO_SORT")};
-    notation_read_environment(&sinfo.context.notation);
     bool succeeded = command_parse(&command, argv, &sinfo, NULL, &error);
+    if (sinfo.partitions.len == 0) {
+        take_list(&sinfo.partitions, text_or(g_getenv("SINFO_PARTITION"), ""), NULL);
+    }
     do {
         succeeded = succeeded && list_once(&sinfo, client, &error);
     } while (succeeded && command_pause(sinfo.interval_s));
 
-    wire_clear_ClusterView(&sinfo.context.cluster);
+    node_context_clear(&sinfo.context);
     wire_clear_TextList(&sinfo.partitions);
     wire_clear_TextList(&sinfo.hosts);
     wire_clear_TextList(&sinfo.states);

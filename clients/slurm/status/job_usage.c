@@ -1,0 +1,129 @@
+/* job_usage.c - the facts about what a job and its steps use. */
+#include "clients/slurm/status/job_facts.h"
+
+#include "common/text.h"
+
+enum { BLOCK_BYTES = 512 };
+
+static const char *const tres_names[] = {[USED_CPU] = "cpu",
+                                         [USED_READ] = "fs/disk",
+                                         [USED_MEMORY] = "mem",
+                                         [USED_PAGES] = "pages",
+                                         [USED_WRITTEN] = "fs/disk"};
+
+static int64_t amount_of(const Usage *usage, Used what)
+{
+    switch (what) {
+    case USED_CPU:
+        return usage->user_us + usage->system_us;
+    case USED_READ:
+        return usage->blocks_in * BLOCK_BYTES;
+    case USED_MEMORY:
+        return usage->max_rss_bytes;
+    case USED_PAGES:
+        return usage->major_faults;
+    default:
+        return usage->blocks_out * BLOCK_BYTES;
+    }
+}
+
+/* A host reports the sum of its tasks, but for memory its largest process. So a task's figure is
+ * the mean on its host, with the tasks spread as the slots are. */
+bool step_statistic(const Step *step, Used what, Statistic which, int64_t *value, const char **host)
+{
+    double tasks = MAX(1, step->running.step_info->tasks);
+    double slots = (double)MAX(1, row_slots(&step->row));
+    bool least = which == STAT_MIN || which == STAT_MIN_NODE;
+    double total = 0;
+    double extreme = 0;
+    *host = NULL;
+    for (guint i = 0; i < step->runs.len; i++) {
+        const StepRun *run = &step->runs.val[i];
+        double here = MAX(1, tasks * step->running.placement.shares.val[i].slots / slots);
+        double each = (double)amount_of(&run->usage, what) / (what == USED_MEMORY ? 1 : here);
+        total += each * here;
+        if (run->is_measured && (!*host || (least ? each < extreme : each > extreme))) {
+            extreme = each;
+            *host = run->host;
+        }
+    }
+    double result = which == STAT_TOTAL ? total : which == STAT_MEAN ? total / tasks : extreme;
+    *value = (int64_t)(result + 0.5);
+    return *host != NULL;
+}
+
+static int64_t write_statistic(GString *text, const Notation *notation, const Step *step, Used what,
+                               Statistic which, bool in_tres)
+{
+    int64_t value = 0;
+    const char *host = NULL;
+    if (!step_statistic(step, what, which, &value, &host)) {
+        return 0;
+    }
+    if (in_tres) {
+        g_string_append_printf(text, "%s%s=", text->len ? "," : "", tres_names[what]);
+    }
+    if (which == STAT_MAX_NODE || which == STAT_MIN_NODE) {
+        return write_text(text, host);
+    }
+    if (what == USED_CPU) {
+        return write_duration(text, &(Notation){.full_durations = true}, value / G_USEC_PER_SEC);
+    }
+    return what == USED_PAGES || (in_tres && what != USED_MEMORY)
+               ? write_number(text, value)
+               : write_size(text, notation, value, 'K');
+}
+
+Usage job_cpu_usage(const JobContext *context, const JobRow *row)
+{
+    const Step *only = row_step(row);
+    const GPtrArray *steps = steps_of(context->steps, row);
+    /* The run of a job with no script is in no step. */
+    bool is_apart = !only && row->spec->attachment && row->view->ending;
+    Usage sum = is_apart ? row->view->ending->outcome.usage : (Usage){0};
+    for (guint i = 0; steps && i < steps->len; i++) {
+        const Step *step = steps->pdata[i];
+        for (guint k = 0; (!only || step == only) && k < step->runs.len; k++) {
+            sum.user_us += step->runs.val[k].usage.user_us;
+            sum.system_us += step->runs.val[k].usage.system_us;
+        }
+    }
+    return sum;
+}
+
+/* Below an hour it has milliseconds. */
+static int64_t write_cpu(GString *text, int64_t microseconds)
+{
+    int64_t ms = microseconds / 1000;
+    if (ms == 0 || ms >= INT64_C(3600) * 1000) {
+        write_duration(text, &(Notation){.full_durations = true}, ms / 1000);
+    } else {
+        g_string_append_printf(text, "%02d:%02d.%03d", (int)(ms / 60000), (int)(ms / 1000 % 60),
+                               (int)(ms % 1000));
+    }
+    return microseconds;
+}
+
+int64_t job_write_usage(const JobContext *context, const JobRow *row, JobFact fact, GString *text)
+{
+    if (fact < JOB_STATISTICS) {
+        Usage usage = job_cpu_usage(context, row);
+        return write_cpu(text, (fact != JOB_SYSTEM_CPU ? usage.user_us : 0) +
+                                   (fact != JOB_USER_CPU ? usage.system_us : 0));
+    }
+    const Step *step = row_step(row);
+    Used what = (fact - JOB_STATISTICS) / STAT_COUNT;
+    Statistic which = (fact - JOB_STATISTICS) % STAT_COUNT;
+    if (!step) {
+        return 0;
+    }
+    if (what < USED_TRES_IN) {
+        return write_statistic(text, &context->notation, step, what, which, false);
+    }
+    for (Used each = 0; each < USED_TRES_IN; each++) {
+        if ((each == USED_WRITTEN) == (what == USED_TRES_OUT)) {
+            write_statistic(text, &context->notation, step, each, which, true);
+        }
+    }
+    return 0;
+}
