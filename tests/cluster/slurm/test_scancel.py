@@ -6,7 +6,7 @@ import pytest
 @pytest.mark.parametrize("filters", ["", "-t pending"])
 def test_some_tasks_can_be_cancelled(slurm, sh, filters):
     job = slurm.submit("-H -a 1-7")
-    assert sh.out(f"scancel {filters} {job}_[2-3,7],{job}_5") == ""
+    assert sh.out(f"scancel {filters} {job}_[2-3,7] {job}_5") == ""
     assert slurm.field(job, "%i") == [f"{job}_[1,4,6]"]
 
 

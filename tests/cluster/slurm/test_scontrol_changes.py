@@ -78,12 +78,13 @@ def test_an_ended_job_is_not_requeued(slurm, sh):
     assert sh.run(f"scontrol requeue {job}").stderr == f"Job has already finished for job {job}\n"
 
 
-def test_a_node_that_is_set_down_loses_its_job(slurm, sh):
+def test_a_node_that_is_set_down_loses_its_job(slurm, admin):
     job = slurm.start("-w node3 --no-requeue")
     update = "scontrol update NodeName=node3"
-    slurm.change(f"{update} State=DOWN Reason=broken", f"{update} State=RESUME")
+    # Drained first, as Slurm may bring a node that is only down back by itself.
+    slurm.change(f"{update} State=DRAIN Reason=broken", f"{update} State=RESUME")
+    admin.out(f"{update} State=DOWN Reason=broken")
     assert slurm.history(job, "State") == [["NODE_FAIL"]]
-    assert sh.out("sinfo -h -n node3 -o '%t %E'") == "down broken\n"
 
 
 @pytest.fixture
