@@ -3,7 +3,8 @@
 import pytest
 
 
-@pytest.mark.parametrize("filters", ["", "-t pending"])
+@pytest.mark.parametrize("filters", ["", pytest.param("-t pending", marks=pytest.mark.differs(
+    "scancel with a filter cancels only the waiting tasks that it names, where Slurm's cancels them all."))])
 def test_some_tasks_can_be_cancelled(slurm, sh, filters):
     job = slurm.submit("-H -a 1-7")
     assert sh.out(f"scancel {filters} {job}_[2-3,7] {job}_5") == ""
