@@ -14,6 +14,7 @@
 /* clang-format off */
 static const Option rows[] = {
     {"bell",         0,   NULL,        ON_LINE, NULL, "ring when the job starts", "SALLOC_BELL"},
+    {"get-user-env", 0,   "[MODE]",    ON_LINE | REFUSED, NULL, "the command has this shell's variables; run bash -l for a login's"},
     {"immediate",    'I', "[SECONDS]", ON_LINE, NULL, "give up unless the job starts at once, or within this time", "SALLOC_IMMEDIATE"},
     {"kill-command", 'K', "[SIGNAL]",  ON_LINE, NULL, "signal the command if the job ends first", "SALLOC_KILL_CMD"},
     {"no-bell",      0,   NULL,        ON_LINE, NULL, "don't ring, even after a wait", "SALLOC_NO_BELL"},

@@ -121,10 +121,9 @@ G_NORETURN static void execute(const Host *host, const Task *task)
 {
     char **words = make_words(&host->plan, task);
     environ = task->variables;
-    execvp(words[0], words);
-    if (errno == ENOENT && !strchr(words[0], '/')) {
-        execvp(g_strconcat("./", words[0], NULL), words);
-    }
+    bool is_bare = !strchr(words[0], '/');
+    const char *found = is_bare ? g_find_program_in_path(words[0]) : words[0];
+    execvp(found ? found : g_strconcat("./", words[0], NULL), words);
     int cause = errno;
     give_up(host, g_strdup_printf("execve(): %s: %m", words[0]), cause);
 }
