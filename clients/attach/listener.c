@@ -143,6 +143,7 @@ Channel *listener_await(Listener *listener, RunId run, int give_up, Caller *call
     enum { GIVE_UP, PORT, OWN_COUNT };
     Channel **candidates = listener->candidates.val;
     guint count = listener->candidates.len;
+    g_assert(count > 0);
     g_autofree struct pollfd *own = g_new(struct pollfd, OWN_COUNT + count);
     struct pollfd *sources = own + OWN_COUNT;
     for (;;) {

@@ -60,6 +60,19 @@ static QueueSetup make_setup(const Cluster *cluster, const Host *host, const Que
     return setup;
 }
 
+/* The warning is of the job's limit, and is for the steps that run when it is due. */
+static void time_warning(JobSpec *spec, const RunRecord *step, const RunRecord *job)
+{
+    bool is_warned = step->terms.runtime_s == UNLIMITED;
+    if (job->terms.runtime_s != UNLIMITED) {
+        int64_t due_s = MAX(job->terms.runtime_s - spec->warn_before_s, 1) -
+                        (step->start_ms - job->start_ms) / 1000;
+        is_warned = due_s > 0 && due_s <= step->terms.runtime_s;
+        spec->warn_before_s = is_warned ? step->terms.runtime_s - due_s : 0;
+    }
+    spec->warn_signal = is_warned && !spec->warn_script_only ? spec->warn_signal : 0;
+}
+
 /* A step is the job with another command. */
 static void put_step(Launch *launch, const Run *run, const StepRequest *step)
 {
@@ -86,7 +99,7 @@ static void put_step(Launch *launch, const Run *run, const StepRequest *step)
     spec->truncate_output = own->truncate_output;
     spec->umask = own->umask;
     spec->mail_events = 0;
-    spec->warn_signal = spec->warn_script_only ? 0 : spec->warn_signal;
+    time_warning(spec, &run->record, &run->parent->record);
     launch->payload = (Payload){.environment = step->environment};
     launch->placement = run->parent->record.placement;
     launch->alias = run->parent->record.alias;

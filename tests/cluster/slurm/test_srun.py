@@ -324,7 +324,7 @@ def test_a_wrong_line_is_refused(slurm, sh, line, status, words):
 
 
 @pytest.mark.differs("srun refuses --bcast, --x11 and heterogeneous steps, and says what to use instead.")
-@pytest.mark.parametrize("line, way", [("--bcast true", "share"), ("--x11 true", "ssh -X"), ("true : true", "multi-prog")])
+@pytest.mark.parametrize("line, way", [("--bcast true", "share"), ("--x11 true", "ssh -X"), ("a : b", "multi-prog")])
 def test_a_refusal_names_the_way_out(slurm, sh, line, way):
     done = sh.run(f"srun {line}")
     assert done.returncode == 1 and way in done.stderr

@@ -54,7 +54,7 @@ def test_a_step_can_exclude_a_node(slurm, sh):
     assert within(sh, PAIR, "srun -x node1 -N 1 -n 2 hostname").stdout == "node2\nnode2\n"
 
 
-@pytest.mark.differs("A step inherits --cpus-per-task from its job, as in Slurm before 22.05 and since 23.11.")
+@pytest.mark.differs("A step inherits --cpus-per-task from its job, which in Slurm 22.05 it does not.")
 def test_a_step_inherits_cpus_per_task(slurm):
     script = "srun --exact -n 1 printenv SLURM_CPUS_ON_NODE; srun -c 1 -n 1 printenv SLURM_CPUS_PER_TASK"
     assert slurm.run("-N 1 -n 2 -c 2", script) == ["2", "1"]
@@ -152,11 +152,11 @@ def test_tasks_have_time_to_save_when_the_job_is_cancelled(slurm, sh):
 @pytest.mark.differs("--signal comes on time, and not up to a minute early or late.")
 def test_a_warning_without_b_reaches_only_the_tasks(slurm, sh):
     sh.write("task", f"#!/bin/bash\ntrap 'echo task; exit' USR1\n{GATE}\n")
-    assert "task" in (output := slurm.run("-t 1 --signal=USR1@58", "srun ./task; echo script goes on"))
-    assert output[-1] == "script goes on"
+    script = "srun ./task; srun sleep 1.2 && echo not a later step"
+    assert slurm.run("-t 1 --signal=USR1@58", script)[-2:] == ["task", "not a later step"]
 
 
-@pytest.mark.differs("Jobs and steps have SLURM_JOB_SLUID, SLURM_JOB_START_TIME and SLURM_JOB_END_TIME, as in later Slurm.")
+@pytest.mark.differs("A job has SLURM_JOB_SLUID, SLURM_JOB_START_TIME and SLURM_JOB_END_TIME, as in later Slurm.")
 def test_a_job_and_its_steps_share_a_unique_id(slurm):
     show = "printenv SLURM_JOB_SLUID SLURM_JOB_START_TIME SLURM_JOB_END_TIME"
     first, second = slurm.run("-t 5", f"{show}; srun {show}"), slurm.run("", show)

@@ -189,7 +189,7 @@ static void add_maps(Facts *facts, const Plan *plan)
     add(facts, PMIX_NODE_MAP, map, PMIX_REGEX);
     check(PMIx_generate_ppn(text_list_join(&ranks, ";"), &map), "list the tasks");
     add(facts, PMIX_PROC_MAP, map, PMIX_REGEX);
-    add(facts, PMIX_LOCAL_PEERS, ranks.val[plan->host], PMIX_STRING);
+    add(facts, PMIX_LOCAL_PEERS, plan_ranks_on(plan, plan->host), PMIX_STRING);
 }
 
 static void add_processes(Facts *facts, const Plan *plan)

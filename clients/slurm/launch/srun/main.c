@@ -15,6 +15,13 @@
 /* The functions here return a status of wait(), with which the job can end too. */
 #define EXITED(code) W_EXITCODE(code, 0)
 
+static void unblock_signals(G_GNUC_UNUSED void *data)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
 /* --prolog and --epilog get the command as their arguments. */
 static bool run_hook(const Step *step, const char *option)
 {
@@ -28,8 +35,8 @@ static bool run_hook(const Step *step, const char *option)
     g_auto(GStrv) words = g_strv_builder_end(builder);
     g_autoptr(GError) error = NULL;
     int status = 0;
-    if (!g_spawn_sync(NULL, words, step->environment, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL,
-                      &status, &error) ||
+    if (!g_spawn_sync(NULL, words, step->environment, G_SPAWN_SEARCH_PATH, unblock_signals, NULL,
+                      NULL, NULL, &status, &error) ||
         !g_spawn_check_wait_status(status, &error)) {
         launch_say("error: --%s failed: %s", option, error->message);
     }
