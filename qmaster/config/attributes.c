@@ -27,7 +27,9 @@
 #define LIMITS(Type, field) \
     {"limits", ATTRIBUTE_LIST, offsetof(Type, field.lists[SPAN_TOGETHER]), ""}, \
     {"user-limits", ATTRIBUTE_LIST, offsetof(Type, field.lists[SPAN_EACH_USER]), ""}, \
-    {"job-limits", ATTRIBUTE_LIST, offsetof(Type, field.lists[SPAN_EACH_JOB]), ""}
+    {"job-limits", ATTRIBUTE_LIST, offsetof(Type, field.lists[SPAN_EACH_JOB]), ""}, \
+    {"max-jobs", ATTRIBUTE_COUNT, offsetof(Type, field.max_jobs[SPAN_TOGETHER]), "INFINITY"}, \
+    {"max-jobs-per-user", ATTRIBUTE_COUNT, offsetof(Type, field.max_jobs[SPAN_EACH_USER]), "INFINITY"}
 
 #define HOOKS(Type) \
     {"prolog", ATTRIBUTE_TEXT, offsetof(Type, programs.prolog), ""}, \
@@ -194,6 +196,8 @@ const AttributeRule class_rules[] = {
     {"description", ATTRIBUTE_TEXT, offsetof(JobClass, description), ""},
     LIMITS(JobClass, limits),
     {"project-limits", ATTRIBUTE_LIST, offsetof(JobClass, limits.lists[SPAN_EACH_PROJECT]), ""},
+    {"max-jobs-per-project", ATTRIBUTE_COUNT,
+     offsetof(JobClass, limits.max_jobs[SPAN_EACH_PROJECT]), "INFINITY"},
     {"strict", ATTRIBUTE_BOOL, offsetof(JobClass, is_strict), "false"},
     {0},
 };

@@ -52,7 +52,7 @@ bool projects_link(Cluster *cluster, Project *project, const ConfigObject *objec
             continue;
         }
         *at_fault = child;
-        Member member = {0};
+        Member member = {.entitlement.limits.max_jobs = {UNLIMITED, UNLIMITED}};
         attribute_rules_read(member_rules, &child->attributes, &member);
         if (CLUSTER_FIND(&project->members, member.name)) {
             return error_set(error, ROTA_ERROR_INVALID, "%s is a member twice", member.name);

@@ -110,6 +110,9 @@ bool quotas_link_limits(Cluster *cluster, Limits *limits, const char *element, c
                                                       {"user-limits", ", for each user,"},
                                                       {"project-limits", ", for each project,"},
                                                       {"job-limits", ", for each job,"}};
+    cluster->tells_users_apart |=
+        limits->max_jobs[SPAN_EACH_USER] != UNLIMITED ||
+        (limits->max_jobs[SPAN_TOGETHER] != UNLIMITED && g_str_equal(element, "user"));
     for (LimitSpan span = 0; span < LIMIT_SPANS; span++) {
         if (!limits->lists[span]) {
             continue;

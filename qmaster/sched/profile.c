@@ -106,9 +106,10 @@ static void weigh_demands(Profile *profile, const Cluster *cluster)
     }
 }
 
-static bool apply_standing(Profile *profile, const Cluster *cluster, const Standing *standing,
-                           GError **error)
+static bool apply_standing(Profile *profile, const Cluster *cluster, GError **error)
 {
+    profile->standing = standing_of(cluster, &profile->applicant);
+    const Standing *standing = &profile->standing;
     int64_t asked_s = profile_least_runtime_s(profile);
     bool admitted = class_choose(cluster, profile->needs.class_name, profile->applicant.membership,
                                  standing, asked_s, &profile->class, error);
@@ -146,10 +147,8 @@ static bool resolve(Profile *profile, const Cluster *cluster, GError **error)
     profile->runtime =
         demands_find(&profile->demands, complex_set_role(cluster->complexes, ROLE_RUNTIME));
     /* A reservation was granted by the admins' leave, so no class or quota binds its jobs. */
-    Standing standing = standing_of(cluster, &profile->applicant);
     bool admitted = profile->is_reservation || profile->needs.reservation != 0 ||
-                    apply_standing(profile, cluster, &standing, error);
-    g_free(standing.val);
+                    apply_standing(profile, cluster, error);
     return admitted && check_applicant(profile, cluster, error) &&
            check_window(profile, cluster, profile_least_runtime_s(profile), error) &&
            routes_find(profile, cluster, error);
@@ -231,6 +230,7 @@ void profile_free(Profile *profile)
     g_free(profile->demands.val);
     g_clear_error(&profile->problem);
     g_ptr_array_unref(profile->quotas);
+    g_free(profile->standing.val);
     wire_clear(WIRE(Needs), &profile->needs);
     g_free(profile);
 }

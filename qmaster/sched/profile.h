@@ -5,6 +5,7 @@
 #include "pe/allocation.h"
 #include "qmaster/sched/model/cluster.h"
 #include "qmaster/sched/model/quota.h"
+#include "qmaster/sched/model/standing.h"
 #include "qmaster/sched/window.h"
 
 typedef struct {
@@ -36,6 +37,7 @@ typedef struct {
     const Demand *runtime; /* or NULL */
     Terms terms;           /* on the first route */
     const JobClass *class;
+    Standing standing;
     int64_t max_runtime_s; /* by its class and standing, or VALUE_INFINITY */
     GPtrArray *quotas;     /* the cluster's, its class's and its standing's */
     double urgency;

@@ -3,6 +3,7 @@
 #include "common/job_spec.h"
 #include "common/text.h"
 #include "qmaster/sched/explain.h"
+#include "qmaster/sched/headcount.h"
 #include "qmaster/sched/model/classes.h"
 #include "qmaster/sched/place.h"
 #include "qmaster/sched/promise.h"
@@ -251,6 +252,20 @@ const GError *group_problem(const Group *group)
 const Explanation *group_excess(const Group *group)
 {
     return &group->excess;
+}
+
+bool scheduler_check_headcount(const Scheduler *scheduler, const Group *group, GError **error)
+{
+    if (!headcount_matters(group->profile)) {
+        return true;
+    }
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Headcount));
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, scheduler->groups);
+    for (const Group *other = NULL; g_hash_table_iter_next(&iterator, NULL, (void **)&other);) {
+        g_array_append_vals(all, &(Headcount){other->profile, other->references}, 1);
+    }
+    return headcount_check(group->profile, all, error);
 }
 
 /* ---- Order ---- */

@@ -66,6 +66,9 @@ const GError *group_problem(const Group *group);
 /* The quota that each of its jobs passes all by itself. The cause is WAIT_NONE if there is none. */
 const Explanation *group_excess(const Group *group);
 
+/* Fails if its class or project has too many jobs in the queue. Each reference counts as a job. */
+bool scheduler_check_headcount(const Scheduler *scheduler, const Group *group, GError **error);
+
 /* Why its jobs do not start now. It lasts until the scheduler or its ledger is used again. */
 const Explanation *scheduler_explain(Scheduler *scheduler, Group *group, int64_t now_ms);
 

@@ -29,6 +29,10 @@ static const Key keys[] = {
     {"MaxJobs",           IN_ASSOCIATION, KEY_RESOURCE, "user-limits",     "jobs",   "MaxJobs", 7},
     {"MaxJobsPerUser MaxJobsPU", IN_CLASS, KEY_RESOURCE, "user-limits",    "jobs",   "MaxJobsPU", 9},
     {"MaxJobsPerAccount MaxJobsPA", IN_CLASS, KEY_RESOURCE, "project-limits", "jobs", "MaxJobsPA", 9},
+    {"GrpSubmitJobs",     IN_BOTH,        KEY_COUNT,    "max-jobs",        NULL,     "GrpSubmit", 9},
+    {"MaxSubmitJobs",     IN_ASSOCIATION, KEY_COUNT,    "max-jobs-per-user", NULL,   "MaxSubmit", 9},
+    {"MaxSubmitJobsPerUser MaxSubmitPU", IN_CLASS, KEY_COUNT, "max-jobs-per-user", NULL, "MaxSubmitPU", 11},
+    {"MaxSubmitJobsPerAccount MaxSubmitPA", IN_CLASS, KEY_COUNT, "max-jobs-per-project", NULL, "MaxSubmitPA", 11},
     {"MaxTRESPerJob",     IN_BOTH,        KEY_TRES,     "job-limits",      NULL,     "MaxTRES", 13},
     {"MaxCPUsPerJob",     IN_BOTH,        KEY_RESOURCE, "job-limits",      "slots",  "MaxCPUs", 8},
     {"MaxTRESPerUser MaxTRESPU", IN_CLASS, KEY_TRES,    "user-limits",     NULL,     "MaxTRESPU", 13},
@@ -54,7 +58,6 @@ static const Key keys[] = {
     {"UsageThreshold",    IN_CLASS,       KEY_FIXED,    NULL,              NULL,     "UsageThres", 10},
     {"UsageFactor",       IN_CLASS,       KEY_FIXED,    "1.000000",        NULL,     "UsageFactor", 11},
     {"GrpNodes",          IN_ANY,         KEY_FIXED,    NULL,              NULL,     "GrpNodes", 8},
-    {"GrpSubmitJobs",     IN_ANY,         KEY_FIXED,    NULL,              NULL,     "GrpSubmit", 9},
     {"GrpWall",           IN_ANY,         KEY_FIXED,    NULL,              NULL,     "GrpWall", 11},
     {"GrpCPUMins",        IN_ANY,         KEY_FIXED,    NULL,              NULL,     "GrpCPUMins", 11},
     {"GrpTRESMins",       IN_ANY,         KEY_FIXED,    NULL,              NULL,     "GrpTRESMins", 13},
@@ -63,9 +66,6 @@ static const Key keys[] = {
     {"MaxCPUMinsPerJob",  IN_ANY,         KEY_FIXED,    NULL,              NULL,     "MaxCPUMins", 11},
     {"MaxTRESMinsPerJob", IN_ANY,         KEY_FIXED,    NULL,              NULL,     "MaxTRESMins", 13},
     {"MaxTRESPerNode",    IN_ANY,         KEY_FIXED,    NULL,              NULL,     "MaxTRESPerNode", 14},
-    {"MaxSubmitJobs",     IN_ASSOCIATION, KEY_FIXED,    NULL,              NULL,     "MaxSubmit", 9},
-    {"MaxSubmitJobsPerUser MaxSubmitPU", IN_CLASS, KEY_FIXED, NULL,        NULL,     "MaxSubmitPU", 11},
-    {"MaxSubmitJobsPerAccount MaxSubmitPA", IN_CLASS, KEY_FIXED, NULL,     NULL,     "MaxSubmitPA", 11},
     {"MinTRESPerJob",     IN_CLASS,       KEY_FIXED,    NULL,              NULL,     "MinTRES", 13},
 };
 /* clang-format on */
@@ -178,9 +178,10 @@ bool key_store(const Key *key, const KeyValue *setting, AttributeList *attribute
         attributes_set(attributes, key->attribute, NULL);
         return true;
     }
-    if (key->kind == KEY_TIME ? !slurm_parse_duration(value, &number, error)
-                              : (key->kind == KEY_NUMBER || key->kind == KEY_SHARES) &&
-                                    !value_parse_integer(value, 0, G_MAXUINT32, &number, error)) {
+    if (key->kind == KEY_TIME
+            ? !slurm_parse_duration(value, &number, error)
+            : (key->kind == KEY_NUMBER || key->kind == KEY_COUNT || key->kind == KEY_SHARES) &&
+                  !value_parse_integer(value, 0, G_MAXUINT32, &number, error)) {
         return false;
     }
     attributes_set(attributes, key->attribute,
@@ -241,6 +242,8 @@ char *key_format(const Key *key, const AttributeList *attributes, const Config *
         return g_strcmp0(value, "true") == 0 ? g_strdup("DenyOnLimit") : NULL;
     case KEY_SHARES:
         return g_strdup(value && !g_str_equal(value, "0") ? value : "1");
+    case KEY_COUNT:
+        return value && g_ascii_isdigit(*value) ? g_strdup(value) : NULL;
     case KEY_NUMBER:
         return g_strdup(text_or(value, "0"));
     default:

@@ -9,6 +9,7 @@ typedef enum {
     KEY_TEXT,
     KEY_NAME,
     KEY_NUMBER,
+    KEY_COUNT,
     KEY_SHARES,
     KEY_TIME,
     KEY_RESOURCE, /* one complex of a list of limits */

@@ -122,7 +122,7 @@ static char *format_of_association(const Config *config, const Key *key, const R
     if (key->kind == KEY_QOS_LIST) {
         return format_qos_list(config, lineage);
     }
-    bool inherited = key->kind != KEY_SHARES && !g_str_equal(key->attribute, "limits");
+    bool inherited = key->kind != KEY_SHARES && !g_str_has_prefix(key->names, "Grp");
     char *text =
         key_format(key, lineage->len > 0 ? lineage->pdata[0] : &(AttributeList){0}, config);
     for (guint i = 1; i < lineage->len && inherited && !text; i++) {

@@ -44,6 +44,7 @@ typedef enum {
 typedef struct {
     const char *lists[LIMIT_SPANS]; /* like "slots=8 jobs=2" */
     Quota *quotas[LIMIT_SPANS];
+    int64_t max_jobs[SPAN_EACH_JOB]; /* waiting or running; UNLIMITED if it is not set */
 } Limits;
 
 /* A claim on the cluster, and its bounds. */

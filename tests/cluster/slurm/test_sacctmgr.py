@@ -269,8 +269,29 @@ def test_deny_on_limit_refuses_it_instead(slurm, sh):
     assert done.returncode == 1 and "QOSMaxCpuPerJobLimit" in done.stderr
 
 
-@pytest.mark.differs("sacctmgr refuses limits on submitted jobs, nodes and CPU minutes, which Rota does not enforce.")
-@pytest.mark.parametrize("setting", ["MaxSubmitJobs=5", "GrpTRESMins=cpu=100", "GrpTRES=node=2"])
+@pytest.mark.parametrize(
+    "limit, reason", [("MaxSubmitJobs", "AssocMaxSubmitJobLimit"), ("GrpSubmitJobs", "AssocGrpSubmitJobsLimit")]
+)
+def test_an_account_takes_only_so_many_jobs(books, slurm, sh, limit, reason):
+    books.add("account", "bio", f"{limit}=2")
+    books.join("user1", "bio")
+    books.await_admitted("-A bio")
+    first = slurm.submit("-H -A bio")
+    slurm.submit("-H -A bio -c 2")
+    assert reason in sh.run("sbatch -H -A bio --wrap true").stderr
+    sh.out(f"scancel {first}")
+    books.await_admitted("-A bio")
+
+
+def test_a_qos_takes_only_so_many_jobs_of_a_user(slurm, sh):
+    slurm.add_qos("few", "MaxSubmitJobsPerUser=1")
+    slurm.submit("-H -q few")
+    assert "QOSMaxSubmitJobPerUserLimit" in sh.run("sbatch -H -q few --wrap true").stderr
+    assert slurm.field(slurm.submit("-H"), "%q") == ["normal"]
+
+
+@pytest.mark.differs("sacctmgr refuses limits on nodes, total run time and CPU minutes, which Rota does not enforce.")
+@pytest.mark.parametrize("setting", ["GrpWall=5", "GrpTRESMins=cpu=100", "GrpTRES=node=2"])
 def test_a_limit_that_would_not_hold_is_refused(books, setting):
     done = books.do(f"add account bio {setting}")
     assert (done.returncode, books.rows("account bio")) == (1, []) and "error" in done.stderr
