@@ -515,6 +515,7 @@ struct StepRequest {
     bool whole_shares; /* it takes all of the job's slots on each of its hosts */
     bool overcommits;  /* it may have more tasks than slots */
     bool waits;        /* for other steps, instead of failing */
+    Token token;       /* random; while the step runs, a repeat gets the first answer */
 };
 
 struct StepPart {

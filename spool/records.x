@@ -92,6 +92,8 @@ struct RunRecord {
 
     uint32_t step;        /* as in a Launch */
     StepInfo *step_info;
+    opaque step_token[TOKEN_SIZE];
+    uint32_t step_tasks; /* on this host */
     uint32_t last_step;
     Usage step_usage;     /* where its PE sums them up */
     Outcome *outcome;     /* once it has ended, until its steps have too */

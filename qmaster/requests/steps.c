@@ -77,6 +77,20 @@ static bool lay_out(const Qmaster *qmaster, const Run *run, const StepRequest *s
     return steps_lay_out(&run->record.placement, uses, step, parts, error);
 }
 
+static bool find_started(const Run *run, const StepRequest *step, StepReceipt *receipt)
+{
+    for (const GList *link = run->steps.head; link; link = link->next) {
+        const RunRecord *record = &((const Run *)link->data)->record;
+        if (memcmp(record->step_token, step->token, TOKEN_SIZE) == 0) {
+            const Share *share = record->placement.shares.val;
+            receipt->step = record->step;
+            *WIRE_PUSH(&receipt->parts) =
+                (StepPart){record->id, share->host, record->step_tasks, share->slots};
+        }
+    }
+    return receipt->parts.len > 0;
+}
+
 static bool start_or_wait(Qmaster *qmaster, Call *call, GError **error)
 {
     StepRequest *step = call->arguments;
@@ -86,10 +100,12 @@ static bool start_or_wait(Qmaster *qmaster, Call *call, GError **error)
     }
     StepReceipt receipt = {0};
     g_autoptr(GError) refusal = NULL;
-    if (step->info.is_pe_task
-            ? lay_out_pe_task(qmaster, run, step->spec.needs.required_hosts.val[0], &receipt.parts,
-                              &refusal)
-            : lay_out(qmaster, run, step, &receipt.parts, &refusal)) {
+    if (find_started(run, step, &receipt)) {
+        journal_answer(qmaster->journal, call, &receipt);
+    } else if (step->info.is_pe_task
+                   ? lay_out_pe_task(qmaster, run, step->spec.needs.required_hosts.val[0],
+                                     &receipt.parts, &refusal)
+                   : lay_out(qmaster, run, step, &receipt.parts, &refusal)) {
         runs_start_step(qmaster, run, step, &receipt);
         journal_answer(qmaster->journal, call, &receipt);
     } else if (step->waits && refusal->code == ROTA_ERROR_CONFLICT) {

@@ -109,7 +109,8 @@ static int64_t runtime_for_step(const Run *step)
     return value_to_limit(own_s > 0 ? MIN(own_s, left_s) : left_s);
 }
 
-static RunId start_part(Qmaster *qmaster, Run *parent, Share share, const StepRequest *request)
+static RunId start_part(Qmaster *qmaster, Run *parent, Share share, uint32_t tasks,
+                        const StepRequest *request)
 {
     Run *step = job_start_step(parent, &request->info);
     step->spec = part_ref(parent->spec);
@@ -119,6 +120,8 @@ static RunId start_part(Qmaster *qmaster, Run *parent, Share share, const StepRe
     wire_copy(WIRE(Placement), &(Placement){placement_queue(whole, &share), whole->pe, {1, &share}},
               &record->placement);
     wire_copy(WIRE(Terms), &parent->record.terms, &record->terms);
+    memcpy(record->step_token, request->token, TOKEN_SIZE);
+    record->step_tasks = tasks;
     record->terms.runtime_s = runtime_for_step(step);
     record->terms.soft_runtime_s = 0;
     launch(qmaster, step, request);
@@ -140,7 +143,7 @@ void runs_start_step(Qmaster *qmaster, Run *parent, StepRequest *request, StepRe
         }
         Share own = *share;
         own.slots = part->slots;
-        part->run = start_part(qmaster, parent, own, request);
+        part->run = start_part(qmaster, parent, own, part->tasks, request);
     }
     if (parent->record.suspenders) {
         runs_steer(qmaster, parent);

@@ -139,6 +139,7 @@ static bool start_step(Order *order, Client *client, const char *host, RunId *ru
     StepRequest request = {
         job, number_in("SGE_TASK_ID"), {.is_pe_task = true}, order->submission.spec, *environment};
     request.spec.needs = (Needs){.required_hosts = {1, (char **)&host}};
+    client_make_token(request.token);
     g_auto(StepReceipt) receipt = {0};
     bool started = client_call(client, PROC_START_STEP, &request, &receipt, error);
     *run = started ? receipt.parts.val[0].run : (RunId){0};

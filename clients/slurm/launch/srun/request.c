@@ -102,6 +102,7 @@ static void fill_request(Step *step, StepRequest *request)
 static bool start(Step *step, StepRequest *request, GError **error)
 {
     g_autoptr(GError) refusal = NULL;
+    client_make_token(request->token);
     if (client_call(step->client, PROC_START_STEP, request, &step->receipt, &refusal)) {
         return true;
     }
