@@ -101,6 +101,7 @@ struct Needs {
     uint32_t min_hosts;
     uint32_t max_hosts;
     uint32_t tasks_per_host;
+    bool round_robin;        /* with no PE: over as many hosts as have room */
     TextList queues;         /* patterns: QUEUE, QUEUE@HOST or QUEUE@@HOSTGROUP */
     bool default_queue;      /* with no queues named, keep to the default ones if there are any */
     TextList lead_queues;    /* patterns like those, for the host on which the script runs */

@@ -15,7 +15,7 @@ Shape shape_of(const Needs *needs, const Pe *pe)
         .required_hosts = needs->required_hosts.len,
         .max_per_host = needs->tasks_per_host ? needs->tasks_per_host : UINT32_MAX,
         .unit = 1,
-        .round_robin = pe && pe->rule == RULE_ROUND_ROBIN,
+        .round_robin = pe ? pe->rule == RULE_ROUND_ROBIN : needs->round_robin,
     };
     if (!shape.counts) {
         shape.unit = shape.max_per_host = MAX(needs->tasks_per_host, 1);

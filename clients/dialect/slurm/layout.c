@@ -77,6 +77,12 @@ bool slurm_set_fewest_nodes(Draft *draft, G_GNUC_UNUSED const char *value,
     return true;
 }
 
+bool slurm_set_spread(Draft *draft, G_GNUC_UNUSED const char *value, G_GNUC_UNUSED GError **error)
+{
+    draft->spec.needs.round_robin = true;
+    return true;
+}
+
 bool slurm_check_distribution(G_GNUC_UNUSED Draft *draft, const char *value, GError **error)
 {
     g_auto(GStrv) parts = g_strsplit_set(value, ":,", -1);
@@ -184,6 +190,7 @@ void slurm_layout_export(Draft *draft)
 {
     static const char *const variables[][2] = {
         {"cpus-per-gpu", "SLURM_CPUS_PER_GPU"},
+        {"dependency", "SLURM_JOB_DEPENDENCY"},
         {"distribution", "SLURM_DISTRIBUTION"},
         {"export", "SLURM_EXPORT_ENV"},
         {"gpus", "SLURM_GPUS"},

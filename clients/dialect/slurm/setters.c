@@ -3,10 +3,10 @@
 #include "clients/dialect/script.h"
 #include "clients/dialect/slurm/values.h"
 #include "clients/dialect/values.h"
-#include "clients/slurm/status/job_facts.h"
 #include "common/hostlist.h"
 #include "common/job_spec.h"
 #include "common/pattern.h"
+#include "common/site.h"
 #include "common/text.h"
 #include "common/units.h"
 

@@ -227,6 +227,11 @@ static bool take_words(const Call *call, Plan *plan, GError **error)
         needs->task_counts.len == 0 && needs->min_hosts + needs->required_hosts.len > 0;
     spec->needs = *needs;
     *needs = (Needs){0};
+    static const char *const flags[] = {"MAINT",      "OVERLAP",   "IGNORE_JOBS",
+                                        "SPEC_NODES", "ALL_NODES", "STATIC_ALLOC"};
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) { /* into the order that Slurm lists them in */
+        put_word(&spec->notes, flags[i], text_list_contains(&spec->notes, flags[i]));
+    }
     spec->regardless = text_list_contains(&spec->notes, "MAINT") ||
                        text_list_contains(&spec->notes, "IGNORE_JOBS") ||
                        text_list_contains(&spec->notes, "OVERLAP");

@@ -6,10 +6,11 @@
 #include "clients/dialect/slurm/refusal.h"
 #include "clients/dialect/submission.h"
 #include "clients/gridengine/jsv/jsv.h"
-#include "clients/slurm/status/job_facts.h"
+#include "clients/slurm/status/notation.h"
 #include "clients/slurm/submit/login.h"
 #include "clients/waiting.h"
 #include "common/job_spec.h"
+#include "common/site.h"
 #include "common/text.h"
 
 #include <stdlib.h>

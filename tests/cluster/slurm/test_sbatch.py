@@ -103,6 +103,10 @@ def test_a_shape_comes_to_so_many_cpus(sh, options, cpus):
     assert forecast(sh, options)[1] == cpus
 
 
+def test_spread_job_takes_a_node_for_each_task(sh):
+    assert forecast(sh, "--spread-job -n 3")[2] == "node[1-3]"
+
+
 @pytest.mark.differs("sbatch --use-min-nodes takes the least number of nodes even when more are idle.")
 def test_use_min_nodes(sh):
     assert forecast(sh, "-N 2-3 --use-min-nodes")[1] == "2"
