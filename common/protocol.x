@@ -393,6 +393,8 @@ struct Waiting {
     bool error;   /* in the error state; the reason says why */
     bool blocked; /* by a dependency */
     Awaited awaited<MAX_LIST>;
+    int64_t start_ms;     /* with JobQuery.forecast: when the running jobs' limits would let it, */
+    Placement *placement; /* and where */
 };
 
 /* Who has suspended a run. */
@@ -459,6 +461,7 @@ struct JobQuery {
     uint64_t cursor;  /* from the page before */
     bool steps;       /* with a row for each run of a step; in the history unless its PE sums them */
     bool follow;      /* of the whole history: wait for a record, and always give the next cursor */
+    bool forecast;    /* of the list: see Waiting.start_ms */
 };
 
 /* Unfinished jobs come by id, a job's runs before its waiting tasks. History comes as it ended. */

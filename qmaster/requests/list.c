@@ -9,6 +9,14 @@
 
 enum { MAX_JOBS_LOOKED_AT = 50000, BYTES_PER_ROW = 256, BYTES_PER_ITEM = 32 };
 
+/* Each takes a search, so a page has so many at most. */
+enum { MAX_FORECASTS = 32 };
+
+typedef struct {
+    int64_t start_ms;
+    Placement placement;
+} Forecast;
+
 /* The page borrows from the jobs, and from `scraps`. */
 typedef struct {
     Qmaster *qmaster;
@@ -19,6 +27,7 @@ typedef struct {
     GHashTable *specs; /* Part -> 1 + its index in the page */
     GPtrArray *scraps;
     size_t bytes;
+    GHashTable *forecasts; /* Group -> Forecast */
 } Lister;
 
 static void *keep(Lister *lister, void *scrap)
@@ -35,7 +44,8 @@ static bool is_named(const Lister *lister, uint32_t id)
 
 static bool is_full(const Lister *lister)
 {
-    return lister->page.rows.len >= PAGE_MAX_ROWS || lister->bytes > PAGE_MAX_BYTES;
+    return lister->page.rows.len >= PAGE_MAX_ROWS || lister->bytes > PAGE_MAX_BYTES ||
+           g_hash_table_size(lister->forecasts) >= MAX_FORECASTS;
 }
 
 static void add_row(Lister *lister, const Job *job, JobView view, guint items)
@@ -115,6 +125,26 @@ static void explain(Lister *lister, Job *job, TaskBits bits, Waiting *waiting)
     }
 }
 
+static void forecast_free(void *forecast)
+{
+    wire_clear(WIRE(Placement), &((Forecast *)forecast)->placement);
+    g_free(forecast);
+}
+
+/* Jobs with equal needs share one forecast. */
+static void foresee(Lister *lister, const Job *job, Waiting *waiting)
+{
+    Forecast *forecast = g_hash_table_lookup(lister->forecasts, job->ticket.group);
+    if (!forecast) {
+        forecast = g_new0(Forecast, 1);
+        forecast->start_ms = scheduler_foresee(lister->qmaster->scheduler, job->ticket.group,
+                                               lister->now_ms, &forecast->placement);
+        g_hash_table_insert(lister->forecasts, job->ticket.group, forecast);
+    }
+    waiting->start_ms = forecast->start_ms;
+    waiting->placement = forecast->start_ms ? &forecast->placement : NULL;
+}
+
 static void add_alike(Lister *lister, Job *job, TaskBits bits, const RangeList *tasks)
 {
     Waiting *waiting = keep(lister, g_new0(Waiting, 1));
@@ -126,6 +156,10 @@ static void add_alike(Lister *lister, Job *job, TaskBits bits, const RangeList *
         waiting->awaited.val = keep(lister, g_array_free(awaited, FALSE));
     }
     explain(lister, job, bits, waiting);
+    if (lister->query->forecast &&
+        (waiting->cause == WAIT_RESOURCES || waiting->cause == WAIT_GLOBAL_RESOURCE)) {
+        foresee(lister, job, waiting);
+    }
 
     JobView view = view_of_job(job);
     view.holds = bits & TASK_HOLDS;
@@ -133,7 +167,9 @@ static void add_alike(Lister *lister, Job *job, TaskBits bits, const RangeList *
     view.waiting = waiting;
     for (guint done = 0; done < tasks->len; done += view.tasks.len) {
         view.tasks = (RangeList){MIN(tasks->len - done, MAX_LIST), tasks->val + done};
-        add_row(lister, job, view, view.tasks.len + waiting->awaited.len);
+        add_row(lister, job, view,
+                view.tasks.len + waiting->awaited.len +
+                    (waiting->placement ? waiting->placement->shares.len : 0));
     }
 }
 
@@ -224,7 +260,9 @@ bool handle_list(const Incoming *request, GError **error)
     g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) specs = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) scraps = g_ptr_array_new_with_free_func(g_free);
-    Lister lister = {request->qmaster, query, named, units_now_ms(), {{0}}, specs, scraps};
+    g_autoptr(GHashTable) forecasts = g_hash_table_new_full(NULL, NULL, NULL, forecast_free);
+    Lister lister = {request->qmaster, query, named,    units_now_ms(), {{0}}, specs,
+                     scraps,           0,     forecasts};
     g_autoptr(GTree) jobs =
         query->jobs.len > 0 ? find_named(&lister) : g_tree_ref(request->qmaster->jobs->by_id);
 

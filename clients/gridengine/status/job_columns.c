@@ -190,6 +190,19 @@ void job_columns_print_header(const LineStyle *style)
                         79 * style->tickets + 35 * style->priority + 64 * style->urgency);
 }
 
+/* Rota does not integrate memory over time, so that figure is 0. */
+static void print_consumer(const Line *line)
+{
+    const Consumer *consumer = line->consumer;
+    g_autofree char *id =
+        consumer->step ? g_strdup_printf("%u.%s", consumer->step, consumer->host) : NULL;
+    printf("   %-12s %-5s ", text_or(id, ""), job_state_letters(line->row->view).text);
+    if (consumer->is_measured) {
+        printf("%s %.5f %.5f ", usage_cpu_in_words(&consumer->usage).text, 0.0,
+               usage_io_gigabytes(&consumer->usage));
+    }
+}
+
 void job_columns_print(const LineStyle *style, const Line *line)
 {
     unsigned options = options_of(style);
@@ -217,7 +230,11 @@ void job_columns_print(const LineStyle *style, const Line *line)
     } else {
         printf("%5" PRIu64 " ", line->slots);
     }
-    puts(line->tasks ? line->tasks : "       ");
+    fputs(line->tasks ? line->tasks : "       ", stdout);
+    if (line->consumer) {
+        print_consumer(line);
+    }
+    putchar('\n');
 }
 
 void job_columns_write(const LineStyle *style, const Line *line)

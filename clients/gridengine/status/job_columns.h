@@ -1,7 +1,7 @@
 /* job_columns.h - what a job's line says, as qstat's columns and as the elements of its XML. */
 #pragma once
 
-#include "clients/gridengine/status/job_words.h"
+#include "clients/gridengine/status/consumption.h"
 #include "clients/gridengine/status/survey.h"
 
 typedef struct {
@@ -14,19 +14,21 @@ typedef struct {
     bool requests;     /* -r */
     bool no_binding;
     int indent;
-    int queue_width;         /* 0 where the lines stand under their queue instance */
-    Xml *xml;                /* NULL for a table */
-    const Survey *survey;    /* with its configuration, for each_slot, tickets and requests */
-    GHashTable *departments; /* by user, as far as they were looked up */
+    int queue_width;      /* 0 where the lines stand under their queue instance */
+    Xml *xml;             /* NULL for a table */
+    const Survey *survey; /* with its configuration, for each_slot, tickets and requests */
+    const Consumption *consumption; /* for task_columns */
+    GHashTable *departments;        /* by user, as far as they were looked up */
 } LineStyle;
 
 typedef struct {
     const JobRow *row;
     const char *instance; /* QUEUE@HOST, or "" */
     uint64_t slots;
-    const char *role;  /* MASTER, SLAVE or "" */
-    const char *tasks; /* NULL unless the job is an array */
-    bool continued;    /* it follows a line of the same job */
+    const char *role;         /* MASTER, SLAVE or "" */
+    const char *tasks;        /* NULL unless the job is an array */
+    bool continued;           /* it follows a line of the same job */
+    const Consumer *consumer; /* the script or task that -t shows in it, or NULL */
 } Line;
 
 void job_columns_print_header(const LineStyle *style);

@@ -168,6 +168,19 @@ uint32_t job_slave_count(const Config *config, const Placement *placement, const
     return share->slots - (share->slots > 0 && share == placement->shares.val && master_has_slot);
 }
 
+/* Moves on to the next task on the host. */
+static const Consumer *next_task(ConsumerList *consumers, const char *host)
+{
+    while (consumers->len > 0) {
+        const Consumer *consumer = consumers->val++;
+        consumers->len--;
+        if (consumer->step && g_str_equal(consumer->host, host)) {
+            return consumer;
+        }
+    }
+    return NULL;
+}
+
 static void print_share(const LineStyle *style, Line line, const Share *share)
 {
     const Placement *placement = &line.row->view->running->placement;
@@ -180,14 +193,17 @@ static void print_share(const LineStyle *style, Line line, const Share *share)
     }
 
     line.slots = 1;
+    ConsumerList consumers = consumption_of(style->consumption, line.row->view);
     if (share == placement->shares.val) {
         line.role = "MASTER";
+        line.consumer = consumers.len > 0 ? consumers.val : NULL;
         print_line(style, &line);
         line.continued = true;
     }
     line.role = "SLAVE";
     for (uint32_t left = job_slave_count(&style->survey->config, placement, share); left > 0;
          left--) {
+        line.consumer = next_task(&consumers, share->host);
         print_line(style, &line);
         line.continued = true;
     }

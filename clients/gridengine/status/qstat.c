@@ -320,10 +320,15 @@ static bool list(Qstat *qstat, Client *client, GError **error)
     }
 
     g_auto(Listing) jobs = {0};
-    if (!fetch_jobs(qstat, client, &jobs, error)) {
+    g_auto(Consumption) consumption = {0};
+    if (!fetch_jobs(qstat, client, &jobs, error) ||
+        (style->task_columns && !style->xml &&
+         !consumption_fetch(&consumption, client, &jobs, true, error))) {
         return false;
     }
+    style->consumption = &consumption;
     print_listing(qstat, &jobs);
+    style->consumption = NULL;
     return true;
 }
 

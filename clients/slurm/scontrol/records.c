@@ -46,6 +46,7 @@ static const Field job_fields[] = {
     {"\n   ReqNodeList=", JOB_REQUIRED_NODES, NONE},
     {" ExcNodeList=", JOB_EXCLUDED_NODES, NONE},
     {"\n   NodeList=", JOB_NODES, ""},
+    {" SchedNodeList=", JOB_EXPECTED_NODES},
     {"\n   BatchHost=", JOB_BATCH_HOST},
     {"\n   NumNodes=", JOB_NODE_COUNT, ""},
     {" NumCPUs=", JOB_CPUS, ""},
@@ -61,6 +62,7 @@ static const Field job_fields[] = {
     {" MinMemoryNode=", JOB_MEMORY_PER_NODE},
     {" MinTmpDiskNode=", JOB_TMP_DISK, ""},
     {"\n   Features=", JOB_FEATURES, NONE},
+    {" Prefer=", JOB_PREFERENCE},
     {" DelayBoot=00:00:00", NO_FACT, ""},
     {"\n   Reservation=", JOB_RESERVATION},
     {"\n   OverSubscribe=", JOB_OVERSUBSCRIBE, ""},
@@ -73,9 +75,7 @@ static const Field job_fields[] = {
     {"\n   StdIn=", JOB_STDIN},
     {"\n   StdOut=", JOB_STDOUT},
     {"\n   Power=", NO_FACT, ""},
-    {"\n   TresPerJob=", JOB_GRES_PER_JOB},
     {"\n   TresPerNode=", JOB_GRES},
-    {"\n   TresPerTask=", JOB_GRES_PER_TASK},
     {"\n   MailUser=", JOB_MAIL_USER},
     {" MailType=", JOB_MAIL_TYPE},
 };
@@ -138,7 +138,10 @@ const FieldTable node_record = {"node", node_write_fact, node_fields, G_N_ELEMEN
 
 static const Field partition_fields[] = {
     {"PartitionName=", PARTITION_NAME, ""},
-    {"\n   AllowGroups=ALL AllowAccounts=ALL AllowQos=ALL", NO_FACT, ""},
+    {"\n   AllowGroups=", PARTITION_GROUPS, "ALL"},
+    {" AllowAccounts=", PARTITION_ACCOUNTS, "ALL"},
+    {" DenyAccounts=", PARTITION_DENIED_ACCOUNTS},
+    {" AllowQos=ALL", NO_FACT, ""},
     {"\n   AllocNodes=ALL Default=", PARTITION_DEFAULT, ""},
     {" QoS=N/A", NO_FACT, ""},
     {"\n   DefaultTime=", PARTITION_DEFAULT_TIME, "NONE"},

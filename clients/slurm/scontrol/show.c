@@ -58,8 +58,10 @@ static bool print_jobs(const Call *call, JobSearch *search, GError **error)
 
 bool show_jobs(const Call *call, GError **error)
 {
-    JobSearch search = {
-        .ended = true, .steps = call->detailed, .context.notation.full_durations = true};
+    JobSearch search = {.ended = true,
+                        .steps = call->detailed,
+                        .forecast = true,
+                        .context.notation.full_durations = true};
     bool shown = print_jobs(call, &search, error);
     job_search_clear(&search);
     return shown;
@@ -115,7 +117,7 @@ bool show_nodes(const Call *call, GError **error)
 
 bool show_partitions(const Call *call, GError **error)
 {
-    g_auto(NodeContext) context = {{.full_durations = true}};
+    g_auto(NodeContext) context = {{.full_durations = true}, .with_config = true};
     if (!node_context_fetch(&context, call->client, error)) {
         return false;
     }

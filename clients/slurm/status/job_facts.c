@@ -15,8 +15,14 @@ static const char *const dependency_names[] = {
 static const struct {
     MailEvent event;
     const char *name;
-} mail_types[] = {
-    {MAIL_BEGIN, "BEGIN"}, {MAIL_END, "END"}, {MAIL_FAIL, "FAIL"}, {MAIL_REQUEUE, "REQUEUE"}};
+} mail_types[] = {{MAIL_BEGIN, "BEGIN"},
+                  {MAIL_END, "END"},
+                  {MAIL_FAIL, "FAIL"},
+                  {MAIL_REQUEUE, "REQUEUE"},
+                  {MAIL_TIME_50, "TIME_LIMIT_50"},
+                  {MAIL_TIME_80, "TIME_LIMIT_80"},
+                  {MAIL_TIME_90, "TIME_LIMIT_90"},
+                  {MAIL_TIMEOUT, "TIME_LIMIT"}};
 
 static bool has_one_task(const JobRow *row)
 {

@@ -60,6 +60,7 @@ typedef enum {
     JOB_RESERVATION,
     JOB_RESERVATION_ID,
     JOB_NODES,
+    JOB_EXPECTED_NODES,
     JOB_BATCH_HOST,
     JOB_NODE_COUNT,
     JOB_MAX_NODES,
@@ -79,11 +80,10 @@ typedef enum {
     JOB_TRES,
     JOB_TRES_ASKED, /* this and the next in the order of the accounts, by name */
     JOB_TRES_GIVEN,
-    JOB_GRES, /* for each node */
-    JOB_GRES_PER_JOB,
-    JOB_GRES_PER_TASK,
+    JOB_GRES,
     JOB_LICENSES,
     JOB_FEATURES,
+    JOB_PREFERENCE,
     JOB_OVERSUBSCRIBE,
     JOB_REQUIRED_NODES,
     JOB_EXCLUDED_NODES,

@@ -79,15 +79,13 @@ static Amounts amounts_of(const JobRow *row, bool asked)
     return sum;
 }
 
-/* Slurm's options say how often a GRES is charged, and --tmp is none. Returns 0 for other requests.
- */
-static int64_t gres_count(const JobContext *context, const Request *request)
+/* Slurm's options ask for a GRES by the host. Returns 0 for another request. */
+static int64_t gres_count(const Request *request)
 {
-    guint64 count = 0;
-    return request->scope != SCOPE_NONE && !g_str_equal(request->name, "tmp") &&
-                   !request_is_license(&context->cluster, request) &&
-                   g_ascii_string_to_unsigned(request->value, 10, 0, INT64_MAX, &count, NULL)
-               ? (int64_t)count
+    int64_t count = 0;
+    return request->scope == SCOPE_HOST && !g_str_equal(request->name, "tmp") &&
+                   units_parse_memory(request->value, &count, NULL)
+               ? count
                : 0;
 }
 
@@ -104,15 +102,12 @@ TresList job_tres(const JobContext *context, const JobRow *row, bool asked)
         *WIRE_PUSH(&list) = (Tres){"billing", NULL, amounts.cpus};
     }
     WIRE_EACH (request, &row->spec->needs.requests) {
-        int64_t often = request->scope == SCOPE_HOST   ? amounts.nodes
-                        : request->scope == SCOPE_SLOT ? amounts.cpus
-                                                       : 1;
-        if (gres_count(context, request) > 0) {
+        if (gres_count(request) > 0) {
             *WIRE_PUSH(&list) =
-                (Tres){"gres", request->name, times(gres_count(context, request), often)};
+                (Tres){"gres", request->name, times(gres_count(request), amounts.nodes)};
         } else if (request_is_license(&context->cluster, request) && !row_step(row)) {
-            *WIRE_PUSH(&list) = (Tres){"license", request->name,
-                                       times(g_ascii_strtoll(request->value, NULL, 10), often)};
+            *WIRE_PUSH(&list) =
+                (Tres){"license", request->name, g_ascii_strtoll(request->value, NULL, 10)};
         }
     }
     return list;
@@ -155,17 +150,15 @@ static const char *request_value(const Needs *needs, const char *name)
     return NULL;
 }
 
-static int64_t write_gres(GString *text, const JobContext *context, const Needs *needs, Scope scope)
+static int64_t write_gres(GString *text, const Needs *needs)
 {
     WIRE_EACH (request, &needs->requests) {
-        int64_t count = request->scope == scope ? gres_count(context, request) : 0;
+        int64_t count = gres_count(request);
         const char *type =
             g_str_equal(request->name, "gpu") ? request_value(needs, "gpu_type") : NULL;
         if (count > 0) {
-            g_string_append_printf(
-                text, "%sgres:%s%s%s:%" PRId64, text->len ? "," : "", request->name,
-                type ? ":" : "", text_or(type, ""),
-                times(count, scope == SCOPE_SLOT ? MAX(1, needs->slots_per_task) : 1));
+            g_string_append_printf(text, "%sgres:%s%s%s:%" PRId64, text->len ? "," : "",
+                                   request->name, type ? ":" : "", text_or(type, ""), count);
         }
     }
     return 0;
@@ -205,6 +198,7 @@ int64_t job_write_resource(const JobContext *context, const JobRow *row, JobFact
                            GString *text)
 {
     const Running *run = row->view->running;
+    const Waiting *waiting = row->view->waiting;
     const Terms *terms = &row->view->terms;
     const Needs *needs = &row->spec->needs;
     const Notation *notation = &context->notation;
@@ -222,6 +216,8 @@ int64_t job_write_resource(const JobContext *context, const JobRow *row, JobFact
         return needs->reservation ? write_number(text, needs->reservation) : 0;
     case JOB_NODES:
         return run ? write_placement(text, &run->placement) : 0;
+    case JOB_EXPECTED_NODES:
+        return waiting && waiting->placement ? write_placement(text, waiting->placement) : 0;
     case JOB_BATCH_HOST:
         return write_text(text, row_first_host(row));
     case JOB_NODE_COUNT:
@@ -264,15 +260,13 @@ int64_t job_write_resource(const JobContext *context, const JobRow *row, JobFact
     case JOB_TRES_GIVEN:
         return run || fact != JOB_TRES_GIVEN ? write_tres(text, context, row, fact) : 0;
     case JOB_GRES:
-        return write_gres(text, context, needs, SCOPE_HOST);
-    case JOB_GRES_PER_JOB:
-        return write_gres(text, context, needs, SCOPE_JOB);
-    case JOB_GRES_PER_TASK:
-        return write_gres(text, context, needs, SCOPE_SLOT);
+        return write_gres(text, needs);
     case JOB_LICENSES:
         return write_licenses(text, &context->cluster, needs);
     case JOB_FEATURES:
         return write_text(text, needs->constraint);
+    case JOB_PREFERENCE:
+        return write_text(text, needs->preference);
     case JOB_OVERSUBSCRIBE:
         return write_text(text, terms->exclusive ? "NO" : "OK");
     case JOB_REQUIRED_NODES:

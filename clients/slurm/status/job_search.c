@@ -259,8 +259,11 @@ static bool fetch_rows(JobSearch *search, Client *client, GError **error)
             *WIRE_PUSH(&ids) = target->job;
         }
     }
-    JobQuery query = {
-        .jobs = ids, .users = search->users, .since_ms = search->since_ms, .steps = search->steps};
+    JobQuery query = {.jobs = ids,
+                      .users = search->users,
+                      .since_ms = search->since_ms,
+                      .steps = search->steps,
+                      .forecast = search->forecast};
     if (!listing_fetch(&search->rows, client, PROC_LIST, &query, error)) {
         return false;
     }

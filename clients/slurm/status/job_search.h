@@ -31,6 +31,7 @@ typedef struct {
     bool ended;       /* also look in the history, */
     int64_t since_ms; /* this far back, */
     bool superseded;  /* and keep the runs after which a task ran again */
+    bool forecast;    /* ask when waiting jobs could start */
     bool steps;       /* fill context.steps */
 
     JobContext context;

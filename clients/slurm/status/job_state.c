@@ -139,7 +139,7 @@ static const char *partition_reason(const ClusterView *cluster, const JobRow *ro
             continue;
         }
         if (partition_is_down(queue)) {
-            reason = "PartitionDown";
+            reason = queue->is_closed ? "PartitionInactive" : "PartitionDown";
         } else if (queue->max_runtime_s > 0 &&
                    (runtime_s == UNLIMITED || runtime_s > queue->max_runtime_s)) {
             reason = "PartitionTimeLimit";

@@ -15,12 +15,15 @@ static int64_t limit_s_of(const JobRow *row)
     return limit_s > 0 ? limit_s : UNLIMITED;
 }
 
-/* Known only while it waits for its begin time or its reservation. */
+/* From its begin time, its reservation or the qmaster's forecast. */
 static int64_t earliest_start_ms(const JobContext *context, const JobRow *row)
 {
     const Reservation *reservation = job_reservation(context, row);
     int64_t time_ms = MAX(row->spec->begin_ms, reservation ? reservation->spec.start_ms : 0);
-    return time_ms > context->now_ms ? time_ms : 0;
+    if (time_ms > context->now_ms) {
+        return time_ms;
+    }
+    return row->view->waiting ? row->view->waiting->start_ms : 0;
 }
 
 int64_t job_write_time(const JobContext *context, const JobRow *row, JobFact fact, GString *text)

@@ -1,5 +1,6 @@
 #include "clients/slurm/status/node_facts.h"
 
+#include "common/config_object.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -9,6 +10,30 @@
 
 enum { MIB = 1 << 20 };
 
+/* A userset is shown as its members, in which Slurm has only groups. */
+static int64_t write_access(GString *text, const Config *config, const QueueView *queue,
+                            NodeFact fact)
+{
+    const ConfigObject *object = config_objects_find(&config->objects, "queue", queue->name);
+    const char *attribute = fact == PARTITION_GROUPS     ? "users"
+                            : fact == PARTITION_ACCOUNTS ? "projects"
+                                                         : "excluded-projects";
+    g_auto(TextList) names = {0};
+    text_list_add_split(
+        &names, text_or(object ? attributes_get(&object->attributes, attribute) : "", ""), " ,");
+    if (fact != PARTITION_GROUPS) {
+        return write_list(text, &names);
+    }
+    g_auto(TextList) members = {0};
+    WIRE_EACH (name, &names) {
+        const ConfigObject *userset = config_objects_find(&config->objects, "userset", *name);
+        text_list_add_split(
+            &members,
+            text_or(userset ? attributes_get(&userset->attributes, "members") : "", *name), " ,@");
+    }
+    return write_list(text, &members);
+}
+
 static int64_t write_partition(GString *text, const NodeContext *context, const QueueView *queue,
                                NodeFact fact)
 {
@@ -17,8 +42,13 @@ static int64_t write_partition(GString *text, const NodeContext *context, const 
         return write_text(text, queue->is_default ? "YES" : "NO");
     }
     if (fact == PARTITION_AVAILABLE || fact == PARTITION_STATE) {
-        static const char *const words[][2] = {{"up", "UP"}, {"down", "DOWN"}};
-        return write_text(text, words[partition_is_down(queue)][fact == PARTITION_STATE]);
+        static const char *const words[2][2] = {{"up", "drain"}, {"down", "inactive"}};
+        const char *word = words[partition_is_down(queue)][queue->is_closed != 0];
+        g_autofree char *capitals = g_ascii_strup(word, -1);
+        return write_text(text, fact == PARTITION_STATE ? capitals : word);
+    }
+    if (fact >= PARTITION_GROUPS) {
+        return write_access(text, &context->config, queue, fact);
     }
     if (fact == PARTITION_MAX_TIME || fact == PARTITION_DEFAULT_TIME) {
         return time_s > 0 ? write_duration(text, &context->notation, time_s) : INT64_MAX;

@@ -14,10 +14,13 @@ typedef enum {
     PARTITION_NAME = NO_FACT + 1,
     PARTITION_MARKED, /* with a * if it is a default one */
     PARTITION_DEFAULT,
-    PARTITION_AVAILABLE, /* up or down */
-    PARTITION_STATE,     /* UP or DOWN */
+    PARTITION_AVAILABLE,
+    PARTITION_STATE, /* the same in capitals */
     PARTITION_MAX_TIME,
     PARTITION_DEFAULT_TIME,
+    PARTITION_GROUPS, /* these three need NodeContext.config */
+    PARTITION_ACCOUNTS,
+    PARTITION_DENIED_ACCOUNTS,
 
     /* Of the whole group */
     NODE_LIST,

@@ -130,7 +130,9 @@ bool node_context_fetch(NodeContext *context, Client *client, GError **error)
     node_context_clear(context);
     notation_read_environment(&context->notation);
     if (!client_call(client, PROC_GET_CLUSTER, NULL, cluster, error) ||
-        !client_call(client, PROC_GET_RESERVATIONS, NULL, &context->reservations, error)) {
+        !client_call(client, PROC_GET_RESERVATIONS, NULL, &context->reservations, error) ||
+        (context->with_config &&
+         !client_call(client, PROC_GET_CONFIG, &(ConfigQuery){0}, &context->config, error))) {
         return false;
     }
     context->now_ms = units_now_ms();
@@ -156,6 +158,7 @@ bool node_context_fetch(NodeContext *context, Client *client, GError **error)
 void node_context_clear(NodeContext *context)
 {
     wire_clear_ClusterView(&context->cluster);
+    wire_clear_Config(&context->config);
     wire_clear(WIRE(ReservationList), &context->reservations);
     g_clear_pointer(&context->states, g_free);
 }

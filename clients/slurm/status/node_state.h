@@ -4,11 +4,13 @@
 #include "clients/slurm/status/notation.h"
 #include "common/rpc/client.h"
 
-/* Starts zeroed, but for the notation. */
+/* Starts zeroed, but for the notation and `with_config`. */
 typedef struct {
     Notation notation;
     int64_t now_ms;
     ClusterView cluster;
+    bool with_config;
+    Config config;
     ReservationList reservations;
     unsigned *states; /* for each host */
 } NodeContext;

@@ -1,6 +1,7 @@
 """qrsh -inherit: the tasks of a tightly integrated parallel job."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -136,3 +137,9 @@ def test_a_task_is_suspended_with_its_job(grid, sh):
     sh.until(lambda: state(pid) == "T", "the task to stop")
     sh.out(f"qmod -usj {job}")
     sh.until(lambda: state(pid) == "S", "the task to go on")
+
+
+def test_qstat_lists_a_running_task(grid, sh):
+    start_sleeper(grid, sh)
+    pattern = r"@(node\d) +SLAVE {12}1\.\1      r     00:00:0\d \d\.\d{5} \d\.\d{5} \n"
+    sh.until(lambda: len(re.findall(pattern, sh.out("qstat -t"))) == 1, "the task's line")

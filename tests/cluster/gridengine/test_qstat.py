@@ -386,3 +386,16 @@ def test_the_detail_shows_the_ids_of_a_resource_map(grid, sh):
     job = grid.start("-l gpu=1")
     assert re.search(r"^resource map +1: +gpu=node1=\(a\)$", sh.out(f"qstat -j {job}"), re.M)
     assert "hc:gpu=1.000000" in sh.out("qhost -F gpu") and "gpu=2(a b)" in sh.out("qconf -se node1")
+
+
+def test_a_running_job_has_its_usage(grid, sh):
+    job = grid.start()
+    pattern = r"(?m)^usage         1: {12}cpu=00:00:0\d, mem=0\.\d{5} GB s, io=0\.\d{5} GB, vmem=[\d.]+M, maxvmem=[\d.]+M$"
+    sh.until(lambda: re.search(pattern, sh.out(f"qstat -j {job}")), "the usage")
+    assert "<UA_name>maxvmem</UA_name>" in sh.out(f"qstat -xml -j {job}")
+
+
+@pytest.mark.differs("qstat shows a running job's usage only to its owner and the managers.")
+def test_usage_is_private(grid, admin, login):
+    line = f"qstat -j {grid.start()}"
+    assert "\nusage" in admin.out(line) and "\nusage" not in login("user2").out(line)

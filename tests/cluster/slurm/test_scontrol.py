@@ -71,7 +71,7 @@ def test_a_draining_node_finishes_its_job_and_takes_no_more(slurm, sh, admin):
     assert sh.out("sinfo -h -n node2 -o '%t %E'") == "drng bad disk\n"
     slurm.open()
     assert slurm.history(running, "State") == [["COMPLETED"]]
-    slurm.await_reason(slurm.submit("-w node2"), "ReqNodeNotAvail")
+    slurm.await_reason(slurm.submit("-w node2"), "ReqNodeNotAvail, UnavailableNodes:node2")
     assert sh.out("sinfo -h -n node2 -o %T") == "drained\n"
     assert sh.out("sinfo -hR").startswith("bad disk ")
 

@@ -161,8 +161,14 @@ bool job_detail_print(Client *client, const DetailQuery *query, GError **error)
                                .no_binding = query->no_binding,
                                .config = &survey.config,
                                .complexes = survey.complexes};
-    if (!gather(client, &listing, &jobs, error)) {
+    g_auto(Consumption) consumption = {0};
+    if (!gather(client, &listing, &jobs, error) ||
+        (names.len > 0 && query->form != DETAIL_JSON &&
+         !consumption_fetch(&consumption, client, &listing, false, error))) {
         return false;
+    }
+    WIRE_EACH (job, &jobs) {
+        job->consumption = &consumption;
     }
     printers[query->form](&jobs);
     return true;

@@ -1,7 +1,7 @@
 /* job_detail.h - qstat -j. */
 #pragma once
 
-#include "clients/gridengine/status/job_words.h"
+#include "clients/gridengine/status/consumption.h"
 #include "complexes/complex.h"
 
 typedef enum { DETAIL_TEXT, DETAIL_XML, DETAIL_JSON } DetailForm;
@@ -26,6 +26,7 @@ typedef struct {
     Predecessors arrays;
     TextList successors;
     TextList array_successors;
+    const Consumption *consumption; /* or NULL */
 } JobDetail;
 
 typedef struct {

@@ -178,6 +178,19 @@ static void print_grants(const JobRow *row)
     print_list(brief("resource map %10u:", row->view->tasks.val->first).text, &grants);
 }
 
+/* Rota measures real memory, and does not integrate it over time. */
+static void print_usage(const JobDetail *job, const JobView *view)
+{
+    Usage usage;
+    if (consumption_sum(job->consumption, view, &usage)) {
+        Brief memory = memory_in_words(usage.max_rss_bytes, 3);
+        g_autofree char *text = g_strdup_printf(
+            "cpu=%s, mem=0.00000 GB s, io=%.5f GB, vmem=%s, maxvmem=%s",
+            usage_cpu_in_words(&usage).text, usage_io_gigabytes(&usage), memory.text, memory.text);
+        print_line(brief("usage %9u:", view->tasks.val->first).text, text);
+    }
+}
+
 static void print_kind(const JobDetail *job, bool no_binding)
 {
     const JobSpec *spec = job->val->spec;
@@ -188,6 +201,7 @@ static void print_kind(const JobDetail *job, bool no_binding)
                                                                          : "NONE");
     WIRE_EACH (row, job) {
         if (row->view->running && row->view->tasks.len > 0) {
+            print_usage(job, row->view);
             print_grants(row);
         }
     }

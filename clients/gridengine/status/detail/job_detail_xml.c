@@ -136,11 +136,36 @@ static void write_ranges(Xml *xml, const char *const tags[2], const RangeList *r
     xml_close(xml);
 }
 
-static void write_task(Xml *xml, const JobView *view)
+static void write_usage(Xml *xml, const Usage *usage)
+{
+    const struct {
+        const char *name;
+        double value;
+    } figures[] = {{"cpu", usage_cpu_s(usage)},
+                   {"mem", 0},
+                   {"io", usage_io_gigabytes(usage)},
+                   {"iow", 0},
+                   {"vmem", (double)usage->max_rss_bytes},
+                   {"maxvmem", (double)usage->max_rss_bytes}};
+    xml_open(xml, "JAT_scaled_usage_list", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
+        xml_open(xml, "scaled", NULL);
+        xml_text(xml, "UA_name", figures[i].name);
+        xml_decimal(xml, "UA_value", figures[i].value, 6);
+        xml_close(xml);
+    }
+    xml_close(xml);
+}
+
+static void write_task(Xml *xml, const JobDetail *job, const JobView *view)
 {
     xml_open(xml, "ulong_sublist", NULL);
     xml_number(xml, "JAT_status", view->running ? STATUS_RUNNING : STATUS_IDLE);
     xml_number(xml, "JAT_task_number", view->tasks.val->first);
+    Usage usage;
+    if (consumption_sum(job->consumption, view, &usage)) {
+        write_usage(xml, &usage);
+    }
     if (view->waiting) {
         xml_open(xml, "JAT_message_list", NULL);
         xml_open(xml, "ulong_sublist", NULL);
@@ -163,7 +188,7 @@ static void write_tasks(Xml *xml, const JobDetail *job)
             if (xml->depth == depth) {
                 xml_open(xml, "JB_ja_tasks", NULL);
             }
-            write_task(xml, view);
+            write_task(xml, job, view);
         }
     }
     if (xml->depth > depth) {

@@ -40,6 +40,7 @@ static const JsonKey queued_keys[] = {
     {"node_count", JOB_NODE_COUNT, AS_NUMBER},
     {"nodes", JOB_NODES},
     {"partition", JOB_PARTITION},
+    {"prefer", JOB_PREFERENCE},
     {"priority", JOB_PRIORITY, AS_NUMBER},
     {"qos", JOB_QOS},
     {"requeue", JOB_REQUEUE, AS_FLAG},
@@ -56,9 +57,7 @@ static const JsonKey queued_keys[] = {
     {"tasks_per_node", JOB_TASKS_PER_NODE, AS_NUMBER},
     {"time_limit", JOB_TIME_LIMIT, AS_MINUTES},
     {"time_minimum", JOB_TIME_MIN, AS_MINUTES},
-    {"tres_per_job", JOB_GRES_PER_JOB},
     {"tres_per_node", JOB_GRES},
-    {"tres_per_task", JOB_GRES_PER_TASK},
     {"tres_req_str", JOB_TRES},
     {"user_id", JOB_UID, AS_NUMBER},
     {"user_name", JOB_USER},
@@ -73,12 +72,12 @@ static const JsonShape queued_job = {job_write_fact, queued_keys, G_N_ELEMENTS(q
     "'federation_siblings_active':'', 'federation_siblings_viable':'', 'flags':[],"
     "'gres_detail':[], 'het_job_id':0, 'het_job_id_set':'', 'het_job_offset':0, 'max_cpus':0,"
     "'mcs_label':'', 'memory_per_cpu':null, 'memory_per_node':null, 'memory_per_tres':'',"
-    "'pre_sus_time':0, 'preempt_time':0, 'prefer':'', 'profile':null, 'reboot':false,"
+    "'pre_sus_time':0, 'preempt_time':0, 'profile':null, 'reboot':false,"
     "'resize_time':0, 'shared':null, 'show_flags':[], 'sockets_per_board':0,"
     "'sockets_per_node':null, 'state_description':'', 'suspend_time':0, 'system_comment':'',"
     "'tasks_per_board':0, 'tasks_per_core':null, 'tasks_per_socket':null, 'thread_spec':null,"
     "'threads_per_core':null, 'time_limit':null, 'tres_alloc_str':'', 'tres_bind':'',"
-    "'tres_freq':'', 'tres_per_socket':'', 'wckey':''}"};
+    "'tres_freq':'', 'tres_per_job':'', 'tres_per_socket':'', 'tres_per_task':'', 'wckey':''}"};
 
 static const JsonKey accounted_keys[] = {
     {"account", JOB_ACCOUNT},

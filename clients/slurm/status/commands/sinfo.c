@@ -298,6 +298,8 @@ static bool list_once(Sinfo *sinfo, Client *client, GError **error)
         return error_set(error, ROTA_ERROR_INVALID,
                          "--json has no reservations; use scontrol --oneliner show reservations");
     }
+    sinfo->context.with_config =
+        sinfo->is_long || sinfo->letters || sinfo->names || g_getenv("SINFO_FORMAT");
     if (!node_context_fetch(&sinfo->context, client, error)) {
         return false;
     }

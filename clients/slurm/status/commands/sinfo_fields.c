@@ -13,7 +13,7 @@ static const Field fields[] = {
     {"Disk", NODE_TMP_DISK, "0", 'd', "TMP_DISK"},
     {"FreeMem", NODE_FREE_MEMORY, "N/A", 'e', "FREE_MEM"},
     {"Features", NODE_FEATURES, NONE, 'f', "AVAIL_FEATURES"},
-    {"Groups", NO_FACT, "all", 'g', "GROUPS"},
+    {"Groups", PARTITION_GROUPS, "all", 'g', "GROUPS"},
     {"OverSubscribe", NO_FACT, "NO", 'h', "OVERSUBSCRIBE"},
     {"Time", PARTITION_MAX_TIME, "infinite", 'l', "TIMELIMIT"},
     {"Memory", NODE_MEMORY, "0", 'm', "MEMORY"},

@@ -74,7 +74,7 @@ static const Switch switches[] = {
     {"sibling", 0, NULL, NULL, 0, "Rota has no federations; ROTA_QMASTER names another cluster"},
     {"sort", 'S', "LETTER,...", take_text, AT(order),
      "the order; - reverses. The default is P,t,-p"},
-    {"start", 0, NULL, take_flag, AT(starts), "waiting jobs, with the earliest start they allow"},
+    {"start", 0, NULL, take_flag, AT(starts), "waiting jobs, with their earliest start"},
     {"states", 't', "STATE,...", take_states, AT(search), "only these states, or all"},
     {"steps", 's', "[STEP,...]", take_steps, 0, "list running steps instead of jobs"},
     {"user", 'u', "USER,...", take_users, AT(search.users), "only these users' jobs"},
@@ -272,8 +272,11 @@ static bool run(Squeue *squeue, const TextList *operands, GError **error)
         return false;
     }
     search->steps = squeue->steps || squeue->json;
+    search->forecast = squeue->starts || squeue->json;
     WIRE_EACH (column, &layout) {
-        search->steps |= column->field && column->field->fact == JOB_DERIVED_WAIT_STATUS;
+        int fact = column->field ? column->field->fact : NO_FACT;
+        search->steps |= fact == JOB_DERIVED_WAIT_STATUS;
+        search->forecast |= fact == JOB_EXPECTED_START || fact == JOB_EXPECTED_NODES;
     }
     g_autoptr(Client) client = client_new();
     do {

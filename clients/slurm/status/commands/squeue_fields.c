@@ -57,7 +57,7 @@ static const Field fields[] = {
     {"SubmitTime", JOB_SUBMIT_TIME, "", 'V', "SUBMIT_TIME"},
     {"Licenses", JOB_LICENSES, NONE, 'W', "LICENSES"},
     {"CoreSpec", NO_FACT, "N/A", 'X', "CORE_SPEC"},
-    {"SchedNodes", NO_FACT, NONE, 'Y', "SCHEDNODES"},
+    {"SchedNodes", JOB_EXPECTED_NODES, NONE, 'Y', "SCHEDNODES"},
     {"WorkDir", JOB_WORKDIR, "", 'Z', "WORK_DIR"},
     {"AccrueTime", JOB_ELIGIBLE_TIME, "N/A", 0, "ACCRUE_TIME"},
     {"admin_comment", NO_FACT, NONE, 0, "ADMIN_COMMENT"},
@@ -98,7 +98,7 @@ static const Field fields[] = {
     {"OriginRaw", NO_FACT, "NA", 0, "ORIGIN_RAW"},
     {"PendingTime", JOB_WAITED_SECONDS, "", 0, "PENDING_TIME"},
     {"PreemptTime", NO_FACT, "N/A", 0, "PREEMPT_TIME"},
-    {"Prefer", NO_FACT, NONE, 0, "PREFER"},
+    {"Prefer", JOB_PREFERENCE, NONE, 0, "PREFER"},
     {"Profile", NO_FACT, "NotSet", 0, "PROFILE"},
     {"Reboot", NO_FACT, "0", 0, "REBOOT"},
     {"ReqSwitch", NO_FACT, "0", 0, "REQ_SWITCH"},
@@ -118,9 +118,9 @@ static const Field fields[] = {
     {"tres-alloc", JOB_TRES, "", 0, "TRES_ALLOC"},
     {"tres-bind", NO_FACT, "N/A", 0, "TRES_BIND"},
     {"tres-freq", NO_FACT, "N/A", 0, "TRES_FREQ"},
-    {"tres-per-job", JOB_GRES_PER_JOB, "N/A", 0, "TRES_PER_JOB"},
+    {"tres-per-job", NO_FACT, "N/A", 0, "TRES_PER_JOB"},
     {"tres-per-socket", NO_FACT, "N/A", 0, "TRES_PER_SOCKET"},
-    {"tres-per-task", JOB_GRES_PER_TASK, "N/A", 0, "TRES_PER_TASK"},
+    {"tres-per-task", NO_FACT, "N/A", 0, "TRES_PER_TASK"},
     {"Wait4Switch", NO_FACT, "0:00", 0, "WAIT4SWITCH"},
 };
 
@@ -152,8 +152,8 @@ static const Field step_fields[] = {
     {"tres-bind", NO_FACT, NONE, 0, "TRES_BIND"},
     {"tres-freq", NO_FACT, NONE, 0, "TRES_FREQ"},
     {"tres-per-socket", NO_FACT, NONE, 0, "TRES_PER_SOCKET"},
-    {"tres-per-step", JOB_GRES_PER_JOB, NONE, 0, "TRES_PER_STEP"},
-    {"tres-per-task", JOB_GRES_PER_TASK, NONE, 0, "TRES_PER_TASK"},
+    {"tres-per-step", NO_FACT, NONE, 0, "TRES_PER_STEP"},
+    {"tres-per-task", NO_FACT, NONE, 0, "TRES_PER_TASK"},
 };
 
 const FieldTable squeue_step_fields = {"job step", job_write_fact, step_fields,
