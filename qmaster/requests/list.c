@@ -122,6 +122,11 @@ static void explain(Lister *lister, Job *job, TaskBits bits, Waiting *waiting)
         waiting->cause = why->cause;
         waiting->reason = why->reason;
         waiting->limit = why->limit;
+        if (lister->query->forecast) {
+            /* A forecast uses the ledger, which the explanation does not outlast. */
+            waiting->reason = keep(lister, g_strdup(why->reason));
+            waiting->limit = keep(lister, g_strdup(why->limit));
+        }
     }
 }
 

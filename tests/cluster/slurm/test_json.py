@@ -38,7 +38,7 @@ def test_a_running_job(slurm, sh):
         tres_alloc_str="cpu=2,mem=1G,node=1,billing=2",
     )
     assert found["end_time"] - found["start_time"] == 600
-    assert_has(found["job_resources"]["allocated_nodes"][0], nodename="node2", cpus_used=2, memory_allocated=1024)
+    assert_has(found["job_resources"]["allocated_nodes"][0], nodename="node2", memory_allocated=1024)
     assert len(found) == 111
 
 

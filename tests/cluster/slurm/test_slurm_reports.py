@@ -105,7 +105,7 @@ def test_the_history_has_every_task(slurm, sh):
 
 def test_squeue_chooses_and_sorts(slurm, sh, login):
     slurm.submit("-H -J b"), slurm.submit("-H -J a"), slurm.submit("-H -J c", shell=login("user2"))
-    answers = {"-S j": "abc", "-S -j": "cba", "--me": "ba", "-u 61002": "c", "-n a,c": "ac", "-t R": ""}
+    answers = {"-S j": "abc", "-S -j": "cba", "--me -S i": "ba", "-u 61002": "c", "-n a,c -S i": "ac", "-t R": ""}
     assert {options: "".join(sh.out(f"squeue -h -o %j {options}").split()) for options in answers} == answers
 
 
