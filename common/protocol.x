@@ -107,7 +107,7 @@ struct Needs {
     TextList lead_queues;    /* patterns like those, for the host on which the script runs */
     bool immediate;          /* it takes only interactive queues, and is cancelled rather than wait */
     uint32_t reservation;    /* the advance reservation that it runs in */
-    Text reservation_name;   /* the qmaster turns this into the id */
+    Text reservation_name;   /* with no id, the qmaster finds that from this */
     bool reserve;            /* while it waits, keep later jobs from delaying it */
     TextList required_hosts; /* all of these are used */
     TextList excluded_hosts;
@@ -657,6 +657,8 @@ struct HostView {
     uint32_t slots_used;
     int64_t memory;
     int64_t memory_used;
+    uint32_t slots_aside; /* of what is used, what reservations hold and their jobs leave idle */
+    int64_t memory_aside;
     TextList features;
     TextList groups;
     ResourceViewList resources; /* the configured ones */

@@ -14,10 +14,9 @@ void admission_name_requests(const Qmaster *qmaster, Needs *needs)
         }
     }
     EACH_RESERVATION (record, qmaster) {
-        if (text_is_set(needs->reservation_name) &&
+        if (!needs->reservation && text_is_set(needs->reservation_name) &&
             g_str_equal(needs->reservation_name, record->reservation.spec.name)) {
             needs->reservation = record->reservation.id;
-            text_set(&needs->reservation_name, "");
         }
     }
 }

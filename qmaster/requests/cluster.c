@@ -42,6 +42,12 @@ static const Resource *find_role(const Cluster *cluster, const Pool *pool, Role 
     return pool_find(pool, complex_set_role(cluster->complexes, role));
 }
 
+static int64_t idle_aside(const Qmaster *qmaster, const Resource *resource)
+{
+    SetAside aside = scheduler_set_aside(qmaster->scheduler, resource);
+    return aside.amount - aside.used;
+}
+
 static void view_host(const Qmaster *qmaster, const Host *host, HostView *view)
 {
     const Cluster *cluster = qmaster_cluster(qmaster);
@@ -53,6 +59,8 @@ static void view_host(const Qmaster *qmaster, const Host *host, HostView *view)
         .slots_used = slots->used,
         .memory = memory->offer.number,
         .memory_used = memory->used,
+        .slots_aside = idle_aside(qmaster, slots),
+        .memory_aside = idle_aside(qmaster, memory),
     };
     wire_copy(WIRE(TextList), &host->features, &view->features);
     view_resources(&host->pool, &view->resources);

@@ -67,7 +67,7 @@ static bool check_window(const Profile *profile, const Cluster *cluster, int64_t
     uint32_t id = profile->needs.reservation;
     const Window *window = profile->window;
     const char *name = profile->needs.reservation_name;
-    if (text_is_set(name)) {
+    if (id == 0 && text_is_set(name)) {
         return error_set_about(error, ROTA_ERROR_NO_RESERVATION, name,
                                "there is no reservation named \"%s\"", name);
     }

@@ -95,6 +95,16 @@ static const struct {
     {{WAITING(WAIT_HELD), .holds = HOLD_SYSTEM, .restarts = 1}, "hRq", "PENDING", "JobHeldAdmin"},
     {{WAITING(WAIT_DEPENDENCY, .blocked = true)}, "hqw", "PENDING", "Dependency"},
     {{WAITING(WAIT_ERROR, .error = true)}, "Eqw", "PENDING", "JobLaunchFailure"},
+    {{WAITING(WAIT_PRIORITY)}, "qw", "PENDING", "Priority"},
+    {{WAITING(WAIT_QUOTA, .limit = "class user-limits h_data")},
+     "qw",
+     "PENDING",
+     "QOSMaxMemoryPerUser"},
+    {{WAITING(WAIT_QUOTA, .limit = "member job-limits gpu")},
+     "qw",
+     "PENDING",
+     "AssocMaxGRESPerJob"},
+    {{WAITING(WAIT_QUOTA)}, "qw", "PENDING", "AssociationResourceLimit"},
     {{WAITING(999)}, "qw", "PENDING", "Resources"},
     {{.state = TASK_RUNNING, .restarts = 2}, "Rr", "RUNNING", "None"},
     {{.state = TASK_SUSPENDED}, "s", "SUSPENDED", "None"},
@@ -103,14 +113,18 @@ static const struct {
     {{ENDED({END_EXITED, 3})}, "z", "FAILED", "NonZeroExitCode"},
     {{ENDED({END_EXITED, 99}, .waits_again = true)}, "z", "REQUEUED", "NonZeroExitCode"},
     {{ENDED({END_TIMEOUT})}, "z", "TIMEOUT", "TimeLimit"},
+    {{ENDED({END_TOO_LATE})}, "z", "DEADLINE", "DeadLine"},
     {{ENDED({END_LOST})}, "z", "NODE_FAIL", "NodeDown"},
 };
 
 START_TEST(both_dialects_name_each_state)
 {
     ck_assert_str_eq(job_state_letters(&states[_i].view).text, states[_i].letters);
-    ck_assert_str_eq(job_state(&states[_i].view)->name, states[_i].state);
-    ck_assert_str_eq(job_reason(&states[_i].view), states[_i].reason);
+    const JobRow row = {&states[_i].view, &(JobSpec){0}};
+    g_autoptr(GString) reason = g_string_new(NULL);
+    write_reason(reason, &(JobContext){0}, &row);
+    ck_assert_str_eq(job_state(&row)->name, states[_i].state);
+    ck_assert_str_eq(reason->str, states[_i].reason);
 }
 
 START_TEST(a_list_of_jobs_keeps_commas_inside_brackets)
@@ -122,7 +136,8 @@ START_TEST(a_list_of_jobs_keeps_commas_inside_brackets)
     ck_assert_uint_eq(search.jobs.val[2].job, 9);
 }
 
-static const char *const bad_jobs[] = {"x", "0", "7_[1", "7_", "7.0", "99999999999"};
+static const char *const bad_jobs[] = {"x",  "0",    "7_[1",          "7_",         "7.x", "7.",
+                                       ".0", "7.-1", "7.99999999999", "99999999999"};
 
 START_TEST(a_bad_job_id_is_named)
 {

@@ -44,6 +44,7 @@ bool gridengine_set_reserve(Draft *draft, const char *value, GError **error)
 
 bool gridengine_set_reservation(Draft *draft, const char *value, GError **error)
 {
+    text_set(&draft->spec.needs.reservation_name, "");
     bool valid = value_parse_count(value, 0, &draft->spec.needs.reservation, error);
     draft->strict |= draft->spec.needs.reservation && !draft_earlier(draft, "w");
     return valid;

@@ -144,9 +144,10 @@ typedef struct {
     int64_t now_ms;
     int64_t from_ms; /* if set, times are moved into this period */
     int64_t until_ms;
-    ClusterView cluster; /* these two only if some row needs them */
+    ClusterView cluster; /* these three only if some row needs them */
     ReservationList reservations;
-    GHashTable *steps; /* from steps_gather(), or NULL */
+    GHashTable *reserved_hosts; /* the Reservation that has each to itself now */
+    GHashTable *steps;          /* from steps_gather(), or NULL */
 } JobContext;
 
 /* The context is a JobContext, and the item the JobRow of a job or of a Step. */
@@ -177,9 +178,6 @@ typedef LIST_OF(Tres) TresList;
 
 /* What the row was given, or else what it asks for. The caller frees `val`. */
 TresList job_tres(const JobContext *context, const JobRow *row, bool asked);
-
-/* The user and system time of a step, or of a job with all its steps. */
-Usage job_cpu_usage(const JobContext *context, const JobRow *row);
 
 /* A figure over a step's tasks, in microseconds, bytes or pages, and for the most or the least its
  * host. Returns false if nothing is measured yet. */

@@ -213,6 +213,9 @@ int64_t job_write_resource(const JobContext *context, const JobRow *row, JobFact
         if (fact == JOB_RESERVATION && job_reservation(context, row)) {
             return write_reservation_name(text, job_reservation(context, row));
         }
+        if (fact == JOB_RESERVATION && text_is_set(needs->reservation_name)) {
+            return write_text(text, needs->reservation_name);
+        }
         return needs->reservation ? write_number(text, needs->reservation) : 0;
     case JOB_NODES:
         return run ? write_placement(text, &run->placement) : 0;

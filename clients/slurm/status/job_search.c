@@ -2,6 +2,7 @@
 
 #include "clients/dialect/slurm/values.h"
 #include "clients/slurm/status/job_state.h"
+#include "clients/slurm/status/reservation_facts.h"
 #include "common/hostlist.h"
 #include "common/job_spec.h"
 #include "common/ranges.h"
@@ -23,6 +24,7 @@ static const JobFact criterion_facts[BY_COUNT] = {
 static void clear_result(JobSearch *search)
 {
     g_clear_pointer(&search->context.steps, g_hash_table_unref);
+    g_clear_pointer(&search->context.reserved_hosts, g_hash_table_unref);
     wire_clear_ClusterView(&search->context.cluster);
     wire_clear(WIRE(ReservationList), &search->context.reservations);
     listing_clear(&search->rows);
@@ -317,11 +319,24 @@ static bool fetch_context(JobSearch *search, Client *client, GError **error)
         const Waiting *waiting = row->view->waiting;
         cluster |= !row->view->running || row->spec->needs.requests.len > 0;
         reservations |=
-            row->spec->needs.reservation || (waiting && waiting->cause == WAIT_RESERVATION);
+            row->spec->needs.reservation ||
+            (waiting && (waiting->cause == WAIT_RESERVATION || waiting->cause == WAIT_RESOURCES));
     }
-    return (!cluster || client_call(client, PROC_GET_CLUSTER, NULL, &context->cluster, error)) &&
-           (!reservations ||
-            client_call(client, PROC_GET_RESERVATIONS, NULL, &context->reservations, error));
+    if ((cluster && !client_call(client, PROC_GET_CLUSTER, NULL, &context->cluster, error)) ||
+        (reservations &&
+         !client_call(client, PROC_GET_RESERVATIONS, NULL, &context->reservations, error))) {
+        return false;
+    }
+    context->reserved_hosts = g_hash_table_new(g_str_hash, g_str_equal);
+    WIRE_EACH (reservation, &context->reservations) {
+        WIRE_EACH (share, &reservation->placement.shares) {
+            if (reservation->spec.needs.exclusive &&
+                reservation_is_active(reservation, context->now_ms)) {
+                g_hash_table_insert(context->reserved_hosts, share->host, reservation);
+            }
+        }
+    }
+    return true;
 }
 
 bool job_search_run(JobSearch *search, Client *client, GError **error)

@@ -176,6 +176,40 @@ static bool is_all_maintenance(const ReservationList *reservations)
     return reservations->len > 0;
 }
 
+/* The reservation that has a node which the job names, or else one of those that have all of its
+ * partitions' nodes. */
+static const Reservation *find_obstacle(const JobContext *context, const Needs *needs)
+{
+    const ClusterView *cluster = &context->cluster;
+    const Reservation *found = NULL;
+    if (needs->reservation || context->reservations.len == 0) {
+        return NULL;
+    }
+    WIRE_EACH (name, &needs->required_hosts) {
+        found = found ? found : g_hash_table_lookup(context->reserved_hosts, *name);
+    }
+    if (found) {
+        return found;
+    }
+    WIRE_EACH (queue, &cluster->queues) {
+        guint count = job_may_use(cluster, needs, queue) ? queue->hosts.len : 0;
+        for (guint i = 0; i < count; i++) {
+            found = g_hash_table_lookup(context->reserved_hosts,
+                                        cluster->hosts.val[queue->hosts.val[i].host].name);
+            if (!found) {
+                return NULL;
+            }
+        }
+    }
+    return found;
+}
+
+static const char *reserved_reason(bool is_maintenance)
+{
+    return is_maintenance ? "ReqNodeNotAvail, Reserved for maintenance"
+                          : wait_reasons[WAIT_RESERVATION];
+}
+
 /* A reason that says more than the cause's own, or NULL. */
 static const char *closer_reason(const JobContext *context, const JobRow *row)
 {
@@ -185,10 +219,13 @@ static const char *closer_reason(const JobContext *context, const JobRow *row)
     case WAIT_QUOTA:
         return slurm_limit_name(row->view->waiting->limit);
     case WAIT_RESERVATION:
-        return row->spec->needs.reservation ? "Reservation"
-               : is_all_maintenance(&context->reservations)
-                   ? "ReqNodeNotAvail, Reserved for maintenance"
-                   : NULL;
+        return row->spec->needs.reservation
+                   ? "Reservation"
+                   : reserved_reason(is_all_maintenance(&context->reservations));
+    case WAIT_RESOURCES: {
+        const Reservation *obstacle = find_obstacle(context, &row->spec->needs);
+        return obstacle ? reserved_reason(reservation_is_maintenance(obstacle)) : NULL;
+    }
     case WAIT_HOSTS_DOWN:
     case WAIT_IMPOSSIBLE:
         return partition_reason(&context->cluster, row);

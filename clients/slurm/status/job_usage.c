@@ -74,19 +74,29 @@ static int64_t write_statistic(GString *text, const Notation *notation, const St
                : write_size(text, notation, value, 'K');
 }
 
-Usage job_cpu_usage(const JobContext *context, const JobRow *row)
+static void add_cpu(Usage *sum, const Step *step)
 {
-    const Step *only = row_step(row);
-    const GPtrArray *steps = steps_of(context->steps, row);
+    WIRE_EACH (run, &step->runs) {
+        sum->user_us += run->usage.user_us;
+        sum->system_us += run->usage.system_us;
+    }
+}
+
+/* Of a step, or of a job with all its steps. */
+static Usage cpu_usage_of(const JobContext *context, const JobRow *row)
+{
+    Usage sum = {0};
+    if (row_step(row)) {
+        add_cpu(&sum, row_step(row));
+        return sum;
+    }
     /* The run of a job with no script is in no step. */
-    bool is_apart = !only && row->spec->attachment && row->view->ending;
-    Usage sum = is_apart ? row->view->ending->outcome.usage : (Usage){0};
+    if (row->spec->attachment && row->view->ending) {
+        sum = row->view->ending->outcome.usage;
+    }
+    const GPtrArray *steps = steps_of(context->steps, row);
     for (guint i = 0; steps && i < steps->len; i++) {
-        const Step *step = steps->pdata[i];
-        for (guint k = 0; (!only || step == only) && k < step->runs.len; k++) {
-            sum.user_us += step->runs.val[k].usage.user_us;
-            sum.system_us += step->runs.val[k].usage.system_us;
-        }
+        add_cpu(&sum, steps->pdata[i]);
     }
     return sum;
 }
@@ -107,7 +117,7 @@ static int64_t write_cpu(GString *text, int64_t microseconds)
 int64_t job_write_usage(const JobContext *context, const JobRow *row, JobFact fact, GString *text)
 {
     if (fact < JOB_STATISTICS) {
-        Usage usage = job_cpu_usage(context, row);
+        Usage usage = cpu_usage_of(context, row);
         return write_cpu(text, (fact != JOB_SYSTEM_CPU ? usage.user_us : 0) +
                                    (fact != JOB_USER_CPU ? usage.system_us : 0));
     }

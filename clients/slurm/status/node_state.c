@@ -141,8 +141,11 @@ bool node_context_fetch(NodeContext *context, Client *client, GError **error)
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     context->states = g_new(unsigned, cluster->hosts.len);
     for (guint i = 0; i < cluster->hosts.len; i++) {
-        context->states[i] = own_state(&cluster->hosts.val[i]);
-        g_hash_table_insert(by_name, cluster->hosts.val[i].name, &context->states[i]);
+        HostView *host = &cluster->hosts.val[i];
+        host->slots_used -= host->slots_aside;
+        host->memory_used -= host->memory_aside;
+        context->states[i] = own_state(host);
+        g_hash_table_insert(by_name, host->name, &context->states[i]);
     }
     WIRE_EACH (reservation, &context->reservations) {
         WIRE_EACH (share, &reservation->placement.shares) {

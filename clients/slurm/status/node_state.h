@@ -15,8 +15,8 @@ typedef struct {
     unsigned *states; /* for each host */
 } NodeContext;
 
-/* Replaces what the context holds. A host whose queues take no jobs is given a Drain that says so.
- */
+/* Replaces what the context holds. Only what jobs use counts as used, and a host whose queues take
+ * no jobs is given a Drain that says so. */
 bool node_context_fetch(NodeContext *context, Client *client, GError **error);
 void node_context_clear(NodeContext *context);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NodeContext, node_context_clear)

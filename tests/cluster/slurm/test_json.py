@@ -57,7 +57,7 @@ def test_a_users_text_stays_text(slurm, sh):
 
 def test_nodes(slurm, sh):
     slurm.start("-w node2 --mem=1G")
-    slurm.change("scontrol update NodeName=node2 State=DRAIN Reason=disk", "scontrol update NodeName=node2 State=RESUME")
+    slurm.change("scontrol update NodeName=node2 State=DRAIN Reason=disk", "scontrol update NodeName=node2 State=UNDRAIN")
     first, second, _ = json.loads(sh.out("sinfo --json"))["nodes"]
     assert_has(first, name="node1", state="idle", state_flags=[], partitions=["all.q"], cpus=4, tres_used=None)
     assert_has(

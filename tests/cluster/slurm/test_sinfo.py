@@ -6,7 +6,7 @@ import pytest
 def take_out(slurm, node, state, reason="disk"):
     slurm.change(
         f"scontrol update NodeName={node} State={state} Reason={reason}",
-        f"scontrol update NodeName={node} State=RESUME",
+        f"scontrol update NodeName={node} State={'UNDRAIN' if state == 'DRAIN' else 'RESUME'}",
     )
     slurm.undo.insert(0, f"test $(sinfo -h -n {node} -o %t) = idle")
 
@@ -138,7 +138,22 @@ def test_reserved_nodes(slurm, sh):
     slurm.await_reason(slurm.submit("-t 5 -w node1"), "ReqNodeNotAvail, May be reserved for other job")
 
 
+def test_a_job_waits_for_maintenance(slurm):
+    reserve(slurm, "repair", "StartTime=now+10minutes Duration=90 Nodes=ALL Users=root Flags=maint")
+    slurm.await_reason(slurm.submit("-t 60"), "ReqNodeNotAvail, Reserved for maintenance")
+
+
 @pytest.mark.differs("A node on which Grid Engine's qmod has disabled every queue is shown as drained.")
 def test_a_node_whose_queues_are_disabled(slurm, sh):
     slurm.change("qmod -d all.q@node2", "qmod -e all.q@node2")
     assert sh.out("sinfo -hR -o '%N %t %E'") == "node2 drain its queues are disabled\n"
+
+
+def test_a_job_keeps_the_name_of_its_reservation(slurm, admin):
+    admin.out("scontrol create reservation ReservationName=gone StartTime=now Duration=90 Nodes=node1 Users=user1")
+    delete = "scontrol delete ReservationName=gone"
+    slurm.undo.append(f"{delete}; ! scontrol show reservation gone")
+    job = slurm.submit("-t 5 --reservation=gone", "echo $SLURM_JOB_RESERVATION")
+    assert slurm.output(job) == ["gone"]
+    admin.until(lambda: admin.run(delete).returncode == 0, "the reservation's end")
+    assert slurm.history(job, "Reservation") == [["gone"]]

@@ -318,3 +318,17 @@ def test_a_bad_value_is_refused(sh, command, message):
 def test_sacct_truncates_to_the_period(slurm, sh):
     job = slurm.start()
     assert sh.out(f"sacct -nXPT -j {job} -S 2035-01-01 -o Start,Elapsed") == "2035-01-01T00:00:00|00:00:00\n"
+
+
+@pytest.mark.differs("Every GRES and license is in a job's TRES, with no need to track it.")
+def test_gres_and_licenses_are_shown(slurm, sh, admin):
+    admin.write("site.xml", """<cluster>
+        <complex name="gpu" type="int" consumable="host"/><complex name="matlab" type="int" consumable="job"/>
+        <global><resource name="matlab" value="3"/></global>
+        <host name="node[1-2]"><resource name="gpu" value="2"/></host></cluster>""")
+    slurm.change("rota config export >before.xml && rota config apply site.xml", "rota config apply --prune before.xml")
+    job = slurm.start("-N2 --gres=gpu:1 -L matlab:2 --mem=1G")
+    assert sh.out("squeue -h -L matlab -o '%b %W'") == "gres:gpu:1 matlab:2\n"
+    assert sh.out("sinfo -h -n node1 -O Gres,GresUsed").split() == ["gpu:2", "gpu:1"]
+    assert sh.out(f"sacct -nPX -j {job} -o AllocTRES") == "billing=2,cpu=2,gres/gpu=2,license/matlab=2,mem=2G,node=2\n"
+    assert sh.out("scontrol -o show licenses") == "LicenseName=matlab Total=3 Used=2 Free=1 Reserved=0 Remote=no\n"

@@ -81,6 +81,13 @@ def test_a_step_that_a_signal_ended(slurm):
     assert (rows[0], rows[2]) == (["COMPLETED", "0:0", "0:9"], ["CANCELLED", "0:9", ""])
 
 
+def test_the_steps_of_a_cancelled_job(stepping, slurm, sh):
+    sh.out(f"scancel {stepping}")
+    whole, batch, first, second = slurm.history(stepping, "State,ExitCode", options="")
+    assert (whole, first) == ([f"CANCELLED by {sh.entry.pw_uid}", "0:0"], ["FAILED", "3:0"])
+    assert second == ["CANCELLED", "0:15"]
+
+
 def test_srun_alone_has_no_batch_step(slurm, sh):
     job = sh.out("srun -J alone printenv SLURM_JOB_ID").strip()
     assert slurm.history(job, "JobID,JobName", options="") == [[job, "alone"], [f"{job}.0", "alone"]]
@@ -98,6 +105,11 @@ def test_the_steps_of_an_arrays_tasks(slurm, sh):
     slurm.await_end(job)
     line = f"sacct -nP -j {job}_2 -o JobID"
     sh.until(lambda: sh.out(line).split() == [f"{job}_2", f"{job}_2.batch", f"{job}_2.0"], "the task's rows")
+
+
+@pytest.mark.differs("sacct counts all of a job's steps, whatever the period and with --allocations too.")
+def test_steps_that_ended_before_the_period_still_count(stepping, sh):
+    assert sh.out(f"sacct -nPX -j {stepping} -S now+1hour -o DerivedExitCode") == "3:0\n"
 
 
 def test_steps_in_json(stepping, slurm, sh):
