@@ -100,8 +100,7 @@ static bool admit(const Proposal *proposal, GError **error)
     g_auto(LinkRecordList) links = {0};
     if (!check_counts(qmaster, &submission->spec, account->owner.uid, error) ||
         !admission_check_group(group, submission->strict, &receipt.warning, error) ||
-        !check_open(group, error) ||
-        !scheduler_check_headcount(qmaster->scheduler, group, error) ||
+        !check_open(group, error) || !scheduler_check_headcount(qmaster->scheduler, group, error) ||
         !links_resolve(qmaster->jobs, &dependent, fates, &links, error)) {
         return false;
     }

@@ -390,7 +390,7 @@ def test_the_detail_shows_the_ids_of_a_resource_map(grid, sh):
 
 def test_a_running_job_has_its_usage(grid, sh):
     job = grid.start()
-    pattern = r"(?m)^usage         1: {12}cpu=00:00:0\d, mem=0\.\d{5} GB s, io=0\.\d{5} GB, vmem=[\d.]+M, maxvmem=[\d.]+M$"
+    pattern = r"\nusage {9}1: {12}cpu=00:00:0\d, mem=0\.\d{5} GB s, io=0\.\d{5} GB, vmem=[\d.]+M, maxvmem=[\d.]+M\n"
     sh.until(lambda: re.search(pattern, sh.out(f"qstat -j {job}")), "the usage")
     assert "<UA_name>maxvmem</UA_name>" in sh.out(f"qstat -xml -j {job}")
 

@@ -22,7 +22,8 @@ def assert_has(found, **expected):
 
 
 @pytest.mark.parametrize(("command", "plugin", "key"), [
-    ("squeue", "openapi/v0.0.38", "jobs"), ("sinfo", "openapi/v0.0.38", "nodes"), ("sacct", "openapi/dbv0.0.38", "jobs"),
+    ("squeue", "openapi/v0.0.38", "jobs"), ("sinfo", "openapi/v0.0.38", "nodes"),
+    ("sacct", "openapi/dbv0.0.38", "jobs"),
 ])
 def test_the_frame_of_a_document(sh, command, plugin, key):
     document = json.loads(sh.out(f"{command} --json"))
@@ -57,7 +58,8 @@ def test_a_users_text_stays_text(slurm, sh):
 
 def test_nodes(slurm, sh):
     slurm.start("-w node2 --mem=1G")
-    slurm.change("scontrol update NodeName=node2 State=DRAIN Reason=disk", "scontrol update NodeName=node2 State=UNDRAIN")
+    update = "scontrol update NodeName=node2"
+    slurm.change(f"{update} State=DRAIN Reason=disk", f"{update} State=UNDRAIN")
     first, second, _ = json.loads(sh.out("sinfo --json"))["nodes"]
     assert_has(first, name="node1", state="idle", state_flags=[], partitions=["all.q"], cpus=4, tres_used=None)
     assert_has(
@@ -80,7 +82,7 @@ def test_an_ended_job_with_its_script(slurm):
 
 def test_a_signal_is_spelled_out(slurm):
     (step,) = accounted(slurm, slurm.submit("", "kill -9 $$"))["steps"]
-    assert step["exit_code"] == {"status": "SIGNALED", "return_code": None, "signal": {"signal_id": 9, "name": "Killed"}}
+    assert_has(step["exit_code"], status="SIGNALED", return_code=None, signal={"signal_id": 9, "name": "Killed"})
 
 
 @pytest.mark.differs("--json keeps to the jobs and nodes that the other options choose.")

@@ -12,7 +12,8 @@ def take_out(slurm, node, state, reason="disk"):
 
 
 def reserve(slurm, name, keys):
-    slurm.change(f"scontrol create reservation ReservationName={name} {keys}", f"scontrol delete ReservationName={name}")
+    key = f"ReservationName={name}"
+    slurm.change(f"scontrol create reservation {key} {keys}", f"scontrol delete {key}")
 
 
 def await_state(slurm, node, *words):
@@ -115,7 +116,8 @@ def test_a_coming_reservation(slurm, sh):
         "ReservationName=course StartTime=2035-01-01T00:00:00 EndTime=2035-01-01T01:30:00 Duration=01:30:00",
         "   Nodes=node[1-2] NodeCnt=2 CoreCnt=8 Features=(null) PartitionName=(null) Flags=SPEC_NODES",
         "   TRES=cpu=8",
-        "   Users=user1,user2 Groups=(null) Accounts=(null) Licenses=(null) State=INACTIVE BurstBuffer=(null) Watts=n/a",
+        "   Users=user1,user2 Groups=(null) Accounts=(null) Licenses=(null) State=INACTIVE "
+        "BurstBuffer=(null) Watts=n/a",
         "   MaxStartDelay=(null)",
         "",
     ]
@@ -149,11 +151,14 @@ def test_a_node_whose_queues_are_disabled(slurm, sh):
     assert sh.out("sinfo -hR -o '%N %t %E'") == "node2 drain its queues are disabled\n"
 
 
-def test_a_job_keeps_the_name_of_its_reservation(slurm, admin):
-    admin.out("scontrol create reservation ReservationName=gone StartTime=now Duration=90 Nodes=node1 Users=user1")
-    delete = "scontrol delete ReservationName=gone"
-    slurm.undo.append(f"{delete}; ! scontrol show reservation gone")
-    job = slurm.submit("-t 5 --reservation=gone", "echo $SLURM_JOB_RESERVATION")
-    assert slurm.output(job) == ["gone"]
-    admin.until(lambda: admin.run(delete).returncode == 0, "the reservation's end")
+def test_a_job_knows_its_reservation(slurm):
+    reserve(slurm, "course", "StartTime=now Duration=90 Nodes=node1 Users=user1")
+    assert slurm.run("-t 5 --reservation=course", "echo $SLURM_JOB_RESERVATION") == ["course"]
+
+
+@pytest.mark.differs("sacct names a job's reservation even if that was deleted at once.")
+def test_the_accounts_keep_the_name_of_a_reservation(slurm, admin):
+    reserve(slurm, "gone", "StartTime=now Duration=90 Nodes=node1 Users=user1")
+    job = slurm.submit("-t 5 --reservation=gone")
+    slurm.await_end(job), admin.out(slurm.undo.pop())
     assert slurm.history(job, "Reservation") == [["gone"]]

@@ -182,7 +182,8 @@ def test_sacct_finds_what_was_running_in_a_period(slurm, sh):
 def test_sacct_names_who_cancelled(slurm, sh):
     job = slurm.start()
     sh.out(f"scancel {job}")
-    assert slurm.history(job, "State,ExitCode", "") == [[f"CANCELLED by {sh.entry.pw_uid}", "0:0"], ["CANCELLED", "0:15"]]
+    whole, batch = slurm.history(job, "State,ExitCode", options="")
+    assert (whole, batch) == ([f"CANCELLED by {sh.entry.pw_uid}", "0:0"], ["CANCELLED", "0:15"])
 
 
 def test_sacct_of_a_waiting_job(slurm, sh):
@@ -206,7 +207,8 @@ def test_squeue_start_gives_the_begin_time(slurm, sh):
     job = slurm.submit("-J later --begin=2035-01-02T03:04:05")
     slurm.await_reason(job, "BeginTime")
     assert sh.out("squeue --start").splitlines() == [
-        "             JOBID PARTITION     NAME     USER ST          START_TIME  NODES SCHEDNODES           NODELIST(REASON)",
+        "             JOBID PARTITION     NAME     USER ST          START_TIME  NODES "
+        "SCHEDNODES           NODELIST(REASON)",
         f"{job:>18}     all.q    later    user1 PD 2035-01-02T03:04:05      1 (null)               (BeginTime)",
     ]
 

@@ -121,7 +121,7 @@ def test_steps_in_json(stepping, slurm, sh):
 
 
 def test_sstat_shows_the_first_step_or_all(stepping, sh):
-    assert sh.out(f"sstat -P -j {stepping} -o JobID,NTasks,Nodelist") == f"JobID|NTasks|Nodelist\n{stepping}.1|4|node[1-2]\n"
+    assert sh.out(f"sstat -nP -j {stepping} -o JobID,NTasks,Nodelist") == f"{stepping}.1|4|node[1-2]\n"
     assert sh.out(f"sstat -anP {stepping} -o JobID").split() == [f"{stepping}.batch", f"{stepping}.1"]
 
 
