@@ -22,16 +22,13 @@ static bool has_any_prefix(const char *entry, const char *const *prefixes)
 void launch_shield(Environment *environment, TextList *moved)
 {
     static const char *const shielded[] = {"LD_", "PMIX_MCA_", "HWLOC_", NULL};
-    static const char *const stale[] = {"PMIX_", "PMI_FD=", "PMI_RANK=", "PMI_SIZE=", NULL};
     GString *kept = g_string_new(NULL);
     for (guint at = 0; at < environment->len; at += strlen(environment->val + at) + 1) {
         const char *entry = environment->val + at;
-        if (has_any_prefix(entry, shielded)) {
-            if (moved) {
-                text_list_add(moved, entry);
-            }
-        } else if (!has_any_prefix(entry, stale)) { /* from the step that this command runs in */
+        if (!has_any_prefix(entry, shielded)) {
             g_string_append_len(kept, entry, (gssize)strlen(entry) + 1);
+        } else if (moved) {
+            text_list_add(moved, entry);
         }
     }
     g_free(environment->val);
@@ -74,12 +71,16 @@ static bool is_waiting(Client *client, uint32_t job)
 /* Cancels the job unless it starts in time. A negative patience has no end. */
 static bool await_start(Client *client, uint32_t job, int patience_s, GError **error)
 {
-    g_autoptr(Client) waiter = client_new();
-    client_set_patience(waiter, patience_s);
+    int64_t since_us = g_get_monotonic_time();
+    bool waits = patience_s >= 0;
+    while (waits && launch_pause(since_us, patience_s)) {
+        waits = is_waiting(client, job);
+    }
     g_auto(JobEnd) end = {0};
-    if (patience_s != 0 && client_call(waiter, PROC_WAIT_START, &job, &end, NULL)) {
-        return end.started || error_set(error, ROTA_ERROR_WRONG_STATE, "%s",
-                                        text_or(end.reason, "it was cancelled"));
+    if (!waits) {
+        return client_call(client, PROC_WAIT_START, &job, &end, error) &&
+               (end.started || error_set(error, ROTA_ERROR_WRONG_STATE, "%s",
+                                         text_or(end.reason, "it was cancelled")));
     }
     g_auto(EffectList) effects = {0};
     client_call(client, PROC_CONTROL, &(Control){ACTION_CANCEL, .targets = {1, &(Target){job}}},

@@ -35,6 +35,15 @@ bool launch_patience(const Settings *settings, int *seconds, GError **error)
                                     "--immediate: \"%s\" is no number of seconds", value);
 }
 
+bool launch_pause(int64_t since_us, int seconds)
+{
+    int64_t left_us = since_us + (int64_t)seconds * G_USEC_PER_SEC - g_get_monotonic_time();
+    if (left_us > 0) {
+        g_usleep(MIN(left_us, G_USEC_PER_SEC / 2));
+    }
+    return left_us > 0;
+}
+
 /* ---- The table ---- */
 
 static const Option *find_row(const Option *rows, const char *name)

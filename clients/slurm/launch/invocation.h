@@ -53,3 +53,6 @@ int launch_fail(const GError *error);
 
 /* The seconds of --immediate: -1 without it. */
 bool launch_patience(const Settings *settings, int *seconds, GError **error);
+
+/* Sleeps a moment between two tries. Returns false instead once those seconds have passed. */
+bool launch_pause(int64_t since_us, int seconds);

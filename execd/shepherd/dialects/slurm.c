@@ -105,6 +105,28 @@ static void outside_step_table(Builder *b, TableFunc use)
     use(b, table, b->job->launch->step ? 0 : G_N_ELEMENTS(table));
 }
 
+/* These would lead an MPI program to the step that it was submitted from. */
+static const Variable mpi_table[] = {
+    {"PMIX_BFROP_BUFFER_TYPE"},
+    {"PMIX_GDS_MODULE"},
+    {"PMIX_HOSTNAME"},
+    {"PMIX_NAMESPACE"},
+    {"PMIX_PTL_MODULE"},
+    {"PMIX_RANK"},
+    {"PMIX_SECURITY_MODE"},
+    {"PMIX_SERVER_TMPDIR"},
+    {"PMIX_SERVER_URI2"},
+    {"PMIX_SERVER_URI21"},
+    {"PMIX_SERVER_URI3"},
+    {"PMIX_SERVER_URI4"},
+    {"PMIX_SERVER_URI41"},
+    {"PMIX_SYSTEM_TMPDIR"},
+    {"PMIX_VERSION"},
+    {"PMI_FD"},
+    {"PMI_RANK"},
+    {"PMI_SIZE"},
+};
+
 void slurm_table(Builder *b, TableFunc use)
 {
     const Job *job = b->job;
@@ -168,6 +190,7 @@ void slurm_table(Builder *b, TableFunc use)
         {"SLURM_TOPOLOGY_ADDR_PATTERN", "node"},
     };
     use(b, table, G_N_ELEMENTS(table));
+    use(b, mpi_table, G_N_ELEMENTS(mpi_table));
     outside_step_table(b, use);
 }
 

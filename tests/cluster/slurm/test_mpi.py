@@ -55,6 +55,7 @@ SETTINGS = {
     "UCX_NET_DEVICES": "lo",
     "UCX_LOG_LEVEL": "error",
 }
+ON_DEMAND = {"OMPI_MCA_pmix_base_async_modex": "1", "OMPI_MCA_pmix_base_collect_data": "0"}
 PAIRS = "-N 2 --ntasks-per-node=2"
 ANSWER = "4 ranks, sum 6, 2 on this host\n"
 
@@ -75,11 +76,11 @@ def test_the_kinds_are_listed(sh):
 
 
 def test_pmi2_starts_mpich(slurm, sh, built):
-    assert sh.out(f"srun --mpi=pmi2 {PAIRS} {built}/mpich", env=SETTINGS) == ANSWER
+    assert sh.out(f"srun --mpi=pmi2 -N 1 -n 2 {built}/mpich", env=SETTINGS) == "2 ranks, sum 1, 2 on this host\n"
 
 
 def test_pmix_starts_open_mpi(slurm, sh, built):
-    assert sh.out(f"srun --mpi=pmix {PAIRS} {built}/openmpi", env=SETTINGS) == ANSWER
+    assert sh.out(f"srun --mpi=pmix -N 1 -n 2 {built}/openmpi", env=SETTINGS) == "2 ranks, sum 1, 2 on this host\n"
 
 
 def test_with_none_each_task_is_alone(slurm, sh, built):
@@ -87,14 +88,12 @@ def test_with_none_each_task_is_alone(slurm, sh, built):
 
 
 @pytest.mark.differs("srun serves both PMIx and PMI unless --mpi names one, so no MPI program needs the option.")
-@pytest.mark.parametrize("program", ["openmpi", "mpich"])
-def test_no_option_is_needed(slurm, sh, built, program):
-    assert sh.out(f"srun {PAIRS} -m cyclic {built}/{program}", env=SETTINGS) == ANSWER
-
-
-def test_open_mpi_can_fetch_addresses_on_demand(slurm, sh, built):
-    lazy = {**SETTINGS, "OMPI_MCA_pmix_base_async_modex": "1", "OMPI_MCA_pmix_base_collect_data": "0"}
-    assert sh.out(f"srun --mpi=pmix {PAIRS} {built}/openmpi", env=lazy) == ANSWER
+@pytest.mark.parametrize(
+    "program, order, more",
+    [("openmpi", "block", {}), ("openmpi", "cyclic", ON_DEMAND), ("mpich", "block", {}), ("mpich", "cyclic", {})],
+)
+def test_a_program_spans_nodes_with_no_option(slurm, sh, built, program, order, more):
+    assert sh.out(f"srun {PAIRS} -m {order} {built}/{program}", env={**SETTINGS, **more}) == ANSWER
 
 
 @pytest.mark.differs("A task that aborts or leaves an MPI program ends the step, and srun exits with its status.")

@@ -39,6 +39,12 @@ def test_overcommit_runs_more_tasks_than_cpus(slurm, sh):
     assert lines(sh, "srun -w node2 -N 1 -n 9 -O hostname") == ["node2"] * 9
 
 
+@pytest.mark.differs("A node runs up to 512 tasks of a step that overcommits.")
+def test_a_node_runs_hundreds_of_tasks(slurm, sh):
+    assert sh.out("srun -N 1 -n 250 -O echo") == "\n" * 250
+    assert sh.run("srun -N 1 -n 513 -O true").returncode == 1
+
+
 def test_a_task_is_told_its_place(slurm, sh):
     text = sh.out(f"srun {TWO_BY_TWO} -c 2 -J told bash -c '[ $SLURM_PROCID != 3 ] || env'")
     expected = dict(
@@ -117,8 +123,9 @@ def test_an_input_file_goes_to_all_tasks(slurm, sh):
     assert sh.out("srun -n 2 -i in cat") == "x\nx\n"
 
 
+@pytest.mark.differs("srun -i with %t gives each task its own file, where Slurm 22.05 hangs.")
 def test_each_task_can_read_its_own_file(slurm, sh):
-    assert lines(sh, "echo a >in.0; echo b >in.1; srun -n 2 -l -i in.%t cat") == ["0: a", "1: b"]
+    assert lines(sh, "echo a >in.0; echo b >in.1; srun -n 2 -i in.%t head -n 1") == ["a", "b"]
 
 
 def test_endless_input_does_not_keep_srun(slurm, sh):
@@ -162,6 +169,7 @@ def test_unbuffered_output_comes_while_the_task_runs(slurm, sh):
     process.communicate()
 
 
+@pytest.mark.differs("srun ends its tasks once nothing reads their output.")
 def test_srun_ends_when_nothing_reads_it(slurm, sh):
     assert sh.out("srun yes | head -n 1") == "y\n"
 

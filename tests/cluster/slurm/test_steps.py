@@ -86,10 +86,10 @@ def test_a_step_cannot_have_more_than_its_job(slurm, sh, options, words):
     assert (done.returncode, done.stdout) == (1, "") and words in done.stderr
 
 
-def beside(sh, first, second):
+def beside(sh, first, second, memory="--mem-per-cpu=100"):
     """Runs the second step while the first holds its share of a job with two CPUs."""
     script = f"srun {first} bash -c 'touch up; {GATE}' & until [ -e up ]; do sleep 0.05; done; {second}"
-    return within(sh, "-N 1 -n 2 --mem-per-cpu=100", f"{script}; touch gate; wait")
+    return within(sh, f"-N 1 -n 2 {memory}", f"{script}; touch gate; wait")
 
 
 def test_exact_steps_run_side_by_side(slurm, sh):
@@ -101,10 +101,17 @@ def test_a_plain_step_holds_its_whole_nodes(slurm, sh):
     assert done.stdout == "" and "Requested nodes are busy" in done.stderr
 
 
+def test_immediate_bounds_a_steps_wait(slurm, sh):
+    done = beside(sh, "-n 2", "srun -I1 -n 1 echo ran")
+    assert done.stdout == "" and "Unable to create step" in done.stderr
+
+
 def test_overlap_shares_cpus(slurm, sh):
-    assert beside(sh, "-n 2", "srun --overlap -n 1 echo ran").stdout == "ran\n"
+    done = beside(sh, "-n 2", "srun --overlap -n 2 echo ran", memory="")
+    assert done.stdout == "ran\nran\n", done.stderr
 
 
+@pytest.mark.differs("A step that has to wait for others says so at once, and starts as soon as they end.")
 def test_a_step_waits_for_the_one_before(slurm, sh):
     done = beside(sh, "-n 2", "srun -n 1 ls gate 2>said & until grep -q disabled said; do sleep 0.05; done")
     assert done.stdout == "gate\n" and "srun: Step created for job" in sh.read("said")
@@ -126,6 +133,12 @@ def test_an_arrays_task_runs_steps_of_its_own(slurm, sh):
 
 def test_a_script_can_move_tmpdir_for_its_steps(slurm, sh):
     assert slurm.run("", "export TMPDIR=$PWD; srun printenv TMPDIR") == [str(sh.cwd)]
+
+
+@pytest.mark.differs("A job that is submitted from a step has none of that step's variables.")
+def test_a_job_from_a_step_is_no_step(slurm, sh):
+    sh.out("srun sbatch -W -o seen --wrap env")
+    assert re.findall(r"^(?:SLURM_STEP|PMIX?_)\w*", sh.read("seen"), re.M) == []
 
 
 def test_only_the_owner_can_join_a_job(slurm, sh, login):
@@ -210,10 +223,10 @@ def test_kill_command_signals_it_when_the_job_goes(slurm, sh):
     assert done.returncode == 8 and "has been revoked" in done.stderr
 
 
-@pytest.mark.parametrize("command", ["srun", "salloc"])
+@pytest.mark.parametrize("command", ["srun -I", "salloc -I", "srun -I1"])
 def test_immediate_gives_up_on_a_busy_node(slurm, sh, command):
     job = slurm.start("-w node1 -c 4")
-    done = sh.run(f"{command} -I -w node1 true")
+    done = sh.run(f"{command} -w node1 true")
     assert done.returncode == 1 and "Unable to allocate resources: Requested nodes are busy" in done.stderr
     assert sh.out("squeue -h -o %i").split() == [job]
 

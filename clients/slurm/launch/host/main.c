@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum { HANG_UP_S = 2 };
 enum { FROM_SRUN, CHILDREN, FIRST_TASK };
 enum { TASK_PMI = STREAM_COUNT, SOURCES_PER_TASK };
 
@@ -49,15 +50,16 @@ static void begin(Host *host, Plan *plan)
     getrlimit(RLIMIT_NOFILE, &host->files);
     raise_file_limit();
     start_list_tasks(host);
-    WIRE_EACH (task, &host->tasks) {
-        streams_open(host, task);
-    }
     block_signals(true);
+    /* First, as libpmix waits for its port with select(), which takes only low descriptors. */
+    if (host->plan.serves_pmix) {
+        pmix_host_open(host);
+    }
     if (host->plan.serves_pmi) {
         pmi_open(host);
     }
-    if (host->plan.serves_pmix) {
-        pmix_host_open(host);
+    WIRE_EACH (task, &host->tasks) {
+        streams_open(host, task);
     }
     start_tasks(host);
 
@@ -114,6 +116,7 @@ static void hear_srun(Host *host, GByteArray *heard)
     uint8_t bytes[CHANNEL_CHUNK];
     ssize_t count = read(STDIN_FILENO, bytes, sizeof bytes);
     if (count <= 0 && host->tasks.len == 0) {
+        sleep(HANG_UP_S); /* the shepherd's SIGHUP records the cause */
         exit_like(SIGHUP);
     }
     /* Tasks that have lost srun are the shepherd's to stop, after whatever grace is due. */

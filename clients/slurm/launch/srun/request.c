@@ -101,34 +101,32 @@ static void fill_request(Step *step, StepRequest *request)
 
 static bool start(Step *step, StepRequest *request, GError **error)
 {
-    g_autoptr(GError) refusal = NULL;
     client_make_token(request->token);
-    if (client_call(step->client, PROC_START_STEP, request, &step->receipt, &refusal)) {
-        return true;
-    }
     const Settings *settings = &step->draft.settings;
     int patience_s = -1;
     launch_patience(settings, &patience_s, NULL);
-    if (refusal->code == ROTA_ERROR_CONFLICT && patience_s != 0) {
-        launch_note(
-            settings,
-            "Job %u step creation temporarily disabled, retrying (Requested nodes are busy)",
-            step->job);
-        g_autoptr(Client) waiter = client_new();
-        client_set_patience(waiter, patience_s);
-        request->waits = true;
-        g_autoptr(GError) later = NULL;
-        if (client_call(waiter, PROC_START_STEP, request, &step->receipt, &later)) {
-            launch_note(settings, "Step created for job %u", step->job);
+    int64_t since_us = g_get_monotonic_time();
+    for (bool has_waited = false;; has_waited = true) {
+        g_autoptr(GError) refusal = NULL;
+        if (client_call(step->client, PROC_START_STEP, request, &step->receipt, &refusal)) {
+            if (has_waited) {
+                launch_note(settings, "Step created for job %u", step->job);
+            }
             return true;
         }
-        if (patience_s < 0 || later->code != ROTA_ERROR_UNREACHABLE) {
-            g_propagate_error(error, g_steal_pointer(&later));
+        bool is_busy = refusal->code == ROTA_ERROR_CONFLICT && !request->waits && patience_s != 0;
+        if (is_busy && !has_waited) {
+            launch_note(
+                settings,
+                "Job %u step creation temporarily disabled, retrying (Requested nodes are busy)",
+                step->job);
+        }
+        request->waits = patience_s < 0;
+        if (!is_busy || !(request->waits || launch_pause(since_us, patience_s))) {
+            g_propagate_error(error, g_steal_pointer(&refusal));
             return false;
         }
     }
-    g_propagate_error(error, g_steal_pointer(&refusal));
-    return false;
 }
 
 static void report_refusal(const Step *step, const StepRequest *request, const GError *error)
