@@ -100,7 +100,8 @@ def test_a_program_spans_nodes_with_no_option(slurm, sh, built, program, order, 
 @pytest.mark.parametrize("program", ["openmpi", "mpich"])
 @pytest.mark.parametrize("how, status", [("abort", 7), ("die", 5)])
 def test_a_failed_rank_ends_the_others(slurm, sh, built, program, how, status):
-    assert sh.run(f"srun -N 2 {built}/{program} {how}", env=SETTINGS).returncode == status
+    assert sh.run(f"srun -N 2 -n 3 {built}/{program} {how}", env=SETTINGS).returncode == status
+    assert [path for path in Path("/dev/shm").glob("vader*") if path.stat().st_uid == sh.entry.pw_uid] == []
 
 
 def test_mpirun_reaches_the_other_nodes_through_srun(slurm, sh, built):

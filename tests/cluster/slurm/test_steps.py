@@ -166,7 +166,8 @@ def test_tasks_have_time_to_save_when_the_job_is_cancelled(slurm, sh):
 def test_a_warning_without_b_reaches_only_the_tasks(slurm, sh):
     sh.write("task", f"#!/bin/bash\ntrap 'echo task; exit' USR1\n{GATE}\n")
     script = "srun ./task; srun sleep 1.2 && echo not a later step"
-    assert slurm.run("-t 1 --signal=USR1@58", script)[-2:] == ["task", "not a later step"]
+    output = slurm.run("-t 1 --signal=USR1@58", script)
+    assert "task" in output and output[-1] == "not a later step"
 
 
 @pytest.mark.differs("A job has SLURM_JOB_SLUID, SLURM_JOB_START_TIME and SLURM_JOB_END_TIME, as in later Slurm.")

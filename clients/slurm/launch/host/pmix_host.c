@@ -84,6 +84,17 @@ static pmix_status_t on_abort(G_GNUC_UNUSED const pmix_proc_t *process, G_GNUC_U
     return PMIX_OPERATION_SUCCEEDED;
 }
 
+/* Only with this in place does the library take requests to remove files after a task's end, which
+ * it serves itself. Open MPI's shared memory would outlast a killed step. */
+static pmix_status_t on_control(G_GNUC_UNUSED const pmix_proc_t *asker,
+                                G_GNUC_UNUSED const pmix_proc_t *targets,
+                                G_GNUC_UNUSED size_t count, G_GNUC_UNUSED const pmix_info_t *wishes,
+                                G_GNUC_UNUSED size_t wish_count,
+                                G_GNUC_UNUSED pmix_info_cbfunc_t done, G_GNUC_UNUSED void *data)
+{
+    return PMIX_ERR_NOT_SUPPORTED;
+}
+
 static bool is_ours(const pmix_proc_t *process)
 {
     return g_str_equal(process->nspace, server.name) &&
@@ -248,7 +259,8 @@ void pmix_host_open(Host *host)
                                           .client_finalized = on_finalized,
                                           .abort = on_abort,
                                           .fence_nb = on_fence,
-                                          .direct_modex = on_question};
+                                          .direct_modex = on_question,
+                                          .job_control = on_control};
     GError *error = NULL;
     server.host = host;
     server.folder = g_dir_make_tmp("pmix.XXXXXX", &error);
@@ -275,6 +287,7 @@ void pmix_host_open(Host *host)
 void pmix_host_close(void)
 {
     if (server.folder) {
+        PMIx_server_finalize();
         folder_remove(server.folder, NULL);
     }
 }

@@ -12,5 +12,5 @@ void pmix_host_open(Host *host);
 /* Takes a fence, question or answer from srun. */
 void pmix_host_receive(Frame *frame);
 
-/* Removes the server's files, if there is one. */
+/* Stops the server, if there is one, and removes its files and those that the tasks left to it. */
 void pmix_host_close(void);
