@@ -51,8 +51,7 @@ SETTINGS = {
     "OMPI_MCA_btl_tcp_if_include": "lo",
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_mpi_yield_when_idle": "1",
-    "UCX_TLS": "tcp,self",
-    "UCX_NET_DEVICES": "lo",
+    "UCX_TLS": "posix,self",  # over TCP, MPICH 4.0 can hang in its own MPI_Finalize
     "UCX_LOG_LEVEL": "error",
 }
 ON_DEMAND = {"OMPI_MCA_pmix_base_async_modex": "1", "OMPI_MCA_pmix_base_collect_data": "0"}

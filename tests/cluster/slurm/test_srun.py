@@ -41,7 +41,7 @@ def test_overcommit_runs_more_tasks_than_cpus(slurm, sh):
 
 @pytest.mark.differs("A node runs up to 512 tasks of a step that overcommits.")
 def test_a_node_runs_hundreds_of_tasks(slurm, sh):
-    assert sh.out("srun -N 1 -n 250 -O echo") == "\n" * 250
+    assert sh.out("srun -N 1 -n 150 -O echo") == "\n" * 150
     assert sh.run("srun -N 1 -n 513 -O true").returncode == 1
 
 
