@@ -78,6 +78,9 @@ bool update_nodes(const Call *call, GError **error)
         !expand_nodes(call->client, call_value(call, "NodeName", 3), &update.names, error)) {
         return false;
     }
+    if (update.names.len == 0) {
+        return complain(error, "slurm_update error: Invalid node name specified");
+    }
     const char *active = call_value(call, "ActiveFeatures", 2);
     g_autofree char *active_words = active ? to_words(active, NULL) : NULL;
     if (active && g_strcmp0(active_words, attributes_get(attributes, "features")) != 0) {

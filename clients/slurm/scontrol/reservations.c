@@ -61,7 +61,9 @@ static bool take_duration(Plan *plan, const char *value, GError **error)
     spec->duration_s =
         !plan->sign ? seconds : spec->duration_s + (plan->sign == '+' ? seconds : -seconds);
     spec->end_ms = 0;
-    return valid;
+    return valid &&
+           (spec->duration_s > 0 ||
+            error_set(error, ROTA_ERROR_INVALID, "taking off %s would leave it no time", value));
 }
 
 static void put_word(TextList *list, const char *word, bool present)

@@ -138,6 +138,11 @@ def test_a_preferred_feature_picks_the_node_while_it_has_room(slurm):
     assert slurm.field(slurm.start("--prefer=fast"), "%N") != ["node3"]
 
 
+@pytest.mark.differs("sbatch --prefer may name a feature that no node has, and adds to --constraint.")
+def test_a_preference_that_no_node_meets_holds_nothing_up(slurm):
+    assert slurm.run("--prefer=nonesuch", "echo ran") == ["ran"]
+
+
 def test_a_job_that_cannot_end_by_its_deadline_never_starts(slurm):
     assert slurm.history(slurm.submit("-t 60 --deadline=now+10minutes"), "State") == [["DEADLINE"]]
 
