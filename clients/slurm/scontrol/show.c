@@ -83,7 +83,7 @@ bool show_steps(const Call *call, GError **error)
         fields_print_record(&step_record, &search.context, step, style_of(call));
     }
     if (steps.len > 0 || call->count == 0) {
-        return steps.len > 0 || report_none(call, "No steps in the system");
+        return steps.len > 0 || report_none(call, "No job steps in the system");
     }
     return search.known ? report_missing("Job step", call->words[0])
                         : complain(error, "slurm_get_job_steps error: Invalid job id specified");

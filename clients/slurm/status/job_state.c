@@ -56,8 +56,8 @@ static const char *const wait_reasons[] = {
     [WAIT_RESOURCES] = "Resources",
     [WAIT_GLOBAL_RESOURCE] = "Licenses",
     [WAIT_OWNER] = "Priority",
-    [WAIT_HOSTS_DOWN] = "Nodes required for job are DOWN, DRAINED or reserved for jobs in higher "
-                        "priority partitions",
+    [WAIT_HOSTS_DOWN] = ("Nodes required for job are DOWN, DRAINED or reserved for jobs in higher "
+                         "priority partitions"),
     [WAIT_IMPOSSIBLE] = "BadConstraints",
     [WAIT_NOT_ADMITTED] = "QOSNotAllowed",
     [WAIT_RESERVATION] = "ReqNodeNotAvail, May be reserved for other job",

@@ -58,8 +58,7 @@ def test_a_users_text_stays_text(slurm, sh):
 
 def test_nodes(slurm, sh):
     slurm.start("-w node2 --mem=1G")
-    update = "scontrol update NodeName=node2"
-    slurm.change(f"{update} State=DRAIN Reason=disk", f"{update} State=UNDRAIN")
+    slurm.take_out("node2", "DRAIN")
     first, second, _ = json.loads(sh.out("sinfo --json"))["nodes"]
     assert_has(first, name="node1", state="idle", state_flags=[], partitions=["all.q"], cpus=4, tres_used=None)
     assert_has(

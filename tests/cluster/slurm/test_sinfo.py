@@ -3,14 +3,6 @@
 import pytest
 
 
-def take_out(slurm, node, state, reason="disk"):
-    slurm.change(
-        f"scontrol update NodeName={node} State={state} Reason={reason}",
-        f"scontrol update NodeName={node} State={'UNDRAIN' if state == 'DRAIN' else 'RESUME'}",
-    )
-    slurm.undo.insert(0, f"test $(sinfo -h -n {node} -o %t) = idle")
-
-
 def reserve(slurm, name, keys):
     key = f"ReservationName={name}"
     slurm.change(f"scontrol create reservation {key} {keys}", f"scontrol delete {key}")
@@ -23,7 +15,7 @@ def await_state(slurm, node, *words):
 
 def test_a_busy_node_is_draining_and_then_drained(slurm, sh):
     job = slurm.start("-w node2")
-    take_out(slurm, "node2", "DRAIN")
+    slurm.take_out("node2", "DRAIN")
     await_state(slurm, "node2", "drng", "draining")
     assert slurm.show("node node2")["State"] == "MIXED+DRAIN"
     slurm.open(), slurm.await_end(job)
@@ -32,7 +24,7 @@ def test_a_busy_node_is_draining_and_then_drained(slurm, sh):
 
 
 def test_nodes_that_are_out_are_listed_with_their_reasons(slurm, sh):
-    take_out(slurm, "node1", "DOWN", "broken"), take_out(slurm, "node2", "DRAIN")
+    slurm.take_out("node1", "DOWN", "broken"), slurm.take_out("node2", "DRAIN")
     header, *rows = sh.out("sinfo -R").splitlines()
     assert header == "REASON               USER      TIMESTAMP           NODELIST"
     assert [(row[:31], row[51:]) for row in rows] == [
@@ -43,7 +35,7 @@ def test_nodes_that_are_out_are_listed_with_their_reasons(slurm, sh):
 
 
 def test_a_job_names_the_node_that_it_lacks(slurm):
-    take_out(slurm, "node3", "DRAIN")
+    slurm.take_out("node3", "DRAIN")
     slurm.await_reason(slurm.submit("-w node3"), "ReqNodeNotAvail, UnavailableNodes:node3")
 
 
@@ -51,7 +43,7 @@ def test_a_job_names_the_node_that_it_lacks(slurm):
     ("idle", "node[2-3]"), ("drain", "node3"), ("DRAINED,mix", "node[1,3]"), ("'idle&drain'", "node3"), ("down", ""),
 ])
 def test_sinfo_chooses_by_state(slurm, sh, states, nodes):
-    slurm.start("-w node1"), take_out(slurm, "node3", "DRAIN")
+    slurm.start("-w node1"), slurm.take_out("node3", "DRAIN")
     assert sh.out(f"sinfo -h -o %N -t {states}").strip() == nodes
 
 

@@ -45,6 +45,7 @@ def test_scontrol_shows_a_step(stepping, slurm):
 
 
 def test_scontrol_misses_a_step(slurm, sh):
+    assert sh.out("scontrol show steps") == "No job steps in the system\n"
     job = slurm.start()
     done = sh.run(f"scontrol show step {job}.7")
     assert (done.returncode, done.stdout) == (1, f"Job step {job}.7 not found\n")
