@@ -139,7 +139,7 @@ bool write_batch_script(const Call *call, GError **error)
     if (!client_call(call->client, PROC_GET_PAYLOAD, &job, &payload, &cause)) {
         return complain(error, "job script retrieval failed: %s",
                         cause->code == ROTA_ERROR_NO_JOB   ? NO_JOB
-                        : cause->code == ROTA_ERROR_DENIED ? DENIED
+                        : cause->code == ROTA_ERROR_DENIED ? "Invalid user id"
                                                            : cause->message);
     }
     if (payload.script.len == 0) {

@@ -181,7 +181,8 @@ def test_a_qos_is_shown_with_its_limits(books):
 
 def test_a_qos_is_changed(books):
     books.add("qos", "long", "Flags=DenyOnLimit")
-    assert books.do("modify qos long set MaxWall=30 Priority=5 Flags-=DenyOnLimit").stdout == " Modified qos...\n  long\n"
+    done = books.do("modify qos long set MaxWall=30 Priority=5 Flags-=DenyOnLimit")
+    assert done.stdout == " Modified qos...\n  long\n"
     assert books.rows("qos long format=name,maxwall,priority,flags") == ["long|00:30:00|5|"]
 
 

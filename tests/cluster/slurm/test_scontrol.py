@@ -51,7 +51,8 @@ def test_a_requeued_job_counts_its_restarts(slurm, sh, admin):
     job = slurm.start("--requeue", script)
     sh.out(f"scontrol requeuehold {job}")
     slurm.await_field(job, "%T", "PENDING")
-    admin.out(f"scontrol update JobId={job} StartTime=now; scontrol release {job}")
+    # Slurm can lose a run that starts right after the last one was stopped.
+    admin.out(f"scontrol update JobId={job} StartTime=now+2; scontrol release {job}")
     assert [line for line in slurm.output(job) if line.startswith("run")] == ["run 0", "run 1"]
 
 
@@ -124,7 +125,7 @@ def test_only_the_owner_gets_the_script(slurm, sh, login):
     assert sh.out(f"scontrol write batch_script {job}") == f"batch script for job {job} written to slurm-{job}.sh\n"
     assert sh.read(f"slurm-{job}.sh") == "#!/bin/bash\necho swordfish\n"
     done = login("user2").run(f"scontrol write batch_script {job} -")
-    assert done.stdout == "" and "denied" in done.stderr
+    assert done.stdout == "" and "retrieval failed: Invalid user id" in done.stderr
 
 
 def test_an_ended_job_is_told_from_an_unknown_one(slurm, sh):
