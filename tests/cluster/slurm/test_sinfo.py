@@ -9,8 +9,9 @@ def reserve(slurm, name, keys):
 
 
 def await_state(slurm, node, *words):
-    line = f"sinfo -h -n {node} -O StateCompact,StateLong"
-    slurm.sh.until(lambda: slurm.sh.out(line).split() == list(words), f"{node} to be {words}")
+    """Asked about a single node, Slurm gives a stale state."""
+    line = f"sinfo -hN -O NodeList,StateCompact,StateLong | grep '^{node} '"
+    slurm.sh.until(lambda: slurm.sh.out(line).split()[1:] == list(words), f"{node} to be {words}")
 
 
 def test_a_busy_node_is_draining_and_then_drained(slurm, sh):
