@@ -392,6 +392,7 @@ struct Waiting {
     Text limit;   /* with WAIT_QUOTA: element, attribute and complex, like "class user-limits jobs" */
     bool error;   /* in the error state; the reason says why */
     bool blocked; /* by a dependency */
+    bool behind;  /* with WAIT_RESOURCES: a job that is ahead of it waits for some of its hosts */
     Awaited awaited<MAX_LIST>;
     int64_t start_ms;     /* with JobQuery.forecast: when the running jobs' limits would let it, */
     Placement *placement; /* and where */

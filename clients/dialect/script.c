@@ -48,8 +48,8 @@ static bool check_text(const GString *text, const char *name, GError **error)
 {
     if (strlen(text->str) != text->len) {
         return error_set(error, ROTA_ERROR_INVALID,
-                         "%s holds a NUL byte, so it is no script: save it as UTF-8, or submit a "
-                         "program with qsub -b y or sbatch --wrap",
+                         "%s holds a NUL byte, so it is no text: save it as UTF-8, or if it is a "
+                         "program submit it with qsub -b y or sbatch --wrap",
                          name);
     }
     /* Such a script would be one long comment, and its job would do nothing. */

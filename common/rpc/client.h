@@ -19,8 +19,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 bool client_call(Client *client, uint32_t procedure, const void *arguments, void *result,
                  GError **error);
 
-/* Makes later calls give up after this long without an answer, whatever the procedure. With 0 each
- * address is tried once, and with -1 they never give up. */
+/* Makes later calls give up after this long without reaching the qmaster, whatever the procedure.
+ * With 0 each address is tried once, and with -1 they never give up. */
 void client_set_patience(Client *client, int seconds);
 
 /* Fills a Submission's token with random bytes. */

@@ -122,6 +122,9 @@ static void explain(Lister *lister, Job *job, TaskBits bits, Waiting *waiting)
         waiting->cause = why->cause;
         waiting->reason = why->reason;
         waiting->limit = why->limit;
+        waiting->behind =
+            why->cause == WAIT_RESOURCES &&
+            scheduler_is_behind(lister->qmaster->scheduler, &job->ticket, lister->now_ms);
         if (lister->query->forecast) {
             /* A forecast uses the ledger, which the explanation does not outlast. */
             waiting->reason = keep(lister, g_strdup(why->reason));

@@ -320,6 +320,24 @@ static int compare_groups(const void *left, const void *right, G_GNUC_UNUSED voi
     return compare_tickets(first_of(one->tickets), first_of(other->tickets), NULL);
 }
 
+bool scheduler_is_behind(Scheduler *scheduler, const Ticket *ticket, int64_t now_ms)
+{
+    const Group *group = ticket->group;
+    if (!ticket->place || first_of(group->tickets) != ticket) {
+        return ticket->place != NULL;
+    }
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, scheduler->groups);
+    for (Group *other = NULL; g_hash_table_iter_next(&iterator, NULL, (void **)&other);) {
+        if (!g_sequence_is_empty(other->tickets) && compare_groups(other, group, NULL) < 0 &&
+            bitmap_overlaps(other->profile->hosts, group->profile->hosts) &&
+            scheduler_explain(scheduler, other, now_ms)->cause == WAIT_RESOURCES) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static Attempt attempt_for(const Scheduler *scheduler, const Group *group, int64_t now_ms)
 {
     const Group *reserver = scheduler->reserver;

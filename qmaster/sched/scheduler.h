@@ -80,6 +80,9 @@ int64_t scheduler_foresee(Scheduler *scheduler, const Group *group, int64_t from
 /* Within a class the higher starts first, after the jobs that have a deadline. */
 double ticket_score(const Ticket *ticket);
 
+/* True if a queued ticket that comes before this one lacks room on some of the same hosts. */
+bool scheduler_is_behind(Scheduler *scheduler, const Ticket *ticket, int64_t now_ms);
+
 /* Says whether the ticket's job has a task that is ready to start. */
 void scheduler_set_queued(Scheduler *scheduler, Ticket *ticket, bool queued);
 

@@ -36,6 +36,7 @@ struct Plan {
     uint32_t format;
     uint32_t job;
     uint32_t step;          /* from 0 */
+    opaque secret[TOKEN_SIZE];
     TextList hosts;
     uint32_t host;          /* the one that gets this copy */
     uint32_t slots;         /* of the step there */

@@ -224,7 +224,9 @@ static const char *closer_reason(const JobContext *context, const JobRow *row)
                    : reserved_reason(is_all_maintenance(&context->reservations));
     case WAIT_RESOURCES: {
         const Reservation *obstacle = find_obstacle(context, &row->spec->needs);
-        return obstacle ? reserved_reason(reservation_is_maintenance(obstacle)) : NULL;
+        return obstacle                     ? reserved_reason(reservation_is_maintenance(obstacle))
+               : row->view->waiting->behind ? "Priority"
+                                            : NULL;
     }
     case WAIT_HOSTS_DOWN:
     case WAIT_IMPOSSIBLE:

@@ -334,3 +334,10 @@ def test_gres_and_licenses_are_shown(slurm, sh, admin):
     assert sh.out("sinfo -h -n node1 -O Gres,GresUsed").split() == ["gpu:2", "gpu:1"]
     assert sh.out(f"sacct -nPX -j {job} -o AllocTRES") == "billing=2,cpu=2,gres/gpu=2,license/matlab=2,mem=2G,node=2\n"
     assert sh.out("scontrol -o show licenses") == "LicenseName=matlab Total=3 Used=2 Free=1 Reserved=0 Remote=no\n"
+
+
+def test_only_the_first_job_that_lacks_room_waits_for_resources(slurm):
+    slurm.start("-N 3 --exclusive")
+    jobs = [slurm.submit(options) for options in ("-c 2", "-c 2", "-c 1")]
+    for job, reason in zip(jobs, ("Resources", "Priority", "Priority")):
+        slurm.await_reason(job, reason)

@@ -267,7 +267,11 @@ void pmix_host_open(Host *host)
     if (!server.folder) {
         host_fail("can't make a folder for PMIx: %s", error->message);
     }
-    g_snprintf(server.name, sizeof server.name, "rota.%u.%u", host->plan.job, host->plan.step);
+    /* The library takes a caller's word for its user, so the name must not be guessable. */
+    g_autofree char *secret = g_compute_checksum_for_data(
+        G_CHECKSUM_SHA256, (const guchar *)host->plan.secret, TOKEN_SIZE);
+    g_snprintf(server.name, sizeof server.name, "rota.%u.%u.%.32s", host->plan.job, host->plan.step,
+               secret);
     /* The stores in shared memory ask for the same release of the library on both sides. */
     g_setenv("PMIX_MCA_gds", "hash", TRUE);
     /* Every step pays for the search of devices, and no task is told of them. */

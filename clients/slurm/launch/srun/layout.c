@@ -122,6 +122,7 @@ bool layout_complete(Step *step, GError **error)
     Plan *plan = &wishes->plan;
     plan->job = step->job;
     plan->step = step->receipt.step - 1;
+    client_make_token(plan->secret);
     plan->slots_per_task = step->draft.spec.needs.slots_per_task;
     plan->append = !step->draft.spec.truncate_output;
     if (plan->terminal) {
