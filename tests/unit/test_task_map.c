@@ -24,9 +24,10 @@ static void assert_like_model(TaskMap *map, const TaskBits *model)
 {
     uint32_t first_ready = ABSENT;
     uint32_t waiting = 0;
+    uint32_t wrong = ABSENT; /* Check writes to a file at each assertion, so they are few */
     for (uint32_t task = NUMBERS; task-- > 0;) {
         if (model[task] != ABSENT) {
-            ck_assert_uint_eq(task_map_get(map, task), model[task]);
+            wrong = task_map_get(map, task) == model[task] ? wrong : task;
             first_ready = model[task] == 0 ? task : first_ready;
             waiting += (model[task] & TASK_PHASE) == PHASE_WAITING;
         }
@@ -35,9 +36,12 @@ static void assert_like_model(TaskMap *map, const TaskBits *model)
     task_map_first_ready(map, &task);
     ck_assert_uint_eq(task, first_ready);
     ck_assert_uint_eq(task_map_count(map, PHASE_WAITING), waiting);
+    bool merged = true;
     for (guint i = 1; i < map->spans.len; i++) {
-        ck_assert_uint_ne(map->spans.val[i].state, map->spans.val[i - 1].state);
+        merged = merged && map->spans.val[i].state != map->spans.val[i - 1].state;
     }
+    ck_assert_uint_eq(wrong, ABSENT);
+    ck_assert(merged);
 }
 
 START_TEST(behaves_like_a_word_for_each_task)

@@ -316,7 +316,7 @@ def test_pty_follows_the_window(slurm, sh):
 
 @pytest.mark.differs("The shell of srun --pty holds no CPUs against other steps, so srun and mpirun work within it.")
 def test_srun_works_within_an_interactive_shell(slurm, sh):
-    terminal = Terminal(sh, "srun -w node2 --pty bash -c 'srun hostname; read'")
+    terminal = Terminal(sh, "srun -w node2 --pty bash -c 'srun -i none hostname; read'")
     terminal.expect("node2")
     terminal.type("\r")
     assert terminal.end() == 0
