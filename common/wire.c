@@ -1,5 +1,6 @@
 #include "common/wire.h"
 
+#include <malloc.h>
 #include <string.h>
 
 bool wire_append(GByteArray *buffer, WireType type, const void *value)
@@ -63,9 +64,11 @@ void wire_clear(WireType type, void *value)
 
 void *wire_grow(void *items, size_t count, size_t item_size)
 {
-    /* A list keeps no capacity, as a decoded one has none to spare. Asking for the next power of
-     * two each time makes most of these calls return at once. */
-    char *grown = g_realloc_n(items, count ? (size_t)1 << g_bit_storage(count) : 1, item_size);
+    /* A list keeps no capacity, as a decoded one has none to spare. The allocator knows it, and
+     * some, like ASan's, would copy the list even to give it the size that it has. */
+    size_t room = count ? (size_t)1 << g_bit_storage(count) : 1;
+    bool has_room = malloc_usable_size(items) / item_size >= room;
+    char *grown = has_room && items ? items : g_realloc_n(items, room, item_size);
     memset(grown + count * item_size, 0, item_size);
     return grown;
 }
