@@ -5,10 +5,15 @@
  * optional Problem followed, when there is none, by the result.
  *
  * Times are milliseconds since the epoch. Zero and "" mean "not set" unless a field says otherwise.
+ *
+ * Spools keep some of these types. Such a struct only grows, at its end, after a line
+ * "Added in_format_N;" with the WIRE_FORMAT of the release that adds the fields.
  */
 #ifdef RPC_XDR
-%#include "common/wire_strings.h"
+%#include "common/wire_xdr.h"
 #endif
+
+const WIRE_FORMAT = 2;
 
 const MAX_NAME = 255;
 const MAX_TEXT = 131072;
@@ -246,6 +251,9 @@ struct JobSpec {
     TextList mail_to;        /* empty: the owner */
     uint32_t mail_events;    /* MailEvent bits */
     bool mail_each_task;
+
+    Added in_format_2;
+    uint32_t override_tickets; /* an operator's to give */
 };
 
 typedef opaque Script<MAX_SCRIPT>;
@@ -309,7 +317,9 @@ enum EndCause {
     END_REQUEUED = 6,     /* stopped on request, or by a hook, to run again */
     END_QUEUE_FAULT = 7,  /* a hook failed: the queue goes into its error state on that host, and
                              the job waits again unless it had started */
-    END_TOO_LATE = 8      /* it never started, as it could not have ended by its finish_ms */
+    END_TOO_LATE = 8,     /* it never started, as it could not have ended by its finish_ms */
+    END_PREEMPTED = 9,    /* stopped for a job of another class; see Ending.waits_again */
+    END_OUT_OF_MEMORY = 10
 };
 
 enum SetupStep {
@@ -402,7 +412,8 @@ struct Waiting {
 enum Suspender {
     SUSPENDED_BY_USER = 1,
     SUSPENDED_BY_QUEUE = 2, /* by hand, by its calendar or as a subordinate */
-    SUSPENDED_BY_LOAD = 4
+    SUSPENDED_BY_LOAD = 4,
+    SUSPENDED_BY_PREEMPTION = 8
 };
 
 /* A step has a run on each of its hosts, and they all say this of it. */
@@ -432,6 +443,30 @@ struct Ending {
     bool waits_again;      /* the task went back to the queue, so this is not its last word */
     Name cancelled_by;
     uint32_t cancelled_by_uid;
+
+    Added in_format_2;
+    uint32_t preempted_by; /* the job */
+};
+
+enum Factor {
+    FACTOR_AGE = 0,
+    FACTOR_FAIR_SHARE = 1,
+    FACTOR_SIZE = 2,
+    FACTOR_CLASS = 3,
+    FACTOR_QUEUE = 4,
+    FACTOR_URGENCY = 5,
+    FACTOR_DEADLINE = 6,
+    FACTOR_FUNCTIONAL = 7,
+    FACTOR_OVERRIDE = 8,
+    FACTOR_PRIORITY = 9 /* the job's own */
+};
+const FACTORS = 10;
+
+/* A job's score is the sum of each factor, from 0 to 1, times its weight. */
+struct Ranking {
+    double factors[FACTORS];
+    double weights[FACTORS];
+    int64_t override_tickets; /* its own, its user's, its project's and its department's */
 };
 
 /* One row of a listing: a run of one task, or tasks of one job that wait, or were cancelled, alike. */
@@ -448,11 +483,14 @@ struct JobView {
     uint32_t holds;    /* Hold bits */
     uint32_t restarts;
     double urgency;    /* the sum for the complexes that it asks for */
-    double score;      /* within a class the higher starts first */
+    double score;      /* the higher starts first */
     Waiting *waiting;  /* in TASK_WAITING */
     Running *running;  /* if it has started */
     Ending *ending;    /* in TASK_ENDED */
     IdList successors; /* only when the query names jobs */
+
+    Added in_format_2;
+    Ranking *ranking;  /* with JobQuery.ranking */
 };
 
 struct JobQuery {
@@ -463,6 +501,7 @@ struct JobQuery {
     bool steps;       /* with a row for each run of a step; in the history unless its PE sums them */
     bool follow;      /* of the whole history: wait for a record, and always give the next cursor */
     bool forecast;    /* of the list: see Waiting.start_ms */
+    bool ranking;     /* of the list: with each row's Ranking */
 };
 
 /* Unfinished jobs come by id, a job's runs before its waiting tasks. History comes as it ended. */
@@ -746,6 +785,32 @@ struct QuotaView {
 };
 typedef QuotaView QuotaViewList<MAX_RUNS>;
 
+/* ---- Fair share ---- */
+
+/* A node of the account tree: the root, a project, or a user in a project or under the root. Usage
+ * has decayed, and includes what running jobs have used so far. */
+struct ShareView {
+    uint32_t parent;     /* an index into the list. The root comes first, and is its own */
+    Name project;        /* itself, or the one that the user is in */
+    Name user;
+    int64_t shares;
+    double level_share;  /* of its siblings' shares, */
+    double level_usage;  /* and of their usage */
+    double total_share;  /* the same of the whole cluster */
+    double total_usage;
+    double usage;        /* in billed seconds */
+    double slot_seconds;
+    double factor;       /* a user's FACTOR_FAIR_SHARE */
+    uint32_t running;    /* jobs and tasks */
+};
+typedef ShareView ShareViewList<MAX_RUNS>; /* each node is followed by those below it */
+
+/* A node, named as in a ShareView, and all below it. */
+struct ShareNode {
+    Name project;
+    Name user;
+};
+
 /* ---- Advance reservations ---- */
 
 struct ReservationSpec {
@@ -997,5 +1062,9 @@ program ROTA_PROGRAM {
 
         /* From its owner to the qmaster, and from there to the execd: what a run has used so far. */
         Usage PROC_MEASURE(RunId) = 28;
+
+        /* More from a user to the qmaster. */
+        ShareViewList PROC_GET_SHARES(void) = 29;
+        void PROC_CLEAR_USAGE(ShareNode) = 30;
     } = 1;
 } = 0x20726f74;

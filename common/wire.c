@@ -31,9 +31,15 @@ GBytes *wire_encode(WireType type, const void *value)
 
 bool wire_decode(WireType type, const void *data, size_t size, void *value)
 {
+    return wire_decode_format(type, WIRE_FORMAT, data, size, value);
+}
+
+bool wire_decode_format(WireType type, uint32_t format, const void *data, size_t size, void *value)
+{
     memset(value, 0, type.size);
     XDR stream;
     xdrmem_create(&stream, (char *)data, size, XDR_DECODE);
+    stream.x_public = (char *)&format;
     if (type.code(&stream, value) && xdr_getpos(&stream) == size) {
         return true;
     }

@@ -33,6 +33,9 @@ GBytes *wire_encode(WireType type, const void *value);
  * leaves `value` zeroed. */
 bool wire_decode(WireType type, const void *data, size_t size, void *value);
 
+/* The same for what an earlier release stored. Fields that were added since are zero or NULL. */
+bool wire_decode_format(WireType type, uint32_t format, const void *data, size_t size, void *value);
+
 /* Makes `copy`, which must hold nothing, a deep copy of a value that is within its bounds. */
 void wire_copy(WireType type, const void *value, void *copy);
 
@@ -99,6 +102,7 @@ WIRE_DEFINE_AUTO(Receipt)
 WIRE_DEFINE_AUTO(Registration)
 WIRE_DEFINE_AUTO(Report)
 WIRE_DEFINE_AUTO(RequestList)
+WIRE_DEFINE_AUTO(ShareViewList)
 WIRE_DEFINE_AUTO(StepReceipt)
 WIRE_DEFINE_AUTO(Submission)
 WIRE_DEFINE_AUTO(TextList)

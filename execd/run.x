@@ -1,16 +1,14 @@
 /* run.x - what an execd and a shepherd tell each other.
  *
  * A shepherd outlives an upgrade of the execd, so Order and RunRecord must stay readable: add new
- * kinds of order at the end, and give a changed record a new format number.
+ * kinds of order at the end, and let the record grow as protocol.x says.
  */
 #ifdef RPC_HDR
 %#include "common/protocol.h"
 #endif
 #ifdef RPC_XDR
-%#include "common/wire_strings.h"
+%#include "common/wire_xdr.h"
 #endif
-
-const RUN_RECORD_FORMAT = 1;
 
 /* Sockets count from 0, and cores from 0 on each socket. */
 struct Core {
@@ -52,7 +50,7 @@ struct Order {
 
 /* Written before anything of the job exists, and again with the outcome once all of it is gone. */
 struct RunRecord {
-    uint32_t format;
+    uint32_t format; /* the WIRE_FORMAT that it is in */
     Owner owner;
     uint64_t mark; /* that the job's processes carry */
     Text scratch;

@@ -57,8 +57,10 @@ RecordState run_folder_read_record(const char *folder, RunRecord *record)
     if (size == 0) {
         return RECORD_MISSING;
     }
-    bool read =
-        wire_decode(WIRE(RunRecord), content, size, record) && record->format == RUN_RECORD_FORMAT;
+    uint32_t format = 0;
+    bool read = wire_decode(WIRE(uint32_t), content, MIN(size, sizeof format), &format) &&
+                format - 1 < WIRE_FORMAT &&
+                wire_decode_format(WIRE(RunRecord), format, content, size, record);
     return read ? RECORD_READ : RECORD_DAMAGED;
 }
 

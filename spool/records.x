@@ -1,15 +1,13 @@
-/* records.x - what the spool keeps. Each stored value starts with SPOOL_FORMAT.
+/* records.x - what the spool keeps. Each stored value starts with the WIRE_FORMAT that it is in.
  *
- * These records hold types of protocol.x, so a change to one of those is a new format too.
+ * These records grow as the types of protocol.x do.
  */
 #ifdef RPC_HDR
 %#include "common/protocol.h"
 #endif
 #ifdef RPC_XDR
-%#include "common/wire_strings.h"
+%#include "common/wire_xdr.h"
 #endif
-
-const SPOOL_FORMAT = 1;
 
 /* TABLE_COUNTERS has this one record. Nothing that it has given out is ever given again. */
 struct Counters {
@@ -104,6 +102,17 @@ struct ReservationRecord {
     Reservation reservation;
     TextList groups; /* its owner's */
     opaque token[TOKEN_SIZE];
+};
+
+/* TABLE_USAGE, by `serial`: what a user's ended jobs of one project and class have used. */
+struct UsageRecord {
+    uint64_t serial;
+    Name user;
+    Name project;
+    Name class_name;
+    int64_t as_of_ms; /* it has decayed up to then */
+    double billed_s;
+    double slot_s;
 };
 
 /* TABLE_TOKENS, by job. */

@@ -15,18 +15,22 @@ enum {
     CHECKPOINT_KILOBYTES = 16 << 10,
 };
 
-static const char *const table_files[TABLE_COUNT] = {
-    [TABLE_COUNTERS] = "counters.db",
-    [TABLE_CONFIG] = "config.db",
-    [TABLE_HOSTS] = "hosts.db",
-    [TABLE_PARTS] = "parts.db",
-    [TABLE_JOBS] = "jobs.db",
-    [TABLE_RUNS] = "runs.db",
-    [TABLE_TOKENS] = "tokens.db",
-    [TABLE_HISTORY] = "history.db",
-    [TABLE_HISTORY_INDEX] = "history-index.db",
-    [TABLE_FATES] = "fates.db",
-    [TABLE_RESERVATIONS] = "reservations.db",
+static const struct {
+    const char *file;
+    uint32_t first_format;
+} tables[TABLE_COUNT] = {
+    [TABLE_COUNTERS] = {"counters.db", 1},
+    [TABLE_CONFIG] = {"config.db", 1},
+    [TABLE_HOSTS] = {"hosts.db", 1},
+    [TABLE_PARTS] = {"parts.db", 1},
+    [TABLE_JOBS] = {"jobs.db", 1},
+    [TABLE_RUNS] = {"runs.db", 1},
+    [TABLE_TOKENS] = {"tokens.db", 1},
+    [TABLE_HISTORY] = {"history.db", 1},
+    [TABLE_HISTORY_INDEX] = {"history-index.db", 1},
+    [TABLE_FATES] = {"fates.db", 1},
+    [TABLE_RESERVATIONS] = {"reservations.db", 1},
+    [TABLE_USAGE] = {"usage.db", 2},
 };
 
 typedef struct {
@@ -68,7 +72,7 @@ void spool_batch_free(SpoolBatch *batch)
 void spool_batch_put(SpoolBatch *batch, Table table, SpoolKey key, WireType type, const void *value)
 {
     Change change = {table, key, batch->values->len};
-    bool encoded = wire_append(batch->values, WIRE(uint32_t), &(uint32_t){SPOOL_FORMAT}) &&
+    bool encoded = wire_append(batch->values, WIRE(uint32_t), &(uint32_t){WIRE_FORMAT}) &&
                    wire_append(batch->values, type, value);
     g_assert(encoded);
     change.size = batch->values->len - change.start;
@@ -150,33 +154,49 @@ static int open_table(Spool *spool, DB_TXN *transaction, Table table, uint32_t f
     }
     DB *db = spool->tables[table];
     db->set_flags(db, DB_CHKSUM);
-    return db->open(db, transaction, table_files[table], NULL, DB_BTREE, flags, 0600);
+    return db->open(db, transaction, tables[table].file, NULL, DB_BTREE, flags, 0600);
 }
 
 static bool is_new(const Spool *spool)
 {
     bool any = false;
     for (Table table = 0; table < TABLE_COUNT; table++) {
-        any = any || faccessat(spool->lock, table_files[table], F_OK, 0) == 0;
+        any = any || faccessat(spool->lock, tables[table].file, F_OK, 0) == 0;
     }
     return !any;
 }
 
-/* The tables are made together, so one that is missing later was lost and is not made again. */
+/* The counters are written with every change, so they are in the newest format that was used. */
+static uint32_t newest_format(const Spool *spool, DB_TXN *transaction)
+{
+    DB *db = spool->tables[TABLE_COUNTERS];
+    SpoolKey stored = {0};
+    DBT key = key_buffer(&stored);
+    DBT record = {0};
+    uint32_t format = 1;
+    if (db->get(db, transaction, &key, &record, 0) == 0 && record.size >= sizeof format) {
+        wire_decode(WIRE(uint32_t), record.data, sizeof format, &format);
+    }
+    return format;
+}
+
+/* A table that is missing from a spool that has had it was lost, and is not made again. */
 static bool open_tables(Spool *spool, GError **error)
 {
-    uint32_t flags = is_new(spool) ? DB_CREATE : 0;
+    bool fresh = is_new(spool);
     DB_TXN *transaction = NULL;
     if (!check(spool, spool->environment->txn_begin(spool->environment, NULL, &transaction, 0),
                "open", error)) {
         return false;
     }
     for (Table table = 0; table < TABLE_COUNT; table++) {
-        int status = open_table(spool, transaction, table, flags);
+        bool is_added = tables[table].first_format > 1 &&
+                        tables[table].first_format > newest_format(spool, transaction);
+        int status = open_table(spool, transaction, table, fresh || is_added ? DB_CREATE : 0);
         if (status != 0) {
             transaction->abort(transaction);
             return error_set(error, ROTA_ERROR_SYSTEM, "can't open %s/%s: %s", spool->folder,
-                             table_files[table], db_strerror(status));
+                             tables[table].file, db_strerror(status));
         }
     }
     return check(spool, transaction->commit(transaction, DB_TXN_SYNC), "open", error) &&
@@ -268,17 +288,17 @@ static bool decode(const Spool *spool, Table table, SpoolKey key, const DBT *rec
     uint32_t format = 0;
     bool tagged = record->size >= sizeof format &&
                   wire_decode(WIRE(uint32_t), record->data, sizeof format, &format);
-    if (tagged && format > SPOOL_FORMAT) {
+    if (tagged && format > WIRE_FORMAT) {
         return error_set(error, ROTA_ERROR_SYSTEM,
                          "%s/%s is in format %u, and this release reads up to %d; use the newer "
                          "release that wrote it",
-                         spool->folder, table_files[table], format, SPOOL_FORMAT);
+                         spool->folder, tables[table].file, format, WIRE_FORMAT);
     }
-    if (format != SPOOL_FORMAT || !wire_decode(type, (char *)record->data + sizeof format,
-                                               record->size - sizeof format, value)) {
+    if (format == 0 || !wire_decode_format(type, format, (char *)record->data + sizeof format,
+                                           record->size - sizeof format, value)) {
         return error_set(error, ROTA_ERROR_SYSTEM,
                          "record %" PRIu64 ".%" PRIu64 " of %s/%s is damaged", key.major, key.minor,
-                         spool->folder, table_files[table]);
+                         spool->folder, tables[table].file);
     }
     return true;
 }
@@ -297,7 +317,7 @@ bool spool_get(Spool *spool, Table table, SpoolKey key, WireType type, void *val
     if (status == DB_NOTFOUND) {
         return found || error_set(error, ROTA_ERROR_SYSTEM,
                                   "record %" PRIu64 ".%" PRIu64 " of %s/%s is missing", key.major,
-                                  key.minor, spool->folder, table_files[table]);
+                                  key.minor, spool->folder, tables[table].file);
     }
     return check(spool, status, "read", error) &&
            decode(spool, table, key, &record, type, value, error);

@@ -21,6 +21,7 @@ typedef enum {
     TABLE_HISTORY_INDEX,
     TABLE_FATES,
     TABLE_RESERVATIONS,
+    TABLE_USAGE,
     TABLE_COUNT,
 } Table;
 

@@ -58,7 +58,7 @@ static bool look_after(const char *folder, int assignment_fd, GError **error)
     const Launch *launch = &assignment.launch;
     g_autofree char *shared = find_shared_scratch(folder, launch);
     g_autofree char *scratch = shared ? NULL : scratch_choose(launch);
-    const RunRecord record = {RUN_RECORD_FORMAT, launch->owner, mark_make(), scratch, getpid()};
+    const RunRecord record = {WIRE_FORMAT, launch->owner, mark_make(), scratch, getpid()};
 
     g_auto(Outcome) outcome = {0};
     g_auto(Account) account = {0};

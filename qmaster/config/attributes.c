@@ -15,6 +15,7 @@
 
 #define ENTITLEMENT(Type) \
     {"shares", ATTRIBUTE_COUNT, offsetof(Type, entitlement.shares), "0"}, \
+    {"functional-shares", ATTRIBUTE_COUNT, offsetof(Type, entitlement.functional_shares), ""}, \
     {"tickets", ATTRIBUTE_COUNT, offsetof(Type, entitlement.tickets), "0"}
 
 #define STANDING(Type) \
@@ -42,6 +43,7 @@ static const char *const queue_types[] = {"batch", "interactive", "none", NULL};
 static const char *const shell_modes[] = {"script", "queue", "stdin", NULL};
 static const char *const initial_states[] = {"default", "enabled", "disabled", NULL};
 static const char *const class_users[] = {"all", "owners", "non-owners", "listed", NULL};
+static const char *const fates[] = {"requeue", "suspend", "cancel", NULL};
 static const char *const class_hosts[] = {"own", "contributed", "campus", NULL};
 
 const AttributeRule global_rules[] = {{0}};
@@ -61,6 +63,8 @@ const AttributeRule project_rules[] = {
     {"organization", ATTRIBUTE_TEXT, offsetof(Project, organization), ""},
     USER_ACCESS(Project),
     {"members-only", ATTRIBUTE_BOOL, offsetof(Project, members_only), "false"},
+    {"grouping", ATTRIBUTE_BOOL, offsetof(Project, is_grouping), "false"},
+    {"default-shares", ATTRIBUTE_COUNT, offsetof(Project, default_shares), "0"},
     STANDING(Project),
     {0},
 };
@@ -101,8 +105,19 @@ const AttributeRule settings_rules[] = {
 const AttributeRule scheduler_rules[] = {
     {"host-order", ATTRIBUTE_CHOICE, offsetof(Policy, host_order), "fill", host_orders},
     {"max-running-per-user", ATTRIBUTE_COUNT, offsetof(Policy, max_running_per_user), "INFINITY"},
-    {"weight-priority", ATTRIBUTE_DECIMAL, offsetof(Policy, weight_priority), "1"},
-    {"weight-urgency", ATTRIBUTE_DECIMAL, offsetof(Policy, weight_urgency), "0.1"},
+    {"weight-priority", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_PRIORITY]), "1"},
+    {"weight-urgency", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_URGENCY]), "0.1"},
+    {"weight-age", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_AGE]), "0.1"},
+    {"weight-fair-share", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_FAIR_SHARE]), "0.1"},
+    {"weight-size", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_SIZE]), "0"},
+    {"weight-class", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_CLASS]), "10"},
+    {"weight-queue", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_QUEUE]), "1"},
+    {"weight-deadline", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_DEADLINE]), "5"},
+    {"weight-functional", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_FUNCTIONAL]), "0"},
+    {"weight-override", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_OVERRIDE]), "2"},
+    {"half-life", ATTRIBUTE_TIME, offsetof(Policy, half_life_s), "168:00:00"},
+    {"billing", ATTRIBUTE_LIST, offsetof(Policy, billing_list), "slots=1"},
+    {"default-shares", ATTRIBUTE_COUNT, offsetof(Policy, default_shares), "1"},
     {"max-reservations", ATTRIBUTE_COUNT, offsetof(Policy, max_reservations), "1"},
     {0},
 };
@@ -139,6 +154,7 @@ const AttributeRule queue_rules[] = {
     {"pes", ATTRIBUTE_LIST, offsetof(QueueRules, pe_list), ""},
     {"slots", ATTRIBUTE_COUNT, offsetof(QueueRules, slots), "INFINITY"},
     {"sequence", ATTRIBUTE_COUNT, offsetof(QueueRules, sequence), "0"},
+    {"priority", ATTRIBUTE_COUNT, offsetof(QueueRules, priority), "0"},
     {"default", ATTRIBUTE_BOOL, offsetof(QueueRules, is_default), "false"},
     {"closed", ATTRIBUTE_BOOL, offsetof(QueueRules, is_closed), "false"},
     {"types", ATTRIBUTE_CHOICES, offsetof(QueueRules, types), "batch interactive", queue_types},
@@ -199,6 +215,11 @@ const AttributeRule class_rules[] = {
     {"max-jobs-per-project", ATTRIBUTE_COUNT,
      offsetof(JobClass, limits.max_jobs[SPAN_EACH_PROJECT]), "INFINITY"},
     {"strict", ATTRIBUTE_BOOL, offsetof(JobClass, is_strict), "false"},
+    {"usage-factor", ATTRIBUTE_DECIMAL, offsetof(JobClass, usage_factor), "1"},
+    {"preempt", ATTRIBUTE_LIST, offsetof(JobClass, victim_list), ""},
+    {"grace", ATTRIBUTE_TIME, offsetof(JobClass, grace_s), ""},
+    {"when-preempted", ATTRIBUTE_CHOICE, offsetof(JobClass, fate), "requeue", fates},
+    {"own-grace", ATTRIBUTE_TIME, offsetof(JobClass, own_grace_s), ""},
     {0},
 };
 

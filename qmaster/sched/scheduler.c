@@ -278,8 +278,8 @@ static bool is_owners(const Group *group)
 double ticket_score(const Ticket *ticket)
 {
     const Group *group = ticket->group;
-    return group->policy->weight_priority * job_priority_rank(ticket->priority) +
-           group->policy->weight_urgency * job_urgency_rank(group->profile->urgency);
+    return group->policy->weights[FACTOR_PRIORITY] * job_priority_rank(ticket->priority) +
+           group->policy->weights[FACTOR_URGENCY] * job_urgency_rank(group->profile->urgency);
 }
 
 static int compare_tickets(const void *left, const void *right, G_GNUC_UNUSED void *data)

@@ -7,7 +7,7 @@
 %#include "common/protocol.h"
 #endif
 #ifdef RPC_XDR
-%#include "common/wire_strings.h"
+%#include "common/wire_xdr.h"
 #endif
 
 const TASKS_FORMAT = 1;

@@ -49,7 +49,8 @@ typedef struct {
 
 /* A claim on the cluster, and its bounds. */
 typedef struct {
-    int64_t shares;
+    int64_t shares;            /* 0 if it is not set */
+    int64_t functional_shares; /* as `shares` if it is not set */
     int64_t tickets;
     const char *classes; /* of those that are for listed users */
     const char *default_class;
@@ -78,6 +79,8 @@ struct Project {
     const char *organization;
     Access access;
     bool members_only;
+    bool is_grouping;       /* no job names it; its members' jobs that have no project count here */
+    int64_t default_shares; /* of its users that have none; 0 for as many as the scheduler says */
     Entitlement entitlement;
 
     const Project *parent;
@@ -151,6 +154,7 @@ typedef struct {
     const char *pe_list;
     int64_t slots; /* on each host */
     int64_t sequence;
+    int64_t priority;
     QueueTypes types;
     int64_t max_runtime_s;
     int64_t soft_runtime_s;
@@ -204,6 +208,7 @@ struct Queue {
 
 typedef enum { CLASS_FOR_ALL, CLASS_FOR_OWNERS, CLASS_FOR_NON_OWNERS, CLASS_FOR_LISTED } ClassUsers;
 typedef enum { CLASS_ON_OWN = 1, CLASS_ON_CONTRIBUTED = 2, CLASS_ON_CAMPUS = 4 } ClassHosts;
+typedef enum { FATE_REQUEUE, FATE_SUSPEND, FATE_CANCEL } Fate;
 
 typedef struct {
     const char *name;
@@ -215,6 +220,12 @@ typedef struct {
     const char *description;
     Limits limits;
     bool is_strict; /* it refuses a job that passes a limit by itself */
+    double usage_factor;
+
+    const char *victim_list;
+    int64_t grace_s;     /* that it gives its victims */
+    Fate fate;           /* of its own jobs as victims, */
+    int64_t own_grace_s; /* and the least grace that they get */
 } JobClass;
 
 typedef struct {
@@ -239,8 +250,10 @@ typedef enum { ORDER_FILL, ORDER_SPREAD } HostOrder;
 typedef struct {
     HostOrder host_order;
     int64_t max_running_per_user;
-    double weight_priority;
-    double weight_urgency;
+    double weights[FACTORS];
+    int64_t half_life_s;
+    const char *billing_list;
+    int64_t default_shares;
     int64_t max_reservations;
 } Policy;
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 SPOOLS = Path(__file__).resolve().parents[1] / "spools"
-CURRENT = int(re.search(r"SPOOL_FORMAT = (\d+)", (SPOOLS.parents[2] / "spool/records.x").read_text())[1])
+CURRENT = int(re.search(r"WIRE_FORMAT = (\d+)", (SPOOLS.parents[2] / "common/protocol.x").read_text())[1])
 
 SCRIPT = """
 set -e
