@@ -1,6 +1,5 @@
 #include "qmaster/sched/ledger.h"
 
-#include "common/config_object.h"
 #include "common/job_spec.h"
 #include "common/text.h"
 
@@ -8,12 +7,6 @@ typedef struct {
     Resource *resource;
     int64_t amount;
 } Charge;
-
-/* Ids of an rsmap. */
-typedef struct {
-    const Resource *resource;
-    TextList ids;
-} Grant;
 
 typedef struct {
     guint host;
@@ -24,7 +17,7 @@ struct Booking {
     int64_t end_ms;
     const Window *window;
     LIST_OF(Charge) charges;
-    LIST_OF(Grant) grants;
+    Holding *holding;
     GList global_link; /* its data is NULL unless it is linked */
     guint seat_count;
     Seat seats[];
@@ -43,7 +36,7 @@ Ledger *ledger_new(Cluster *cluster)
         .reserved = bitmap_new(hosts),
         .bookings = g_new0(GQueue, hosts),
         .claims = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-        .granted = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
+        .grants = grants_new(),
     };
     return ledger;
 }
@@ -57,7 +50,7 @@ void ledger_free(Ledger *ledger)
     g_free(ledger->reserved);
     g_free(ledger->bookings);
     g_hash_table_unref(ledger->claims);
-    g_hash_table_unref(ledger->granted);
+    grants_free(ledger->grants);
     g_free(ledger);
 }
 
@@ -137,58 +130,6 @@ void ledger_lift(Ledger *ledger, Booking *booking, bool lifted)
     }
 }
 
-/* ---- Ids ---- */
-
-static guint holders(const Ledger *ledger, const Resource *resource, const char *id)
-{
-    GHashTable *ids = g_hash_table_lookup(ledger->granted, resource);
-    return ids ? GPOINTER_TO_UINT(g_hash_table_lookup(ids, id)) : 0;
-}
-
-static void count_grants(Ledger *ledger, const Booking *booking, int change)
-{
-    WIRE_EACH (grant, &booking->grants) {
-        if (!g_hash_table_contains(ledger->granted, grant->resource)) {
-            g_hash_table_insert(ledger->granted, (void *)grant->resource,
-                                g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL));
-        }
-        WIRE_EACH (id, &grant->ids) {
-            g_hash_table_insert(g_hash_table_lookup(ledger->granted, grant->resource),
-                                g_strdup(*id),
-                                GUINT_TO_POINTER(holders(ledger, grant->resource, *id) + change));
-        }
-    }
-}
-
-/* An id that is listed twice may have two holders. */
-char *ledger_free_ids(const Ledger *ledger, const Resource *resource, int64_t count)
-{
-    g_auto(TextList) all = {0};
-    value_ids(resource->offer, &all);
-    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
-    g_auto(TextList) chosen = {0};
-    WIRE_EACH (id, &all) {
-        guint times = GPOINTER_TO_UINT(g_hash_table_lookup(listed, *id)) + 1;
-        g_hash_table_insert(listed, *id, GUINT_TO_POINTER(times));
-        if (chosen.len < count && times > holders(ledger, resource, *id)) {
-            text_list_add(&chosen, *id);
-        }
-    }
-    return text_list_join(&chosen, " ");
-}
-
-static void add_grants(Booking *booking, const Cluster *cluster, const Host *host,
-                       const Share *share)
-{
-    WIRE_EACH (granted, &share->grants) {
-        const Complex *complex = complex_set_find(cluster->complexes, granted->name, NULL);
-        const Resource *own = pool_find(&host->pool, complex);
-        Grant *grant = WIRE_PUSH(&booking->grants);
-        grant->resource = own ? own : pool_find(&cluster->pool, complex);
-        text_list_add_split(&grant->ids, granted->value, " ");
-    }
-}
-
 /* ---- Bookings ---- */
 
 static void charge_quotas(Booking *booking, const Cluster *cluster, const Profile *profile,
@@ -245,17 +186,12 @@ static Booking *booking_new(const Cluster *cluster, const Profile *profile,
         if (queue) {
             charge_pool(booking, &queue->instances[seat->host].pool, demands, part, share->memory);
         }
-        add_grants(booking, cluster, host, share);
     }
     return booking;
 }
 
 static void booking_free(Booking *booking)
 {
-    WIRE_EACH (grant, &booking->grants) {
-        wire_clear(WIRE(TextList), &grant->ids);
-    }
-    g_free(booking->grants.val);
     g_free(booking->charges.val);
     g_free(booking);
 }
@@ -269,7 +205,6 @@ static Booking *enter(Ledger *ledger, Booking *booking, int64_t end_ms)
     for (guint i = 0; i < booking->seat_count; i++) {
         g_queue_push_tail_link(&ledger->bookings[booking->seats[i].host], &booking->seats[i].link);
     }
-    count_grants(ledger, booking, 1);
     ledger_lift(ledger, booking, false);
     ledger->epoch++;
     return booking;
@@ -278,7 +213,9 @@ static Booking *enter(Ledger *ledger, Booking *booking, int64_t end_ms)
 Booking *ledger_book(Ledger *ledger, const Profile *profile, const Placement *placement,
                      int64_t end_ms)
 {
-    return enter(ledger, booking_new(ledger->cluster, profile, placement), end_ms);
+    Booking *booking = booking_new(ledger->cluster, profile, placement);
+    booking->holding = grants_hold(ledger->grants, ledger->cluster, placement);
+    return enter(ledger, booking, end_ms);
 }
 
 void ledger_set_aside(Ledger *ledger, const Profile *profile, Window *window)
@@ -334,7 +271,7 @@ void ledger_release(Ledger *ledger, Booking *booking)
         g_queue_unlink(&ledger->global_bookings, &booking->global_link);
         ledger->gained_globally = true;
     }
-    count_grants(ledger, booking, -1);
+    grants_release(ledger->grants, booking->holding);
     ledger->epoch++;
     booking_free(booking);
 }

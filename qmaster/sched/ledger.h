@@ -1,6 +1,7 @@
 /* ledger.h - slot accounting: what each running job holds, and which hosts can take more. */
 #pragma once
 
+#include "qmaster/sched/grants.h"
 #include "qmaster/sched/profile.h"
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
     GQueue *bookings;       /* by host */
     GQueue global_bookings; /* those that hold a resource of the whole cluster or of a PE */
     GHashTable *claims;     /* Resource -> a GArray of Claims */
-    GHashTable *granted;    /* an rsmap's Resource -> id -> how many runs hold it */
+    Grants *grants;
 } Ledger;
 
 /* No host is available yet. The cluster must outlast the ledger, and the ledger its bookings. */
@@ -40,9 +41,6 @@ void ledger_release(Ledger *ledger, Booking *booking);
 /* Gives the window what its reservation holds, or takes that back. */
 void ledger_set_aside(Ledger *ledger, const Profile *profile, Window *window);
 void ledger_give_back(Ledger *ledger, Window *window);
-
-/* Gives `count` ids of an rsmap that no run holds, between spaces. The caller frees them. */
-char *ledger_free_ids(const Ledger *ledger, const Resource *resource, int64_t count);
 
 /* Takes a booking out of the counts, or puts it back, to see what would fit without it. */
 void ledger_lift(Ledger *ledger, Booking *booking, bool lifted);

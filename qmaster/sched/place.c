@@ -251,27 +251,6 @@ static void find_openings(const Attempt *attempt, const Route *route, const Bitm
     }
 }
 
-/* The ids of the cluster's own rsmap all go with the first host. */
-static void grant_ids(const Attempt *attempt, const Host *host, Share *share, Portion whole)
-{
-    WIRE_EACH (demand, &attempt->profile->demands) {
-        const Resource *own =
-            demand->complex->type == VALUE_RSMAP ? pool_find(&host->pool, demand->complex) : NULL;
-        const Resource *resource =
-            own || demand->complex->type != VALUE_RSMAP || !whole.leads
-                ? own
-                : pool_find(&attempt->ledger->cluster->pool, demand->complex);
-        int64_t count =
-            resource
-                ? demand_amount(demand, own ? (Portion){share->slots, 1, whole.leads} : whole, 0)
-                : 0;
-        if (count > 0 && share->grants.len < MAX_ITEMS) {
-            g_autofree char *ids = ledger_free_ids(attempt->ledger, resource, count);
-            attributes_set(&share->grants, demand->complex->name, ids);
-        }
-    }
-}
-
 static void describe(const Attempt *attempt, const Route *route, const Openings *chosen,
                      uint64_t spare_slots, Placement *placement)
 {
@@ -303,7 +282,8 @@ static void describe(const Attempt *attempt, const Route *route, const Openings 
                                          resource_capacity(pool_find(&host->pool, memory)));
         }
         if (!profile->is_reservation) {
-            grant_ids(attempt, host, &share, (Portion){slots, chosen->len, opening == chosen->val});
+            grants_choose(attempt->ledger->grants, cluster, &profile->demands,
+                          (Portion){slots, chosen->len, opening == chosen->val}, &share);
         }
         *WIRE_PUSH(&placement->shares) = share;
     }
