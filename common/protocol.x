@@ -192,6 +192,9 @@ struct Binding {
     uint32_t count; /* of cores; 0 for as many as it has slots on the host */
     uint32_t step;
     IdList cores;   /* socket, core, socket, core...: the first one, or with BIND_EXPLICIT all */
+
+    Added in_format_2;
+    uint32_t threads_per_core; /* the most that it wants to use of one core */
 };
 
 struct JobSpec {
@@ -292,12 +295,27 @@ struct RunId {
     uint32_t attempt; /* counts the starts of all of the job's tasks and steps */
 };
 
+/* A GPU serves one of these at a time. */
+enum GpuUse { GPU_WHOLE = 0, GPU_SHARDS = 1, GPU_MPS = 2 };
+const GPU_USES = 3;
+
+struct GpuGrant {
+    Name id;
+    Name type;
+    GpuUse use;
+    uint32_t amount;
+};
+typedef GpuGrant GpuGrantList<MAX_ITEMS>;
+
 struct Share {
     Name host;
     uint32_t slots;
     int64_t memory;
     AttributeList grants; /* for each rsmap complex, the ids that it got, between spaces */
     Name queue;           /* if it is not the placement's */
+
+    Added in_format_2;
+    GpuGrantList gpus;
 };
 typedef Share ShareList<MAX_LIST>;
 
@@ -426,6 +444,9 @@ struct StepInfo {
     uint32_t tasks;    /* the qmaster fills these in */
     uint32_t hosts;
     uint32_t job_attempt;
+
+    Added in_format_2;
+    bool holds_gpus; /* those of its share, against steps that ask for some too */
 };
 
 struct Running {
@@ -545,10 +566,18 @@ struct Alteration {
 
 const STEP_MAX_TASKS_PER_HOST = 512; /* of one that overcommits */
 
+enum StepGpuScope { STEP_GPUS_PER_HOST = 0, STEP_GPUS_PER_TASK = 1, STEP_GPUS_IN_ALL = 2 };
+
+struct StepGpus {
+    uint32_t count;
+    StepGpuScope scope;
+    Name type;
+};
+
 /* Runs a command once on each of some hosts of a running task, within its slots, limits and life.
  * The step's tasks are dealt over those hosts in turn, as far as their slots go; starting them is
  * left to the command. It fails with ROTA_ERROR_CONFLICT while other steps hold the slots, and with
- * ROTA_ERROR_IMPOSSIBLE ("hosts", "slots" or "memory") if the job is too small. */
+ * ROTA_ERROR_IMPOSSIBLE ("hosts", "slots", "memory" or "gpus") if the job is too small. */
 struct StepRequest {
     uint32_t job; /* an id or an alias */
     uint32_t task;
@@ -560,6 +589,7 @@ struct StepRequest {
     bool overcommits;  /* it may have more tasks than slots */
     bool waits;        /* for other steps, instead of failing */
     Token token;       /* random; while the step runs, a repeat gets the first answer */
+    StepGpus *gpus;    /* with none it sees all that its job has on its hosts, and holds none */
 };
 
 struct StepPart {
@@ -650,6 +680,28 @@ typedef Effect EffectList<MAX_RUNS>;
 
 /* ---- Hosts and queues ---- */
 
+/* A GPU, or a MIG instance of one. */
+struct Gpu {
+    Name id;
+    Name type;
+    Name uuid;
+    bool is_instance;
+    int64_t memory;
+    TextList devices;         /* the nodes that a job needs to use it; instances share some */
+    Text cpus;                /* that are near it, in a list like "0-3 8" */
+    Text numa_nodes;          /* likewise, instead */
+    uint32_t parts[GPU_USES]; /* how many shards or MPS shares it makes */
+    bool is_disabled;
+};
+typedef Gpu GpuList<MAX_ITEMS>;
+
+struct GpuView {
+    Name id;
+    Name type;
+    uint32_t parts[GPU_USES];
+    uint32_t used[GPU_USES];
+};
+
 struct Hardware {
     Name arch;      /* as uname gives it */
     Name system;    /* the kernel's name and release */
@@ -660,6 +712,9 @@ struct Hardware {
     int64_t memory;
     int64_t swap;
     int64_t boot_ms;
+
+    Added in_format_2;
+    GpuList gpus;
 };
 
 struct Load {
@@ -703,6 +758,7 @@ struct HostView {
     TextList groups;
     ResourceViewList resources; /* the configured ones */
     ResourceViewList loads;     /* all that are measured, by sensors too */
+    GpuView gpus<MAX_ITEMS>;
 };
 
 /* Why a queue takes no jobs on a host. */
@@ -943,6 +999,15 @@ struct HostSettings {
     uint32_t load_interval_s;
 };
 
+enum SlotUnit { SLOT_IS_THREAD = 0, SLOT_IS_CORE = 1 };
+
+/* What the configuration says about a host's processors and GPUs. */
+struct HostGear {
+    SlotUnit slot_unit;
+    uint32_t slots; /* that may be busy at once; 0 if jobs are not to be kept to their own */
+    GpuList gpus;
+};
+
 /* A step is a run of its own, which gets the job's spec with StepRequest's fields put in. */
 struct Launch {
     RunId run;
@@ -961,6 +1026,8 @@ struct Launch {
     Text queue_shell;
     Text scratch_root; /* TMPDIR is made in this folder */
     Text mailer;
+    HostGear gear;
+    Share *step_share; /* what a step has of its job's on this host */
 };
 
 /* The state that a run should be in. Sending it twice changes nothing. */

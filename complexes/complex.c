@@ -2,6 +2,7 @@
 
 #include "common/config_object.h"
 #include "common/text.h"
+#include "complexes/gpu_names.h"
 
 #include <stddef.h>
 
@@ -83,6 +84,7 @@ struct ComplexSet {
     GPtrArray *all;
     GHashTable *by_name; /* and by shortcut */
     const Complex *by_role[ROLE_COUNT];
+    GpuNames *gpus;
 };
 
 const char *complex_builtin_name(guint index)
@@ -124,6 +126,8 @@ ComplexSet *complex_set_new(void)
     set->all = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_set_size(set->all, G_N_ELEMENTS(builtins));
     set->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    set->gpus = g_new0(GpuNames, 1);
+    set->gpus->types = g_ptr_array_new_with_free_func(g_free);
     return set;
 }
 
@@ -132,6 +136,8 @@ void complex_set_free(ComplexSet *set)
     if (set) {
         g_hash_table_unref(set->by_name);
         g_ptr_array_unref(set->all);
+        g_ptr_array_unref(set->gpus->types);
+        g_free(set->gpus);
         g_free(set);
     }
 }
@@ -232,9 +238,32 @@ bool complex_set_add(ComplexSet *set, const AttributeList *attributes, GError **
     return true;
 }
 
+const Complex *complex_set_imply(ComplexSet *set, const AttributeList *attributes)
+{
+    bool added = complex_set_add(set, attributes, NULL);
+    g_assert(added);
+    Complex *complex = set->all->pdata[set->all->len - 1];
+    complex->is_implied = true;
+    return complex;
+}
+
+void complex_set_lay_aside(ComplexSet *set, const Complex *complex)
+{
+    ((Complex *)g_hash_table_lookup(set->by_name, complex->name))->is_idle = true;
+}
+
+GpuNames *complex_set_gpus(const ComplexSet *set)
+{
+    return set->gpus;
+}
+
 const Complex *complex_set_find(const ComplexSet *set, const char *name, GError **error)
 {
     const Complex *complex = g_hash_table_lookup(set->by_name, text_or(name, ""));
+    const GpuType *type = complex ? NULL : gpu_names_find_type(set->gpus, text_or(name, ""));
+    if (type) {
+        return type->flag ? type->flag : type->counter;
+    }
     if (!complex) {
         error_fill(error, ROTA_ERROR_NO_RESOURCE, name,
                    "unknown resource \"%s\": no complex has that name", text_or(name, ""));

@@ -40,6 +40,8 @@ typedef struct {
     const char *default_request; /* or NULL */
     int64_t urgency;
     Role role;
+    bool is_implied; /* by GPUs, and no element defines it */
+    bool is_idle;    /* implied, but no host has what it stands for: to a job it is unknown */
 } Complex;
 
 /* True for one that bounds a job, and that no pool offers. */
@@ -57,6 +59,8 @@ void complex_fallbacks(const AttributeList *given, AttributeList *fallbacks);
 const char *complex_builtin_name(guint index);
 
 typedef struct ComplexSet ComplexSet;
+typedef struct GpuNames GpuNames;
+typedef struct GpuType GpuType;
 
 ComplexSet *complex_set_new(void);
 void complex_set_free(ComplexSet *set);
@@ -65,7 +69,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ComplexSet, complex_set_free)
 /* Takes complete attributes, which must outlast the set. Every built-in complex must be added. */
 bool complex_set_add(ComplexSet *set, const AttributeList *attributes, GError **error);
 
-/* By name or shortcut. Fails with ROTA_ERROR_NO_RESOURCE. */
+/* The same for a valid one that GPUs imply, whose name is free. It may turn out to be idle. */
+const Complex *complex_set_imply(ComplexSet *set, const AttributeList *attributes);
+void complex_set_lay_aside(ComplexSet *set, const Complex *complex);
+
+GpuNames *complex_set_gpus(const ComplexSet *set);
+
+/* By name or shortcut, or by a type of GPU in any letter case. Fails with ROTA_ERROR_NO_RESOURCE.
+ */
 const Complex *complex_set_find(const ComplexSet *set, const char *name, GError **error);
 
 /* The first complex with the role, under which pools keep it. */

@@ -2,6 +2,7 @@
 
 #include "common/pattern.h"
 #include "common/text.h"
+#include "complexes/gpu_names.h"
 
 #include <string.h>
 
@@ -26,8 +27,7 @@ static void put(Demands *demands, Demand demand)
     *(earlier ? earlier : WIRE_PUSH(demands)) = demand;
 }
 
-/* Removes the hard demand on a complex and returns it; zeroed if there was none. */
-static Demand take(Demands *demands, const Complex *complex)
+Demand demands_take(Demands *demands, const Complex *complex)
 {
     Demand *found = find(demands, complex, false);
     if (!found) {
@@ -44,8 +44,20 @@ static bool is_counted_for_all(const Complex *complex)
     return complex->role == ROLE_SLOTS || complex->role == ROLE_JOBS;
 }
 
-static bool check_request(const Complex *complex, const Request *request, Value *value,
-                          GError **error)
+/* A bare name for GPUs asks for one, and its value has no text. */
+static bool read_value(const GpuNames *gpus, const Complex *complex, const char *text, Value *value,
+                       GError **error)
+{
+    if (!g_ascii_isdigit(*text) && gpu_names_count_whole(gpus, complex) &&
+        value_parse(VALUE_BOOL, text, value, NULL)) {
+        value->text = NULL;
+        return true;
+    }
+    return value_parse(complex->type, text, value, error);
+}
+
+static bool check_request(const GpuNames *gpus, const Complex *complex, const Request *request,
+                          Value *value, GError **error)
 {
     if (complex->requestable == REQUESTABLE_NO) {
         return error_set(error, ROTA_ERROR_INVALID, "this cluster does not let jobs ask for it");
@@ -55,7 +67,7 @@ static bool check_request(const Complex *complex, const Request *request, Value 
             error, ROTA_ERROR_INVALID,
             "every job takes that by itself; for more slots, ask for a parallel environment");
     }
-    if (!value_parse(complex->type, request->value, value, error) ||
+    if (!read_value(gpus, complex, request->value, value, error) ||
         (value_type_is_text(complex->type) && !pattern_check(request->value, error))) {
         return false;
     }
@@ -77,9 +89,20 @@ static bool add_request(Demands *demands, const ComplexSet *complexes, const Req
     if (!complex) {
         return false;
     }
+    if (complex->is_idle) {
+        return error_set_about(error, ROTA_ERROR_NO_RESOURCE, complex->name,
+                               "unknown resource \"%s\": no host has such GPUs", complex->name);
+    }
+    /* Where the site's name for GPUs is a boolean, a request with a scope still counts them. */
+    const GpuNames *gpus = complex_set_gpus(complexes);
+    if (complex == gpus->synonym && complex->type == VALUE_BOOL && request->scope != SCOPE_NONE &&
+        gpus->types->len > 0) {
+        put(demands, (Demand){complex, complex->name, {true}});
+        complex = gpus->counters[GPU_WHOLE];
+    }
     Demand demand = {complex, complex->name, .scope = complex->consumable, .soft = request->soft};
     g_autoptr(GError) cause = NULL;
-    if (!check_request(complex, request, &demand.value, &cause)) {
+    if (!check_request(gpus, complex, request, &demand.value, &cause)) {
         return error_set_about(error, ROTA_ERROR_BAD_REQUEST, complex->name,
                                "bad request for %s: %s", complex->name, cause->message);
     }
@@ -117,7 +140,7 @@ static Demand take_memory(Demands *demands, const ComplexSet *complexes, const N
     Demand chosen = {0};
     for (guint i = 0; i < all->len; i++) {
         const Complex *complex = all->pdata[i];
-        Demand named = complex->role == ROLE_MEMORY ? take(demands, complex) : (Demand){0};
+        Demand named = complex->role == ROLE_MEMORY ? demands_take(demands, complex) : (Demand){0};
         if (named.complex && named.value.number != VALUE_INFINITY &&
             weight(&named) > weight(&chosen)) {
             chosen = named;
@@ -174,7 +197,7 @@ static void settle_runtime(Demands *demands, const ComplexSet *complexes, const 
                            Terms *terms)
 {
     const Complex *complex = complex_set_role(complexes, ROLE_RUNTIME);
-    Demand hard = take(demands, complex);
+    Demand hard = demands_take(demands, complex);
     const Demand *soft = find(demands, complex_set_role(complexes, ROLE_SOFT_RUNTIME), false);
     if (needs->runtime_s != 0) {
         hard = (Demand){complex, "run time", .value.number = value_from_limit(needs->runtime_s)};
@@ -195,6 +218,8 @@ bool demands_resolve(Demands *demands, const ComplexSet *complexes, const Needs 
         resolved = add_request(demands, complexes, request, resolved ? error : NULL) && resolved;
     }
     add_defaults(demands, complex_set_all(complexes));
+    resolved =
+        gpu_names_settle(complex_set_gpus(complexes), demands, resolved ? error : NULL) && resolved;
     settle_exclusion(demands, needs, terms);
     settle_memory(demands, take_memory(demands, complexes, needs), terms);
     settle_runtime(demands, complexes, needs, terms);

@@ -15,6 +15,7 @@ typedef struct {
     bool whole;    /* it takes all that a pool has */
     bool implicit; /* the job did not ask, so it also runs where nothing is offered */
     bool soft;
+    const GpuType *gpu_type; /* that the GPUs which it counts must have, or NULL */
 } Demand;
 
 /* Borrows from the needs and the complexes. Free `val`. */
@@ -30,6 +31,9 @@ bool demands_resolve(Demands *demands, const ComplexSet *complexes, const Needs 
 
 /* Returns the hard demand on a complex, or NULL. */
 const Demand *demands_find(const Demands *demands, const Complex *complex);
+
+/* Removes that demand and returns it; zeroed if there was none. */
+Demand demands_take(Demands *demands, const Complex *complex);
 
 /* The part of a job that draws on one pool. */
 typedef struct {

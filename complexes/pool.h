@@ -4,11 +4,14 @@
 
 #include "complexes/demand.h"
 
+typedef struct Cards Cards;
+
 typedef struct {
     const Complex *complex;
     Value offer;
     int64_t used;
     const Complex *configured; /* as a <resource> element named it, if one did */
+    const Cards *cards;        /* the GPUs that it counts, or NULL */
 
     /* Of a cluster-wide consumable: how much waiting owners need, and by when. */
     int64_t promised;

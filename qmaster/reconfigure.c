@@ -142,7 +142,12 @@ static bool check_jobs(const Qmaster *qmaster, const Cluster *next, GError **err
         g_autoptr(Profile) profile = profile_new(
             next, &job_spec(job)->needs,
             &(Applicant){submitter->owner.user, job_spec(job)->project, membership}, NULL);
-        if (names_something_missing(profile->problem)) {
+        /* GPUs may fail at any time, and their complexes go with them. */
+        const Complex *named = profile->problem
+                                   ? complex_set_find(qmaster_cluster(qmaster)->complexes,
+                                                      error_subject(profile->problem), NULL)
+                                   : NULL;
+        if (names_something_missing(profile->problem) && !(named && named->is_implied)) {
             return error_set(error, ROTA_ERROR_WRONG_STATE,
                              "job %u needs what this would take away (%s); change or delete the "
                              "job first",

@@ -36,8 +36,14 @@
     {"prolog", ATTRIBUTE_TEXT, offsetof(Type, programs.prolog), ""}, \
     {"epilog", ATTRIBUTE_TEXT, offsetof(Type, programs.epilog), ""}, \
     {"load-sensors", ATTRIBUTE_LIST, offsetof(Type, programs.load_sensors), ""}
+
+#define GEAR(Type, unit, yes) \
+    {"slot-unit", ATTRIBUTE_CHOICE, offsetof(Type, gear.slot_unit), unit, slot_units}, \
+    {"confine-cores", ATTRIBUTE_BOOL, offsetof(Type, gear.confines), yes}, \
+    {"find-gpus", ATTRIBUTE_BOOL, offsetof(Type, gear.finds_gpus), yes}
 /* clang-format on */
 
+static const char *const slot_units[] = {"thread", "core", NULL};
 static const char *const host_orders[] = {"fill", "spread", NULL};
 static const char *const queue_types[] = {"batch", "interactive", "none", NULL};
 static const char *const shell_modes[] = {"script", "queue", "stdin", NULL};
@@ -89,6 +95,7 @@ const AttributeRule settings_rules[] = {
     {"submit-hosts", ATTRIBUTE_LIST, offsetof(Settings, submit_hosts), ""},
     {"mailer", ATTRIBUTE_PATH, offsetof(Settings, programs.mailer), "/usr/bin/mail"},
     HOOKS(Settings),
+    GEAR(Settings, "thread", "true"),
     {"load-interval", ATTRIBUTE_TIME, offsetof(Settings, load_interval_s), "00:00:10"},
     {"login-shells", ATTRIBUTE_LIST, offsetof(Settings, login_shells), ""},
     {"verifier", ATTRIBUTE_PATH, offsetof(Settings, verifier), ""},
@@ -138,6 +145,7 @@ const AttributeRule host_rules[] = {
     PROJECT_ACCESS(Host),
     {"mailer", ATTRIBUTE_PATH, offsetof(Host, programs.mailer), ""},
     HOOKS(Host),
+    GEAR(Host, "", ""),
     {0},
 };
 

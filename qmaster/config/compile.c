@@ -4,6 +4,7 @@
 #include "common/site.h"
 #include "common/text.h"
 #include "qmaster/config/edit.h"
+#include "qmaster/config/gpus.h"
 #include "qmaster/config/projects.h"
 #include "qmaster/config/queues.h"
 #include "qmaster/config/quotas.h"
@@ -21,7 +22,7 @@ static bool configure_pool(Compiler *compiler, const ConfigObject *object, Pool 
                            GError **error)
 {
     WIRE_EACH (child, &object->children) {
-        if (config_child_is_note(child)) {
+        if (!g_str_equal(child->kind, "resource")) {
             continue;
         }
         Offer offer = {0};
@@ -118,8 +119,11 @@ static bool link_host(Compiler *compiler, guint number, const ConfigObject *obje
 
     const Hardware *reported = compiler->hardware(host->name, compiler->hardware_data);
     const Hardware *hardware = reported ? reported : &(Hardware){0};
+    /* Unless it is told otherwise, an execd offers a slot for each thread. */
+    bool by_cores = host->gear.slot_unit == SLOT_IS_CORE && hardware->slots == hardware->threads;
+    const uint32_t slots = by_cores ? hardware->cores : hardware->slots;
     const Value values[ROLE_COUNT] = {
-        [ROLE_SLOTS] = {host->slots == UNLIMITED ? hardware->slots : host->slots},
+        [ROLE_SLOTS] = {host->slots == UNLIMITED ? slots : host->slots},
         [ROLE_MEMORY] = {host->memory == UNLIMITED ? hardware->memory : host->memory},
         [ROLE_EXCLUSIVE] = {true},
         [ROLE_HOSTNAME] = {.text = host->name},
@@ -137,6 +141,7 @@ static bool link_host(Compiler *compiler, guint number, const ConfigObject *obje
         }
     }
     if (!configure_pool(compiler, object, &host->pool, error) ||
+        !gpus_link(cluster, host, object, &hardware->gpus, &compiler->child_at_fault, error) ||
         !resolve_access(cluster, &host->access, error) ||
         !link_programs(cluster, &host->programs, error)) {
         return false;
@@ -212,6 +217,7 @@ static bool link_complex(Compiler *compiler, G_GNUC_UNUSED guint number, const C
 static bool link_global(Compiler *compiler, G_GNUC_UNUSED guint number, const ConfigObject *object,
                         GError **error)
 {
+    gpus_name(compiler->cluster); /* this is the first object after the complexes */
     return configure_pool(compiler, object, &compiler->cluster->pool, error);
 }
 
@@ -240,7 +246,8 @@ static void declare(Cluster *cluster, const ConfigObject *object)
         break;
     case KIND_HOST:
         target = WIRE_PUSH(&cluster->hosts);
-        *(Host *)target = (Host){.slots = UNLIMITED, .memory = UNLIMITED};
+        *(Host *)target =
+            (Host){.slots = UNLIMITED, .memory = UNLIMITED, .gear = cluster->settings.gear};
         break;
     case KIND_HOSTGROUP:
         target = WIRE_PUSH(&cluster->host_groups);
@@ -299,6 +306,7 @@ Cluster *config_compile(const ConfigObjectList *stored, HardwareFunc hardware, v
         return NULL;
     }
     config_forget_origins(&cluster->objects);
+    gpus_offer(cluster);
     queues_widen_hosts(cluster);
     quotas_add_implied(cluster);
     return g_steal_pointer(&cluster);

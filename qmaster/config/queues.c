@@ -301,7 +301,9 @@ void queues_widen_hosts(Cluster *cluster)
                 shared = MAX(shared, count);
             }
         }
+        host->busy_slots = own->offer.number;
         if (host->slots == UNLIMITED && !own->configured) {
+            host->busy_slots = shared;
             own->offer.number = MIN(shared + on_top, MAX_TASK);
         }
     }

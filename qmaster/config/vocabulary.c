@@ -3,11 +3,12 @@
 #include "common/config_object.h"
 #include "common/text.h"
 #include "qmaster/config/attributes.h"
-#include "qmaster/sched/model/cluster.h"
+#include "qmaster/config/gpus.h"
 
 typedef enum {
     HOLDS_NOTHING,
     HOLDS_RESOURCES,
+    HOLDS_GPUS_TOO,
     HOLDS_OVERRIDES_TOO,
     HOLDS_LIMITS,
     HOLDS_MEMBERS
@@ -27,7 +28,7 @@ static const struct {
     [KIND_SETTINGS] = {"settings", settings_rules},
     [KIND_SCHEDULER] = {"scheduler", scheduler_rules},
     [KIND_CALENDAR] = {"calendar", calendar_rules},
-    [KIND_HOST] = {"host", host_rules, HOLDS_RESOURCES},
+    [KIND_HOST] = {"host", host_rules, HOLDS_GPUS_TOO},
     [KIND_HOSTGROUP] = {"hostgroup", hostgroup_rules},
     [KIND_PE] = {"pe", pe_rules},
     [KIND_QUEUE] = {"queue", queue_rules, HOLDS_OVERRIDES_TOO},
@@ -114,6 +115,7 @@ static bool complete_child(Kind kind, ConfigChild *child, GError **error)
 {
     static const char *const allowed[] = {[HOLDS_NOTHING] = "",
                                           [HOLDS_RESOURCES] = "resource",
+                                          [HOLDS_GPUS_TOO] = "resource gpu",
                                           [HOLDS_OVERRIDES_TOO] = "resource override",
                                           [HOLDS_LIMITS] = "limit",
                                           [HOLDS_MEMBERS] = "member"};
@@ -133,7 +135,11 @@ static bool complete_child(Kind kind, ConfigChild *child, GError **error)
         attribute_rules_shorten(member_rules, NULL, &child->attributes);
         return complete;
     }
-    if (children == HOLDS_RESOURCES && attributes_get(&child->attributes, "hosts")) {
+    if (g_str_equal(child->kind, "gpu")) {
+        return attribute_rules_complete(gpu_rules, NULL, &child->attributes, error);
+    }
+    if ((children == HOLDS_RESOURCES || children == HOLDS_GPUS_TOO) &&
+        attributes_get(&child->attributes, "hosts")) {
         return error_set(error, ROTA_ERROR_INVALID, "only a queue's <resource> can name hosts");
     }
     return attribute_rules_complete(children == HOLDS_LIMITS ? quota_limit_rules : resource_rules,

@@ -19,7 +19,7 @@ static void view_resources(const Pool *pool, ResourceViewList *views)
         if (complex->relop == RELOP_EXCL) {
             left.number = left.number && resource->used == 0;
         } else if (consumable) {
-            left.number -= resource->used;
+            left.number -= resource->used + cards_blocked(resource);
         }
         *WIRE_PUSH(views) = (ResourceView){g_strdup(complex->name),
                                            complex->type == VALUE_RSMAP
@@ -34,6 +34,15 @@ static void view_loads(const Pool *pool, ResourceViewList *views)
     WIRE_EACH (load, pool) {
         *WIRE_PUSH(views) = (ResourceView){g_strdup(load->complex->name),
                                            value_format(load->complex->type, load->offer)};
+    }
+}
+
+static void view_card(const Card *card, GpuView *view)
+{
+    *view = (GpuView){g_strdup(card->gpu->id), g_strdup(card->type->name)};
+    for (GpuUse use = 0; use < GPU_USES; use++) {
+        view->parts[use] = card->uses[use].offer.number;
+        view->used[use] = card->uses[use].used;
     }
 }
 
@@ -65,6 +74,9 @@ static void view_host(const Qmaster *qmaster, const Host *host, HostView *view)
     wire_copy(WIRE(TextList), &host->features, &view->features);
     view_resources(&host->pool, &view->resources);
     view_loads(&host->load, &view->loads);
+    WIRE_EACH (card, &host->cards) {
+        view_card(card, WIRE_PUSH(&view->gpus));
+    }
     WIRE_EACH (group, &cluster->host_groups) {
         if (bitmap_has(group->hosts, cluster_host_number(cluster, host))) {
             text_list_add(&view->groups, group->name);

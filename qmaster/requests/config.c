@@ -26,9 +26,26 @@ static bool is_only_usersets(const ConfigEdit *edit)
     return only;
 }
 
+/* One that GPUs imply is listed, but is not stored and can't go. */
+static void spare_implied(const Cluster *cluster, ConfigObjectList *removals)
+{
+    guint kept = 0;
+    WIRE_EACH (object, removals) {
+        const char *name = config_object_name(object);
+        if (config_objects_find(&cluster->implied, object->kind, name) &&
+            config_objects_find(&cluster->objects, object->kind, name)) {
+            wire_clear(WIRE(ConfigObject), object);
+        } else {
+            removals->val[kept++] = *object;
+        }
+    }
+    removals->len = kept;
+}
+
 bool handle_edit_config(const Incoming *request, GError **error)
 {
-    const ConfigEdit *edit = request->call->arguments;
+    ConfigEdit *edit = request->call->arguments;
+    spare_implied(qmaster_cluster(request->qmaster), &edit->removals);
     const Owner *caller = &request->account->owner;
     if (!edit->dry_run && !request->is_manager &&
         !(request->is_operator && is_only_usersets(edit))) {

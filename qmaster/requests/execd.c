@@ -11,7 +11,8 @@ static bool offers_the_same(const Hardware *one, const Hardware *other)
 {
     return g_strcmp0(one->arch, other->arch) == 0 && one->sockets == other->sockets &&
            one->cores == other->cores && one->threads == other->threads &&
-           one->slots == other->slots && one->memory == other->memory;
+           one->slots == other->slots && one->memory == other->memory &&
+           wire_equal(WIRE(GpuList), &one->gpus, &other->gpus);
 }
 
 static bool check_registration(const Incoming *request, GError **error)

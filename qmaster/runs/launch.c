@@ -102,6 +102,7 @@ static void put_step(Launch *launch, const Run *run, const StepRequest *step)
     time_warning(spec, &run->record, &run->parent->record);
     launch->payload = (Payload){.environment = step->environment};
     launch->placement = run->parent->record.placement;
+    launch->step_share = run->record.placement.shares.val;
     launch->alias = run->parent->record.alias;
     launch->job_attempt = run->parent->record.id.attempt;
 }
@@ -131,6 +132,8 @@ void launch_send(Qmaster *qmaster, const Node *node, const Run *run, const StepR
         .queue_shell = (char *)rules->shell,
         .scratch_root = (char *)rules->tmpdir,
         .mailer = first_set(NULL, host->programs.mailer, cluster->settings.programs.mailer),
+        .gear = {host->gear.slot_unit, host->gear.confines ? MIN(host->busy_slots, MAX_TASK) : 0,
+                 host->gpus},
     };
     if (step) {
         put_step(&launch, run, step);

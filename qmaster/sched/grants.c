@@ -98,22 +98,67 @@ static char *free_ids(const Grants *grants, const Resource *resource, int64_t co
     return text_list_join(&chosen, " ");
 }
 
+typedef struct {
+    const Host *host;
+    const Window *window;
+} Taker;
+
+/* Reservations hold no ids, so only a type's count tells whether they need its idle GPUs. */
+static bool is_spare(const GpuType *type, const void *data)
+{
+    const Taker *taker = data;
+    const Resource *resource =
+        window_resource(taker->window, pool_find(&taker->host->pool, type->counter));
+    return resource->used + cards_blocked(resource) < resource->offer.number;
+}
+
+static char *choose_gpus(const Taker *taker, const Resource *resource, const Demand *demand,
+                         int64_t count, Share *share)
+{
+    cards_choose(resource, demand, count, is_spare, taker, &share->gpus);
+    g_auto(TextList) ids = {0};
+    WIRE_EACH (gpu, &share->gpus) {
+        text_list_add(&ids, gpu->id);
+    }
+    return text_list_join(&ids, " ");
+}
+
 /* The ids of the cluster's own rsmap all go with the first host. */
-void grants_choose(const Grants *grants, const Cluster *cluster, const Demands *demands,
+void grants_choose(const Grants *grants, const Cluster *cluster, const Profile *profile,
                    Portion whole, Share *share)
 {
-    WIRE_EACH (demand, demands) {
-        if (demand->complex->type != VALUE_RSMAP) {
+    const Host *host = cluster_host(cluster, share->host);
+    WIRE_EACH (demand, &profile->demands) {
+        const Resource *own = pool_find(&host->pool, demand->complex);
+        bool is_gpu = own && own->cards;
+        bool is_type = demand->gpu_type && demand->complex == demand->gpu_type->counter;
+        if (is_type || (!is_gpu && demand->complex->type != VALUE_RSMAP)) {
             continue;
         }
-        const Resource *own = pool_find(&cluster_host(cluster, share->host)->pool, demand->complex);
         const Resource *resource =
             own || !whole.leads ? own : pool_find(&cluster->pool, demand->complex);
         const Portion portion = own ? (Portion){share->slots, 1, whole.leads} : whole;
         int64_t count = resource ? demand_amount(demand, portion, 0) : 0;
         if (count > 0 && share->grants.len < MAX_ITEMS) {
-            g_autofree char *ids = free_ids(grants, resource, count);
+            g_autofree char *ids =
+                is_gpu ? choose_gpus(&(Taker){host, profile->window}, own, demand, count, share)
+                       : free_ids(grants, resource, count);
             attributes_set(&share->grants, demand->complex->name, ids);
+        }
+    }
+}
+
+void grants_charge(const Host *host, const Demands *demands, const Share *share, ChargeFunc charge,
+                   Booking *booking)
+{
+    WIRE_EACH (granted, &share->gpus) {
+        Card *card = cards_find(&host->cards, granted->id);
+        if (!card || !card->uses[granted->use].complex) {
+            continue;
+        }
+        charge(booking, &card->uses[granted->use], granted->amount);
+        if (granted->use == GPU_WHOLE && !demands_find(demands, card->type->counter)) {
+            charge(booking, pool_find(&host->pool, card->type->counter), 1);
         }
     }
 }

@@ -183,6 +183,7 @@ static Booking *booking_new(const Cluster *cluster, const Profile *profile,
         *seat = (Seat){cluster_host_number(cluster, host), {booking}};
         const Portion part = {share->slots, 1, share == shares->val};
         charge_pool(booking, &host->pool, demands, part, share->memory);
+        grants_charge(host, demands, share, add_charge, booking);
         if (queue) {
             charge_pool(booking, &queue->instances[seat->host].pool, demands, part, share->memory);
         }

@@ -71,6 +71,9 @@ static void narrow(Room *room, const Attempt *attempt, const Route *route, const
             left = MAX(left, 0) - claims_peak(g_hash_table_lookup(claims, resource),
                                               attempt->now_ms, end_ms(attempt, route));
         }
+        const CardsView view = resource == whole ? CARDS_NOW : CARDS_RESERVED;
+        left = MIN(left,
+                   cards_left(whole, demand, attempt->outlook < OUTLOOK_IDLE ? view : CARDS_IDLE));
         narrow_by(room, demand, resource, left);
     }
 }
@@ -282,7 +285,7 @@ static void describe(const Attempt *attempt, const Route *route, const Openings 
                                          resource_capacity(pool_find(&host->pool, memory)));
         }
         if (!profile->is_reservation) {
-            grants_choose(attempt->ledger->grants, cluster, &profile->demands,
+            grants_choose(attempt->ledger->grants, cluster, profile,
                           (Portion){slots, chosen->len, opening == chosen->val}, &share);
         }
         *WIRE_PUSH(&placement->shares) = share;

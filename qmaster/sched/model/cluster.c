@@ -81,6 +81,8 @@ void cluster_free(Cluster *cluster)
     }
     WIRE_EACH (host, &cluster->hosts) {
         wire_clear(WIRE(TextList), &host->features);
+        wire_clear(WIRE(GpuList), &host->gpus);
+        g_free(host->cards.val);
         g_free(host->owners);
         g_free(host->pool.val);
         g_free(host->load.val);
@@ -107,6 +109,7 @@ void cluster_free(Cluster *cluster)
     g_hash_table_unref(cluster->host_numbers);
     complex_set_free(cluster->complexes);
     wire_clear(WIRE(ConfigObjectList), &cluster->objects);
+    wire_clear(WIRE(ConfigObjectList), &cluster->implied);
     g_free(cluster);
 }
 

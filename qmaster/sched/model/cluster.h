@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "complexes/pool.h"
+#include "complexes/cards.h"
 #include "pe/pe.h"
 #include "qmaster/sched/model/bitmap.h"
 #include "qmaster/sched/model/calendar.h"
@@ -101,6 +101,13 @@ typedef struct {
     const char *load_sensors;
 } Programs;
 
+/* Likewise. */
+typedef struct {
+    SlotUnit slot_unit;
+    bool confines; /* each job to its own processors */
+    bool finds_gpus;
+} Gear;
+
 typedef struct {
     const char *name;
     int64_t slots; /* UNLIMITED: as its execd reports */
@@ -108,8 +115,12 @@ typedef struct {
     const char *feature_list;
     Access access;
     Programs programs;
+    Gear gear;
 
     TextList features;
+    int64_t busy_slots; /* at most, as those of subordinate queues are then suspended */
+    GpuList gpus;
+    Cards cards;    /* those of them that are on offer */
     Bitmap *owners; /* usersets */
     Pool pool;
     Pool load; /* what was last measured */
@@ -234,6 +245,7 @@ typedef struct {
     const char *admin_hosts;
     const char *submit_hosts;
     Programs programs;
+    Gear gear;
     int64_t load_interval_s;
     const char *login_shells;
     const char *verifier;
@@ -259,6 +271,7 @@ typedef struct {
 
 typedef struct {
     ConfigObjectList objects; /* complete; the strings here are theirs */
+    ConfigObjectList implied; /* the complexes for GPUs that the site lacks, in use or not */
     Settings settings;
     Policy policy;
     ComplexSet *complexes;
