@@ -108,6 +108,37 @@ void process_signal_descendants(int signal, pid_t spared_group)
     }
 }
 
+static gint64 find_count(const char *text, const char *label)
+{
+    const char *at = text ? strstr(text, label) : NULL;
+    return at ? strtoll(at + strlen(label), NULL, 10) : 0;
+}
+
+static ProcessTraffic read_traffic(const char *path)
+{
+    enum { BLOCK_BYTES = 512 };
+    g_autofree char *text = NULL;
+    g_file_get_contents(path, &text, NULL, NULL);
+    return (ProcessTraffic){find_count(text, "rchar:"), find_count(text, "wchar:"),
+                            find_count(text, "\nread_bytes:") / BLOCK_BYTES,
+                            find_count(text, "\nwrite_bytes:") / BLOCK_BYTES};
+}
+
+ProcessTraffic process_traffic(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/io", pid);
+    return read_traffic(path);
+}
+
+ProcessTraffic process_traffic_of_reaped(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/io", pid, pid);
+    ProcessTraffic own = read_traffic(path);
+    ProcessTraffic all = process_traffic(pid);
+    return (ProcessTraffic){all.read_bytes - own.read_bytes, all.written_bytes - own.written_bytes,
+                            all.blocks_in - own.blocks_in, all.blocks_out - own.blocks_out};
+}
+
 char *process_program_folder(void)
 {
     g_autoptr(GError) error = NULL;

@@ -31,5 +31,18 @@ bool process_signal(const Process *process, int signal);
  * subreaper keeps its orphans below it. */
 void process_signal_descendants(int signal, pid_t spared_group);
 
+/* What a process has read and written, with the children that it has reaped. */
+typedef struct {
+    gint64 read_bytes; /* by system calls */
+    gint64 written_bytes;
+    gint64 blocks_in; /* of 512 bytes, from storage */
+    gint64 blocks_out;
+} ProcessTraffic;
+
+ProcessTraffic process_traffic(pid_t pid);
+
+/* That of the children alone, for a process with one thread. */
+ProcessTraffic process_traffic_of_reaped(pid_t pid);
+
 /* The folder that holds the running program. The caller frees it. */
 char *process_program_folder(void);

@@ -356,13 +356,20 @@ enum SetupStep {
 struct Usage {
     int64_t user_us;
     int64_t system_us;
-    int64_t max_rss_bytes;
+    int64_t max_rss_bytes; /* the most that its processes had in memory at once */
     int64_t minor_faults;
     int64_t major_faults;
     int64_t blocks_in;
     int64_t blocks_out;
     int64_t voluntary_switches;
     int64_t involuntary_switches;
+
+    Added in_format_2;
+    int64_t resident_bytes; /* now, while it runs */
+    int64_t read_bytes;     /* by read(2) and its like, from any kind of file */
+    int64_t written_bytes;
+    int64_t gpu_busy_us;    /* summed over its GPUs */
+    int64_t max_gpu_memory_bytes;
 };
 
 struct Outcome {
@@ -702,6 +709,9 @@ struct GpuView {
     uint32_t used[GPU_USES];
 };
 
+/* How a host holds the processes of a job together. */
+enum Containment { CONTAIN_SUBREAPER = 0, CONTAIN_CGROUP_V1 = 1, CONTAIN_CGROUP_V2 = 2 };
+
 struct Hardware {
     Name arch;      /* as uname gives it */
     Name system;    /* the kernel's name and release */
@@ -715,6 +725,7 @@ struct Hardware {
 
     Added in_format_2;
     GpuList gpus;
+    Containment containment;
 };
 
 struct Load {

@@ -43,7 +43,8 @@ HostSpool *host_spool_open(const char *path, GError **error)
 {
     g_autofree char *folder = g_canonicalize_filename(path, NULL);
     g_autoptr(HostSpool) spool = g_new(HostSpool, 1);
-    *spool = (HostSpool){.runs_folder = g_build_filename(folder, "active_jobs", NULL), .lock = -1};
+    *spool =
+        (HostSpool){.runs_folder = g_build_filename(folder, HOST_SPOOL_RUNS, NULL), .lock = -1};
 
     char id[UUID_LENGTH + 1] = "";
     g_autofree char *boot = NULL;

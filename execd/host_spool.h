@@ -3,6 +3,8 @@
 
 #include "common/error.h"
 
+#define HOST_SPOOL_RUNS "active_jobs"
+
 typedef struct {
     char *runs_folder; /* absolute */
     char *incarnation; /* changes at a reboot, and when the runs' folder is made anew */

@@ -4,6 +4,7 @@
 #include "common/process.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "execd/cgroup/home.h"
 #include "execd/hardware.h"
 #include "execd/host_spool.h"
 #include "execd/uplink.h"
@@ -22,6 +23,7 @@ typedef struct {
     int slots;
     char *memory;
     char *spool;
+    char *cgroup;
     GStrv variables;
     int ready_fd;
 } Options;
@@ -31,6 +33,7 @@ static void options_clear(Options *options)
     g_free(options->name);
     g_free(options->memory);
     g_free(options->spool);
+    g_free(options->cgroup);
     g_strfreev(options->variables);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
@@ -52,6 +55,10 @@ static bool check_options(const Options *options, GError **error)
                              *variable);
         }
     }
+    if (options->cgroup && *options->cgroup != '/' && !g_str_equal(options->cgroup, "none")) {
+        return error_set(error, ROTA_ERROR_INVALID,
+                         "--cgroup takes none, or a path such as /system.slice/rota-jobs.service");
+    }
     if (options->slots < 0) {
         return error_set(error, ROTA_ERROR_INVALID, "--slots can't be negative");
     }
@@ -70,6 +77,8 @@ static bool parse_options(Options *options, int argc, char **argv, GError **erro
          "SIZE"},
         {"spool", 0, 0, G_OPTION_ARG_FILENAME, &options->spool,
          "Where runs are recorded (default: " ROTA_LOCALSTATEDIR "/spool/rota)", "DIR"},
+        {"cgroup", 0, 0, G_OPTION_ARG_FILENAME, &options->cgroup,
+         "The cgroup below which jobs get theirs, or none (default: its own)", "PATH"},
         {"job-env", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->variables,
          "A variable for every job; may be repeated", "NAME=VALUE"},
         {"ready-fd", 0, 0, G_OPTION_ARG_INT, &options->ready_fd,
@@ -103,6 +112,22 @@ static bool describe_host(const Options *options, Hardware *hardware, CoreList *
     }
     return hardware->memory > 0 ||
            error_set(error, ROTA_ERROR_INVALID, "--memory takes a size above 0, such as 64G");
+}
+
+/* A cgroup that was asked for by name has to work. */
+static bool find_cgroup(const char *path, const char *spool, Cgroup *home, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (g_strcmp0(path, "none") == 0 ||
+        (cgroup_home_open(home, path, &cause) && cgroup_home_try(home, spool, &cause))) {
+        return true;
+    }
+    wire_clear(WIRE(Cgroup), home);
+    if (path) {
+        return error_set(error, ROTA_ERROR_SYSTEM, "--cgroup: %s", cause->message);
+    }
+    g_message("jobs get no cgroups, only limits for each process: %s", cause->message);
+    return true;
 }
 
 static void prepare_process(void)
@@ -171,9 +196,11 @@ static bool run(const Options *options, GError **error)
     prepare_process();
     g_autoptr(HostSpool) spool =
         host_spool_open(text_or(options->spool, ROTA_LOCALSTATEDIR "/spool/rota"), error);
-    if (!spool) {
+    g_auto(Cgroup) home = {0};
+    if (!spool || !find_cgroup(options->cgroup, spool->runs_folder, &home, error)) {
         return false;
     }
+    hardware.containment = home.kind;
 
     const RunSettings settings = {
         spool->runs_folder,
@@ -182,6 +209,7 @@ static bool run(const Options *options, GError **error)
         {options->variables ? g_strv_length(options->variables) : 0, options->variables},
         programs,
         cores,
+        .home = home,
     };
     Execd execd = {.ready_fd = options->ready_fd, .error = error};
     uv_loop_init(&execd.loop);

@@ -1,6 +1,7 @@
 #include "execd/measure.h"
 
 #include "common/process.h"
+#include "execd/cgroup/cgroup.h"
 #include "execd/run_folder.h"
 
 #include <unistd.h>
@@ -12,24 +13,45 @@ typedef struct {
     Usage usage;
 } Measuring;
 
-static void add_up(uv_work_t *work)
+static void add_traffic(Usage *usage, ProcessTraffic traffic)
 {
-    Measuring *measuring = work->data;
-    g_auto(RunRecord) record = {0};
-    if (run_folder_read_record(measuring->folder, &record) != RECORD_READ || record.outcome) {
-        measuring->usage = record.outcome ? record.outcome->usage : (Usage){0};
-        return;
-    }
-    Usage *usage = &measuring->usage;
+    usage->read_bytes += traffic.read_bytes;
+    usage->written_bytes += traffic.written_bytes;
+    usage->blocks_in += traffic.blocks_in;
+    usage->blocks_out += traffic.blocks_out;
+}
+
+static void add_processes(Usage *usage, pid_t shepherd)
+{
     int64_t tick_us = G_USEC_PER_SEC / sysconf(_SC_CLK_TCK);
-    g_autoptr(GArray) family = process_descendants(record.shepherd);
+    add_traffic(usage, process_traffic_of_reaped(shepherd));
+    g_autoptr(GArray) family = process_descendants(shepherd);
     for (guint i = 0; i < family->len; i++) {
         const Process *process = &g_array_index(family, Process, i);
         usage->user_us += process->user_ticks * tick_us;
         usage->system_us += process->system_ticks * tick_us;
         usage->major_faults += process->major_faults;
-        usage->max_rss_bytes = MAX(usage->max_rss_bytes, process->resident_pages * getpagesize());
+        usage->resident_bytes = MAX(usage->resident_bytes, process->resident_pages * getpagesize());
+        add_traffic(usage, process_traffic(process->pid));
     }
+}
+
+static void add_up(uv_work_t *work)
+{
+    Measuring *measuring = work->data;
+    Usage *usage = &measuring->usage;
+    g_auto(RunRecord) record = {0};
+    if (run_folder_read_record(measuring->folder, &record) != RECORD_READ || record.outcome) {
+        *usage = record.outcome ? record.outcome->usage : (Usage){0};
+        return;
+    }
+    *usage = record.so_far;
+    add_processes(usage, record.shepherd);
+    if (cgroup_is_used(&record.cgroup)) {
+        cgroup_measure_time(&record.cgroup, usage);
+        usage->resident_bytes = MAX(usage->resident_bytes, cgroup_resident_bytes(&record.cgroup));
+    }
+    usage->max_rss_bytes = MAX(usage->max_rss_bytes, usage->resident_bytes);
 }
 
 static void answer(uv_work_t *work, G_GNUC_UNUSED int status)

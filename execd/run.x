@@ -24,6 +24,30 @@ struct CoreHold {
     IdList cores;         /* indexes into the host's CoreList */
 };
 
+/* Where a run's cgroup is, or will be (cgroup/cgroup.h). With CONTAIN_SUBREAPER there is none. */
+struct Cgroup {
+    Containment kind;
+    TextList homes; /* the execd's own folder for each Controller, or "" if it has none */
+    Name job;       /* the same for a job's run and its steps */
+    Name run;
+};
+
+/* A character device. */
+struct DeviceNumber {
+    uint32_t major;
+    uint32_t minor;
+};
+typedef DeviceNumber DeviceNumberList<MAX_LIST>;
+
+/* What is zero or empty is not limited. */
+struct CgroupLimits {
+    int64_t job_memory; /* bytes on this host, for the job's run and its steps together */
+    int64_t memory;     /* this and the rest are the run's alone, so a step needs its own */
+    IdList processors;  /* the kernel's numbers */
+    IdList memory_nodes;
+    DeviceNumberList denied_devices;
+};
+
 /* What a new shepherd is handed. It is never on disk, as it holds the job's environment. */
 struct Assignment {
     Launch launch;
@@ -31,6 +55,8 @@ struct Assignment {
     TextList variables; /* NAME=VALUE, from --job-env */
     Text programs;      /* the folder of Rota's own */
     CoreList cores;
+    Cgroup cgroup;
+    CgroupLimits limits;
 };
 
 enum OrderKind {
@@ -52,8 +78,12 @@ struct Order {
 struct RunRecord {
     uint32_t format; /* the WIRE_FORMAT that it is in */
     Owner owner;
-    uint64_t mark; /* that the job's processes carry */
+    uint64_t mark; /* that the job's processes carry if it has no cgroup */
     Text scratch;
     int32_t shepherd; /* its process id */
     Outcome *outcome;
+
+    Added in_format_2;
+    Cgroup cgroup;
+    Usage so_far; /* of what only the shepherd's samples can tell, such as the peaks */
 };

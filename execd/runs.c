@@ -2,6 +2,7 @@
 
 #include "common/folder.h"
 #include "common/units.h"
+#include "execd/cgroup/home.h"
 #include "execd/cores.h"
 #include "execd/measure.h"
 #include "execd/spawn.h"
@@ -284,6 +285,8 @@ void runs_start(Runs *runs, const Launch *launch)
     WIRE_EACH (index, &run->hold.cores) {
         *WIRE_PUSH(&assignment.cores) = settings->cores.val[*index];
     }
+    g_auto(Cgroup) cgroup = cgroup_home_name_run(&settings->home, settings->folder, launch);
+    assignment.cgroup = cgroup;
     g_autoptr(GError) error = NULL;
     if (!start_shepherd(run, &assignment, &error)) {
         give_up(run, END_HOST_FAULT, error->message);

@@ -19,6 +19,7 @@ typedef struct {
     TextList variables;   /* for every job */
     const char *programs; /* the folder of Rota's own */
     CoreList cores;
+    Cgroup home; /* of the runs' cgroups */
 } RunSettings;
 
 typedef void (*ReportFunc)(const Report *report, void *data);

@@ -3,6 +3,8 @@
 #include "clients/rota/cell.h"
 #include "common/process.h"
 #include "common/text.h"
+#include "execd/cgroup/home.h"
+#include "execd/host_spool.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -72,9 +74,15 @@ static void qmaster_command(const LocalCluster *cluster, TextList *words)
     }
 }
 
+static char *node_spool(const LocalCluster *cluster, int node)
+{
+    return g_strdup_printf("%s/" CELL_NAME "/spool/node%d", cluster->folder, node);
+}
+
 static void execd_command(const LocalCluster *cluster, int node, TextList *words)
 {
-    add_word(words, "--spool=%s/" CELL_NAME "/spool/node%d", cluster->folder, node);
+    g_autofree char *spool = node_spool(cluster, node);
+    add_word(words, "--spool=%s", spool);
     if (cluster->slots) {
         add_word(words, "--name=node%d", node);
         add_word(words, "--slots=%d", cluster->slots);
@@ -281,4 +289,16 @@ bool daemons_stop_all(const LocalCluster *cluster, GError **error)
 {
     bool stopped = daemons_stop(cluster, DAEMON_ACCOUNTING, DAEMON_ACCOUNTING, error);
     return daemons_stop(cluster, DAEMON_MUNGED, cluster->hosts, stopped ? error : NULL) && stopped;
+}
+
+bool daemons_sweep(const LocalCluster *cluster, const Cgroup *home, GError **error)
+{
+    bool swept = true;
+    for (int node = 1; node <= cluster->hosts; node++) {
+        g_autofree char *spool = node_spool(cluster, node);
+        g_autofree char *runs = g_canonicalize_filename(HOST_SPOOL_RUNS, spool);
+        swept &= cgroup_home_sweep(home, runs, swept ? STOP_PATIENCE_MS : 0);
+    }
+    return swept || error_set(error, ROTA_ERROR_SYSTEM,
+                              "a job has processes that can't be killed, and its cgroup stays");
 }

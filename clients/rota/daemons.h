@@ -6,6 +6,7 @@
 #pragma once
 
 #include "clients/rota/local_cluster.h"
+#include "execd/run.h"
 
 #include <sys/types.h>
 
@@ -22,3 +23,6 @@ bool daemons_start_all(const LocalCluster *cluster, GError **error);
 /* Returns once they are gone. Running jobs go on. */
 bool daemons_stop(const LocalCluster *cluster, int first, int last, GError **error);
 bool daemons_stop_all(const LocalCluster *cluster, GError **error);
+
+/* Kills what the nodes have left in the cgroup that they were started in, and removes it. */
+bool daemons_sweep(const LocalCluster *cluster, const Cgroup *home, GError **error);

@@ -11,6 +11,7 @@
 #include "common/folder.h"
 #include "common/process.h"
 #include "common/text.h"
+#include "execd/cgroup/home.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,6 +30,7 @@ typedef struct {
     int slots;
     ConfigObjectList objects;
     char **command;
+    Cgroup home;
     sigset_t awaited;      /* blocked, and taken with sigwaitinfo() */
     sigset_t command_mask; /* as it was at the start */
 } Sandbox;
@@ -91,7 +93,7 @@ static int await_command(const Sandbox *sandbox, pid_t command)
 }
 
 /* SIGTERM comes first, on which a shepherd kills its job and removes the job's scratch folder. */
-static void end_descendants(const Sandbox *sandbox)
+static bool end_descendants(const Sandbox *sandbox, const LocalCluster *cluster, GError **error)
 {
     process_signal_descendants(SIGCONT, 0);
     process_signal_descendants(SIGTERM, 0);
@@ -103,21 +105,14 @@ static void end_descendants(const Sandbox *sandbox)
         }
         if (ended == 0 && overdue) {
             process_signal_descendants(SIGKILL, 0);
+            daemons_sweep(cluster, &sandbox->home, NULL); /* which thaws what is frozen */
         }
     }
+    return daemons_sweep(cluster, &sandbox->home, error);
 }
 
-static bool run_cluster(const Sandbox *sandbox, const char *folder, int *status, GError **error)
+static bool serve(const Sandbox *sandbox, const LocalCluster *cluster, int *status, GError **error)
 {
-    /* Only root's cluster is of use to other users. */
-    if (geteuid() == 0 && chmod(folder, 0755) != 0) {
-        return error_set_errno(error, "can't open %s to other users", folder);
-    }
-    g_autoptr(LocalCluster) cluster =
-        local_cluster_create(folder, sandbox->hosts, sandbox->slots, error);
-    if (!cluster) {
-        return false;
-    }
     local_cluster_enter(cluster);
     int gate = -1;
     pid_t command = fork_command(sandbox, &gate, error);
@@ -136,6 +131,21 @@ static bool run_cluster(const Sandbox *sandbox, const char *folder, int *status,
     return daemons_stop_all(cluster, ready ? error : NULL) && ready;
 }
 
+static bool run_cluster(const Sandbox *sandbox, const char *folder, int *status, GError **error)
+{
+    /* Only root's cluster is of use to other users. */
+    if (geteuid() == 0 && chmod(folder, 0755) != 0) {
+        return error_set_errno(error, "can't open %s to other users", folder);
+    }
+    g_autoptr(LocalCluster) cluster =
+        local_cluster_create(folder, sandbox->hosts, sandbox->slots, error);
+    if (!cluster) {
+        return false;
+    }
+    bool served = serve(sandbox, cluster, status, error);
+    return end_descendants(sandbox, cluster, served ? error : NULL) && served;
+}
+
 static int keep(const Sandbox *sandbox, pid_t front)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -151,7 +161,6 @@ static int keep(const Sandbox *sandbox, pid_t front)
     }
     int status = EXIT_FAILURE;
     bool ran = run_cluster(sandbox, folder, &status, &error);
-    end_descendants(sandbox);
     return folder_remove(folder, ran ? &error : NULL) && ran ? status : command_fail(error);
 }
 
@@ -191,7 +200,9 @@ static int run(Sandbox *sandbox)
         error_fill_errno(&error, "can't fork");
         return command_fail(error);
     }
-    return keeper == 0 ? keep(sandbox, front) : await_keeper(sandbox, keeper);
+    int status = keeper == 0 ? keep(sandbox, front) : await_keeper(sandbox, keeper);
+    cgroup_home_leave(&sandbox->home);
+    return status;
 }
 
 int rota_sandbox_main(int argc, char **argv)
@@ -225,5 +236,9 @@ int rota_sandbox_main(int argc, char **argv)
     if (argc == 1 && isatty(STDIN_FILENO)) {
         fprintf(stderr, "This shell has a cluster of its own until you leave it. Try qhost.\n");
     }
+    /* This has to come before the first fork. Without it the nodes say why they have no cgroups. */
+    g_auto(Cgroup) home = {0};
+    cgroup_home_open(&home, NULL, NULL);
+    sandbox.home = home;
     return run(&sandbox);
 }

@@ -4,6 +4,7 @@
 #include "clients/rota/config_xml.h"
 #include "clients/rota/daemons.h"
 #include "common/text.h"
+#include "execd/cgroup/home.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -91,6 +92,9 @@ static bool go_up(const char *config, GError **error)
     bool misled =
         !g_str_equal(text_or(g_getenv("ROTA_QMASTER"), cluster->address), cluster->address);
     local_cluster_enter(cluster);
+    /* While this process may still be alone in its cgroup. The execd says if that failed. */
+    g_auto(Cgroup) home = {0};
+    cgroup_home_open(&home, NULL, NULL);
     if (!daemons_start_all(cluster, error) || !each_site_file(cluster, write_site_file, error)) {
         return false;
     }

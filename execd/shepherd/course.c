@@ -8,8 +8,9 @@
 
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
+
+enum { REMOVAL_PATIENCE_MS = 1000 };
 
 typedef struct {
     const Job *job;
@@ -103,35 +104,39 @@ static void run_hook(Course *course, SetupStep step, const char *line)
 
 /* ---- The job ---- */
 
-static Usage children_usage(void)
+static void remove_cgroup(const Job *job)
 {
-    struct rusage used;
-    getrusage(RUSAGE_CHILDREN, &used);
-    return (Usage){
-        .user_us = used.ru_utime.tv_sec * G_USEC_PER_SEC + used.ru_utime.tv_usec,
-        .system_us = used.ru_stime.tv_sec * G_USEC_PER_SEC + used.ru_stime.tv_usec,
-        .max_rss_bytes = used.ru_maxrss * INT64_C(1024),
-        .minor_faults = used.ru_minflt,
-        .major_faults = used.ru_majflt,
-        .blocks_in = used.ru_inblock,
-        .blocks_out = used.ru_oublock,
-        .voluntary_switches = used.ru_nvcsw,
-        .involuntary_switches = used.ru_nivcsw,
-    };
+    if (cgroup_is_used(job->cgroup) && !cgroup_remove(job->cgroup, REMOVAL_PATIENCE_MS)) {
+        g_warning("job %u: its cgroup %s can't be removed", job->launch->run.job, job->cgroup->job);
+    }
+}
+
+static bool make_cgroup(Course *course)
+{
+    const Job *job = course->job;
+    g_autoptr(GError) error = NULL;
+    if (!cgroup_is_used(job->cgroup) || cgroup_make(job->cgroup, job->limits, &error)) {
+        return true;
+    }
+    note_failure(course, &(Outcome){END_HOST_FAULT, EXIT_FAILURE, .message = error->message});
+    remove_cgroup(job);
+    return false;
 }
 
 static void run_job(Course *course)
 {
     Outcome *outcome = course->outcome;
+    meter_start(&course->steering.meter, course->job);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     int status = await(course, PHASE_RUNNING, start_job(&course->start));
     prctl(PR_SET_CHILD_SUBREAPER, 0);
-    outcome->usage = children_usage();
     if (status >= 0) {
         course->has_run = true;
         outcome->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
         outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     }
+    meter_finish(&course->steering.meter, outcome);
+    remove_cgroup(course->job);
     g_autofree char *line = variables_closing_line(course->job, outcome);
     pid_t writer = line ? start_note(&course->start, line) : -1;
     if (writer > 0) {
@@ -152,7 +157,7 @@ static void run_phases(Course *course)
     run_hook(course, SETUP_PROLOG, setup->prolog);
     if (may_go_on(course)) {
         run_hook(course, SETUP_PE_START, setup->pe_start);
-        if (may_go_on(course)) {
+        if (may_go_on(course) && make_cgroup(course)) {
             run_job(course);
         }
         run_hook(course, SETUP_PE_STOP, setup->pe_stop);

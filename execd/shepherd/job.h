@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/text.h"
+#include "execd/cgroup/cgroup.h"
 #include "execd/run_folder.h"
 #include "execd/shepherd/account.h"
 
@@ -15,7 +16,9 @@ typedef struct {
     const Account *account;
     const char *folder;
     const char *scratch;
-    uint64_t mark;
+    RunRecord *record;
+    const Cgroup *cgroup;
+    const CgroupLimits *limits;
     const char *programs; /* the folder of Rota's own */
     CoreList cores;       /* that its binding came to */
     int mail;             /* sockets to its companions, or -1 */

@@ -58,7 +58,8 @@ static bool look_after(const char *folder, int assignment_fd, GError **error)
     const Launch *launch = &assignment.launch;
     g_autofree char *shared = find_shared_scratch(folder, launch);
     g_autofree char *scratch = shared ? NULL : scratch_choose(launch);
-    const RunRecord record = {WIRE_FORMAT, launch->owner, mark_make(), scratch, getpid()};
+    RunRecord record = {WIRE_FORMAT, launch->owner, mark_make(),
+                        scratch,     getpid(),      .cgroup = assignment.cgroup};
 
     g_auto(Outcome) outcome = {0};
     g_auto(Account) account = {0};
@@ -68,10 +69,17 @@ static bool look_after(const char *folder, int assignment_fd, GError **error)
     } else if (!account_look_up(&account, &launch->owner, &refusal)) {
         course_fail(&outcome, END_SETUP_FAILED, SETUP_USER, refusal);
     } else if (run_folder_write_record(folder, &record, error)) {
-        Job job = {
-            launch,          assignment.host,           &assignment.variables, &account,
-            folder,          shared ? shared : scratch, record.mark,           assignment.programs,
-            assignment.cores};
+        Job job = {.launch = launch,
+                   .host = assignment.host,
+                   .host_variables = &assignment.variables,
+                   .account = &account,
+                   .folder = folder,
+                   .scratch = shared ? shared : scratch,
+                   .record = &record,
+                   .cgroup = &assignment.cgroup,
+                   .limits = &assignment.limits,
+                   .programs = assignment.programs,
+                   .cores = assignment.cores};
         course_run(&job, !shared, &outcome);
     } else {
         return false;
@@ -83,7 +91,11 @@ static bool clear_up(const char *folder, const RunRecord *record, GError **error
 {
     /* The ids alone will do, so this works even if the user can't be looked up any more. */
     const Account account = {.uid = record->owner.uid, .gid = record->owner.gid};
-    mark_kill_all(record->mark, &account);
+    if (cgroup_is_used(&record->cgroup)) {
+        cgroup_remove(&record->cgroup, INT_MAX);
+    } else {
+        mark_kill_all(record->mark, &account);
+    }
     scratch_remove(record->scratch, &account);
     Outcome outcome = {.cause = END_LOST,
                        .message = "its shepherd was killed, or its host went down"};

@@ -1,4 +1,4 @@
-/* mark.h - finds a job's processes when their shepherd is dead and their parents prove nothing.
+/* mark.h - finds a job's processes when their shepherd is dead and they have no cgroup.
  *
  * The mark is the soft limit on file locks. Linux has ignored that limit since 2.4.25, yet it is
  * inherited through fork(), setsid() and an emptied environment, and /proc shows it. It guards

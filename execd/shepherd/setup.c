@@ -44,7 +44,9 @@ static bool become(const Setup *setup, const Account *account, GError **error)
 
 static bool become_owner(Setup *setup, GError **error)
 {
-    mark_take(setup->job->mark);
+    if (!cgroup_is_used(setup->job->cgroup)) {
+        mark_take(setup->job->record->mark);
+    }
     return become(setup, setup->job->account, error);
 }
 

@@ -37,7 +37,8 @@ static pid_t start_process(Start *start, Setup setup)
     setup.job = start->job;
     setup.start = *start;
     setup.shepherd = getpid();
-    pid_t pid = fork();
+    const Cgroup *cgroup = start->job->cgroup;
+    pid_t pid = cgroup_is_used(cgroup) && !setup.hook && !setup.note ? cgroup_fork(cgroup) : fork();
     if (pid == 0) {
         setup_run(&setup);
     }

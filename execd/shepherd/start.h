@@ -28,6 +28,7 @@ typedef struct {
 bool start_prepare(Start *start, const Job *job, GError **error);
 void start_clear(Start *start);
 
+/* Only this one is in the run's cgroup. */
 pid_t start_job(Start *start);
 pid_t start_hook(Start *start, const Hook *hook);
 

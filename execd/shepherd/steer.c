@@ -11,6 +11,8 @@ enum {
     ABORT_GRACE_S = 2,
     METHOD_PATIENCE_S = 60,
     CLOSING_PATIENCE_S = 120, /* for each hook that clears up after a stopped job */
+    SHORTEST_SAMPLING_MS = 100,
+    LONGEST_SAMPLING_MS = 2000,
 };
 
 static const int64_t never = INT64_MAX;
@@ -30,7 +32,7 @@ static void set_alarm(Steering *steering, Alarm alarm, int64_t seconds)
     steering->due_ms[alarm] = now_ms() + seconds * 1000;
 }
 
-/* All but that of a method. */
+/* All but those from ALARM_METHOD on. */
 static void clear_alarms(Steering *steering)
 {
     for (Alarm alarm = 0; alarm < ALARM_METHOD; alarm++) {
@@ -43,6 +45,10 @@ static void clear_alarms(Steering *steering)
 /* The group is signalled in one stroke, so none of it can fork out of reach. */
 void steer_signal_all(const Steering *steering, int signal)
 {
+    if (steering->phase == PHASE_RUNNING && cgroup_is_used(steering->job->cgroup)) {
+        cgroup_signal(steering->job->cgroup, signal);
+        return;
+    }
     bool reached = steering->pid && killpg(steering->pid, signal) == 0;
     process_signal_descendants(signal, reached ? steering->pid : 0);
 }
@@ -92,11 +98,23 @@ static bool use_method(Steering *steering, const char *method)
 
 /* ---- Suspending ---- */
 
+static void release(Steering *steering)
+{
+    if (steering->held && steering->phase == PHASE_RUNNING &&
+        cgroup_is_used(steering->job->cgroup)) {
+        cgroup_hold(steering->job->cgroup, false);
+    }
+    steering->held = false;
+}
+
+/* The hold comes with the next sample, so that the processes stop first, and show as stopped. */
 static void set_suspended(Steering *steering, bool suspended)
 {
     const QueueSetup *setup = &steering->job->launch->setup;
     steering->suspended = suspended;
+    release(steering);
     if (!use_method(steering, suspended ? setup->suspend_method : setup->resume_method)) {
+        steering->held = suspended;
         steer_signal_all(steering, suspended ? SIGSTOP : SIGCONT);
     }
 }
@@ -147,6 +165,7 @@ static bool begin_stop(Steering *steering, EndCause cause, const char *message)
         return false;
     }
     steering->stopping = true;
+    release(steering);
     clear_alarms(steering);
     if (steering->phase == PHASE_CLOSING) {
         set_alarm(steering, ALARM_KILL, CLOSING_PATIENCE_S);
@@ -181,6 +200,34 @@ void steer_abort(Steering *steering, EndCause cause, const char *message, int si
         (signal == SIGKILL && steering->phase == PHASE_RUNNING)) {
         warn_and_wake(steering, signal, ALARM_KILL, ABORT_GRACE_S);
     }
+}
+
+/* ---- Samples, which thin out as the job gets older ---- */
+
+static void plan_sample(Steering *steering)
+{
+    int64_t pause_ms = (now_ms() - steering->start_ms) / 10;
+    bool wanted = steering->phase == PHASE_RUNNING && cgroup_is_used(steering->job->cgroup);
+    steering->due_ms[ALARM_SAMPLE] =
+        wanted ? now_ms() + CLAMP(pause_ms, SHORTEST_SAMPLING_MS, LONGEST_SAMPLING_MS) : never;
+}
+
+static int64_t used_us(const Steering *steering)
+{
+    return steering->meter.now.user_us + steering->meter.now.system_us;
+}
+
+static void sample(Steering *steering)
+{
+    const Cgroup *cgroup = steering->job->cgroup;
+    int64_t before_us = used_us(steering);
+    meter_sample(&steering->meter);
+    if (cgroup_was_starved(cgroup)) {
+        steer_abort(steering, END_OUT_OF_MEMORY, NULL, SIGKILL);
+    } else if (steering->held && used_us(steering) > before_us) {
+        cgroup_hold(cgroup, true);
+    }
+    plan_sample(steering);
 }
 
 /* ---- Time ---- */
@@ -241,6 +288,9 @@ static void ring(Steering *steering, Alarm alarm)
     case ALARM_KILL:
         steer_signal_all(steering, SIGKILL);
         break;
+    case ALARM_SAMPLE:
+        sample(steering);
+        break;
     default:
         if (steering->method) {
             killpg(steering->method, SIGKILL);
@@ -250,12 +300,13 @@ static void ring(Steering *steering, Alarm alarm)
 
 int steer_ring_alarms(Steering *steering)
 {
-    /* One that rings sets only later ones. */
-    int64_t next_ms = never;
     for (Alarm alarm = 0; alarm < ALARM_COUNT; alarm++) {
         if (steering->due_ms[alarm] <= now_ms()) {
             ring(steering, alarm);
         }
+    }
+    int64_t next_ms = never;
+    for (Alarm alarm = 0; alarm < ALARM_COUNT; alarm++) {
         next_ms = MIN(next_ms, steering->due_ms[alarm]);
     }
     int64_t wait_ms = next_ms - now_ms();
@@ -268,8 +319,9 @@ void steer_init(Steering *steering, Start *start, Outcome *outcome)
 {
     const Terms *terms = &start->job->launch->terms;
     *steering = (Steering){start->job, start, outcome, .start_ms = now_ms()};
-    clear_alarms(steering);
-    steering->due_ms[ALARM_METHOD] = never;
+    for (Alarm alarm = 0; alarm < ALARM_COUNT; alarm++) {
+        steering->due_ms[alarm] = never;
+    }
     steering->due_ms[ALARM_SOFT_LIMIT] = after_start(steering, terms->soft_runtime_s);
     set_runtime(steering, terms->runtime_s);
 }
@@ -278,6 +330,7 @@ void steer_enter(Steering *steering, Phase phase, pid_t pid)
 {
     steering->phase = phase;
     steering->pid = pid;
+    plan_sample(steering);
     if (phase == PHASE_RUNNING && steering->to_suspend) {
         pursue_suspension(steering);
     } else if (phase == PHASE_CLOSING) {

@@ -1,6 +1,7 @@
 /* steer.h - what can be done to a run, on an order or when its time comes. */
 #pragma once
 
+#include "execd/shepherd/meter.h"
 #include "execd/shepherd/start.h"
 
 typedef enum { PHASE_OPENING, PHASE_RUNNING, PHASE_CLOSING } Phase; /* hooks, the job, hooks */
@@ -16,6 +17,7 @@ typedef enum {
     ALARM_TERMINATE,
     ALARM_KILL,
     ALARM_METHOD, /* it has taken too long */
+    ALARM_SAMPLE,
     ALARM_COUNT
 } Alarm;
 
@@ -29,9 +31,11 @@ typedef struct {
     int64_t start_ms;
     int64_t runtime_s;
     int64_t due_ms[ALARM_COUNT];
+    Meter meter;
     bool warned;
     bool to_suspend;
     bool suspended;
+    bool held; /* suspended by SIGSTOP, and not by a method */
     bool stopping;
 } Steering;
 
@@ -49,5 +53,5 @@ void steer_abort(Steering *steering, EndCause cause, const char *message, int si
 /* Returns the time until the next one, as poll() takes it. */
 int steer_ring_alarms(Steering *steering);
 
-/* Signals all that is below the shepherd. */
+/* Signals all of the job, or in another phase all that is below the shepherd. */
 void steer_signal_all(const Steering *steering, int signal);

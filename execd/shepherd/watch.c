@@ -2,9 +2,12 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <sys/eventfd.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum { STARVING_LOOKS = 200, STARVING_PAUSE_US = 250 };
 
 static void take_order(Steering *steering)
 {
@@ -60,10 +63,26 @@ static void take_signal(Steering *steering, int signals, int *status)
 /* Most jobs leave nothing, and so cost no search of /proc. */
 static void kill_the_rest(const Steering *steering)
 {
+    const Cgroup *cgroup = steering->job->cgroup;
     for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG)) >= 0;) {
         if (reaped == 0) {
+            if (cgroup_is_used(cgroup)) {
+                cgroup_signal(cgroup, SIGKILL);
+            }
             steer_signal_all(steering, SIGKILL);
             waitpid(-1, NULL, 0);
+        }
+    }
+}
+
+/* The kernel tells before it has chosen its victim, which may be in another run of the job. */
+static void take_starving(Steering *steering, int watch)
+{
+    eventfd_read(watch, &(eventfd_t){0});
+    for (int look = 0; look < STARVING_LOOKS; look++, g_usleep(STARVING_PAUSE_US)) {
+        if (cgroup_was_starved(steering->job->cgroup)) {
+            steer_abort(steering, END_OUT_OF_MEMORY, NULL, SIGKILL);
+            return;
         }
     }
 }
@@ -78,6 +97,10 @@ int watch_process(Steering *steering, Phase phase, pid_t pid)
     if (signals < 0) {
         g_error("signalfd: %m");
     }
+    const Job *job = steering->job;
+    bool is_limited = phase == PHASE_RUNNING && (job->limits->job_memory || job->limits->memory);
+    int starving =
+        is_limited && cgroup_is_used(job->cgroup) ? cgroup_watch_memory(job->cgroup) : -1;
     steer_enter(steering, phase, pid);
     int status = 0;
     while (steering->pid || steering->method) {
@@ -85,7 +108,8 @@ int watch_process(Steering *steering, Phase phase, pid_t pid)
         /* Orders wait for a method, so that one never overtakes another. */
         struct pollfd sources[] = {{signals, POLLIN},
                                    {steering->method ? -1 : RUN_CONTROL_FD, POLLIN},
-                                   {steering->stopping ? -1 : steering->job->relay}};
+                                   {steering->stopping ? -1 : job->relay},
+                                   {steering->pid ? starving : -1, POLLIN}};
         poll(sources, G_N_ELEMENTS(sources), wait_ms);
         if (sources[0].revents) {
             take_signal(steering, signals, &status);
@@ -94,7 +118,12 @@ int watch_process(Steering *steering, Phase phase, pid_t pid)
         } else if (sources[2].revents) {
             steer_abort(steering, END_CANCELLED, "the command that it was attached to has gone",
                         SIGHUP);
+        } else if (sources[3].revents) {
+            take_starving(steering, starving);
         }
+    }
+    if (starving >= 0) {
+        close(starving);
     }
     close(signals);
     kill_the_rest(steering);

@@ -81,7 +81,7 @@ bool handle_register(const Incoming *request, GError **error)
 bool handle_report(const Incoming *request, GError **error)
 {
     const Report *report = request->call->arguments;
-    if ((guint)report->outcome.cause > END_QUEUE_FAULT) {
+    if ((guint)report->outcome.cause > END_OUT_OF_MEMORY) {
         return error_set(error, ROTA_ERROR_INVALID, "the report has an unknown cause");
     }
     /* An unknown run was reported before, or given up. */

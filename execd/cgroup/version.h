@@ -1,0 +1,43 @@
+/* version.h - what differs between cgroup v1 and v2. Only this folder includes it. */
+#pragma once
+
+#include "execd/cgroup/cgroup.h"
+
+/* On v1 each has a hierarchy of its own. The last two may be missing. */
+typedef enum {
+    CONTROLLER_MEMORY,
+    CONTROLLER_CPU_TIME,
+    CONTROLLER_FREEZER,
+    CONTROLLER_CPU_SET,
+    CONTROLLER_DEVICES,
+    CONTROLLER_COUNT
+} Controller;
+
+typedef struct {
+    guint hierarchies; /* so many of the controllers, from the first, have folders of their own */
+    bool (*make)(const Cgroup *cgroup, const CgroupLimits *limits, GError **error);
+    pid_t (*fork)(const Cgroup *cgroup);
+    void (*freeze)(const char *folder, bool frozen);
+    bool (*is_frozen)(const char *folder);
+    void (*measure_time)(const char *folder, Usage *usage);
+    int64_t (*peak_bytes)(const char *folder);
+    bool (*hit_limit)(const char *folder);
+    const char *kills_file;  /* that has the line oom_kill */
+    const char *private_key; /* these three are lines of memory.stat */
+    const char *shared_key;
+    const char *mapped_key;
+} Version;
+
+extern const Version cgroup_v1, cgroup_v2;
+
+static inline bool cgroup_has(const Cgroup *cgroup, Controller controller)
+{
+    return cgroup->homes.val[controller][0] != '\0';
+}
+
+/* The caller frees these. Only the memory's hierarchy has a folder for the job. */
+char *cgroup_job_folder(const Cgroup *cgroup);
+char *cgroup_folder(const Cgroup *cgroup, Controller controller);
+
+/* Kills what is in a folder of any hierarchy and below it, and removes all that. */
+bool cgroup_remove_tree(Containment kind, const char *folder, gint64 deadline_us);
