@@ -68,3 +68,42 @@ void config_object_add_resource(ConfigObject *object, const char *name, const ch
     attributes_set(&child->attributes, "name", name);
     attributes_set(&child->attributes, "value", value);
 }
+
+static ConfigChild *find_child(const ConfigObject *object, const char *kind, const char *name)
+{
+    WIRE_EACH (child, &object->children) {
+        if (g_strcmp0(child->kind, kind) == 0 &&
+            g_strcmp0(attributes_get(&child->attributes, "name"), name) == 0) {
+            return child;
+        }
+    }
+    return NULL;
+}
+
+const char *config_object_note(const ConfigObject *object, const char *name)
+{
+    const ConfigChild *note = find_child(object, "note", name);
+    return note ? text_or(attributes_get(&note->attributes, "value"), "") : NULL;
+}
+
+void config_object_set_note(ConfigObject *object, const char *name, const char *value)
+{
+    ConfigChild *note = find_child(object, "note", name);
+    if (note) {
+        wire_clear(WIRE(ConfigChild), note);
+        object->children.len--;
+        memmove(note, note + 1,
+                (object->children.val + object->children.len - note) * sizeof *note);
+    }
+    if (value) {
+        note = WIRE_PUSH(&object->children);
+        note->kind = g_strdup("note");
+        attributes_set(&note->attributes, "name", name);
+        attributes_set(&note->attributes, "value", value);
+    }
+}
+
+ConfigChild *config_object_member(const ConfigObject *project, const char *user)
+{
+    return find_child(project, "member", user);
+}

@@ -30,3 +30,16 @@ static inline bool config_child_is_note(const ConfigChild *child)
 {
     return g_strcmp0(child->kind, "note") == 0;
 }
+
+/* A note's value, or NULL. Setting NULL removes it. */
+const char *config_object_note(const ConfigObject *object, const char *name);
+void config_object_set_note(ConfigObject *object, const char *name, const char *value);
+
+/* A project's <member> of that name, or NULL. */
+ConfigChild *config_object_member(const ConfigObject *project, const char *user);
+
+/* True for a project that only groups users in the account tree. */
+static inline bool config_object_is_grouping(const ConfigObject *object)
+{
+    return g_strcmp0(attributes_get(&object->attributes, "grouping"), "true") == 0;
+}

@@ -50,6 +50,12 @@ bool take_nothing(G_GNUC_UNUSED void *field, G_GNUC_UNUSED const char *value,
     return true;
 }
 
+bool word_abbreviates(const char *word, const char *name, size_t least)
+{
+    size_t length = strcspn(word, "=");
+    return length >= least && g_ascii_strncasecmp(word, name, length) == 0;
+}
+
 static const char *dashes(const Command *command)
 {
     return command->dialect == DIALECT_SLURM ? "--" : "-";

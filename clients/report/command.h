@@ -39,6 +39,9 @@ typedef struct {
 bool command_parse(const Command *command, char **argv, void *settings, TextList *operands,
                    GError **error);
 
+/* Whether a word, up to any =, is the name in any case, cut to no fewer than `least` letters. */
+bool word_abbreviates(const char *word, const char *name, size_t least);
+
 /* Prints one line of help. */
 void command_print_help(const char *form, const char *text);
 

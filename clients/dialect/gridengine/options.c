@@ -83,7 +83,7 @@ static const Option rows[] = {
     {"ckpt",    0, "NAME",              ON_ALL | ON_RESERVATION | REFUSED, NULL,                        NO_CHECKPOINTS},
     {"m",       0, "b|e|a|n",           ON_RESERVATION | REFUSED, NULL,                        NO_MAIL},
     {"M",       0, "ADDRESS,...",       ON_RESERVATION | REFUSED, NULL,                        NO_MAIL},
-    {"ot",      0, "TICKETS",           ON_ALTER | REFUSED, NULL,                        "a job has no tickets of its own; use -p"},
+    {"ot",      0, "TICKETS",           ON_ALTER,   gridengine_set_tickets,      "the job's override tickets; for operators"},
     {0},
 };
 /* clang-format on */

@@ -70,6 +70,11 @@ bool gridengine_set_share(Draft *draft, const char *value, GError **error)
     return value_parse_count(value, 0, &draft->spec.job_share, error);
 }
 
+bool gridengine_set_tickets(Draft *draft, const char *value, GError **error)
+{
+    return value_parse_count(value, 0, &draft->spec.override_tickets, error);
+}
+
 bool gridengine_set_priority(Draft *draft, const char *value, GError **error)
 {
     int64_t priority = 0;

@@ -12,4 +12,4 @@ OptionApply gridengine_accept_no, gridengine_check_prefix, gridengine_check_yes_
     gridengine_set_output, gridengine_set_pe, gridengine_set_priority, gridengine_set_project,
     gridengine_set_rerun, gridengine_set_reservation, gridengine_set_reserve, gridengine_set_share,
     gridengine_set_shell, gridengine_set_sync, gridengine_set_task_limit, gridengine_set_tasks,
-    gridengine_set_variables, gridengine_set_workdir;
+    gridengine_set_tickets, gridengine_set_variables, gridengine_set_workdir;

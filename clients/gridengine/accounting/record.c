@@ -32,6 +32,8 @@ static int failure(const Ending *ending)
         return 19;
     case END_REQUEUED:
         return 25;
+    case END_PREEMPTED:
+        return ending->waits_again ? 25 : 100;
     default:
         if (ending->waits_again) {
             return outcome->exit_status == EXIT_REQUEUE ? 25 : 30;

@@ -133,6 +133,9 @@ static char *show_value(const FormLine *line, const ConfigObject *object,
 {
     const char *value = line->attribute ? value_of(attributes, line->attribute) : "";
     bool unlimited = *value == '\0' || g_str_equal(value, "INFINITY");
+    if (line->conversion) {
+        return line->conversion->show(line, object);
+    }
     switch (line->spelling) {
     case AS_REPORTED:
         return show_report(line, config_object_name(object), cluster);
@@ -296,6 +299,8 @@ void form_write_core(const FormLine *line, const AttributeList *values, const At
     WIRE_EACH (value, values) {
         if (line->spelling == AS_RESOURCES) {
             store_resources(object, value);
+        } else if (line->conversion) {
+            line->conversion->store(line, value->value, object);
         } else if (text_is_set(value->name)) {
             store_value(line, value->value, true, override_for(object, value->name));
         } else if (g_strcmp0(attributes_get(before, ""), value->value) != 0) {

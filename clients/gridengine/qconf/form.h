@@ -29,13 +29,27 @@ typedef enum {
     AS_RESOURCES,
 } Spelling;
 
+typedef struct FormLine FormLine;
+
+/* For an AS_TEXT that the core keeps in another measure. */
 typedef struct {
+    const char *pattern; /* of the values that it takes */
+    const char *example;
+    char *(*show)(const FormLine *line, const ConfigObject *object);
+    void (*store)(const FormLine *line, const char *value, ConfigObject *object);
+} Conversion;
+
+extern const Conversion functional_shares, half_life, usage_weights, age_weight, deadline_weight,
+    ticket_pool, ticket_weight;
+
+struct FormLine {
     const char *key;
     const char *fallback; /* shown when the attribute is not set; NULL for NONE */
     Spelling spelling;
     const char *attribute;
     const char *const *words; /* the core's and Grid Engine's in turn, where they differ */
-} FormLine;
+    const Conversion *conversion;
+};
 
 typedef struct {
     const char *kind;

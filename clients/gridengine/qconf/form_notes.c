@@ -2,30 +2,6 @@
 #include "clients/gridengine/qconf/form.h"
 #include "common/text.h"
 
-#include <string.h>
-
-static ConfigChild *find_note(const FormLine *line, const ConfigObject *object)
-{
-    WIRE_EACH (child, &object->children) {
-        if (config_child_is_note(child) &&
-            g_strcmp0(attributes_get(&child->attributes, "name"), line->key) == 0) {
-            return child;
-        }
-    }
-    return NULL;
-}
-
-static void drop_note(const FormLine *line, ConfigObject *object)
-{
-    ConfigChild *note = find_note(line, object);
-    if (note) {
-        wire_clear(WIRE(ConfigChild), note);
-        object->children.len--;
-        memmove(note, note + 1,
-                (object->children.val + object->children.len - note) * sizeof *note);
-    }
-}
-
 static bool are_alike(const AttributeList *one, const AttributeList *other)
 {
     WIRE_EACH (value, one) {
@@ -51,11 +27,11 @@ void form_read(const FormLine *line, const ConfigObject *object, const ClusterVi
                AttributeList *values)
 {
     form_read_core(line, object, cluster, values);
-    const ConfigChild *note = find_note(line, object);
+    const char *note = config_object_note(object, line->key);
     if (!note) {
         return;
     }
-    const char *text = text_or(attributes_get(&note->attributes, "value"), "NONE");
+    const char *text = text_or(note, "NONE");
     g_auto(AttributeList) noted = {0};
     if (!g_str_equal(object->kind, queue_form.kind) || line->spelling == AS_HOSTS) {
         attributes_set(&noted, "", text);
@@ -76,7 +52,7 @@ void form_write(const FormLine *line, const AttributeList *values, const Attribu
         return;
     }
     form_write_core(line, values, before, object);
-    drop_note(line, object);
+    config_object_set_note(object, line->key, NULL);
 
     g_auto(AttributeList) shown = {0};
     g_auto(AttributeList) noted = {0};
@@ -93,16 +69,13 @@ void form_write(const FormLine *line, const AttributeList *values, const Attribu
     bool may_hold_notes = object->kind && !g_str_equal(object->kind, quota_form.kind);
     if (may_hold_notes && g_ascii_strcasecmp(text, plain) != 0 &&
         still_holds(line, &noted, &shown)) {
-        ConfigChild *note = WIRE_PUSH(&object->children);
-        note->kind = g_strdup("note");
-        attributes_set(&note->attributes, "name", line->key);
-        attributes_set(&note->attributes, "value", text);
+        config_object_set_note(object, line->key, text);
     }
 }
 
 void form_reset(const FormLine *line, ConfigObject *object)
 {
-    drop_note(line, object);
+    config_object_set_note(object, line->key, NULL);
     if (line->attribute) {
         attributes_set(&object->attributes, line->attribute, NULL);
     }

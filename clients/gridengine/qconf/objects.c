@@ -37,7 +37,7 @@ bool list_objects(const Order *order, GError **error)
     }
     bool found = false;
     WIRE_EACH (object, &now.config.objects) {
-        if (g_str_equal(object->kind, form->kind) &&
+        if (g_str_equal(object->kind, form->kind) && !config_object_is_grouping(object) &&
             (form != &local_form || has_local_settings(object))) {
             printf("%s%s\n", form == &hostgroup_form ? "@" : "", config_object_name(object));
             found = true;
@@ -188,6 +188,9 @@ static bool edit_object(const Config *config, ConfigEdit *edit, void *data, GErr
     }
     Address address = form_address(form, loading->name);
     ConfigObject *object = config_edit_object(edit, config, address.kind, address.name);
+    if (config_object_is_grouping(object)) {
+        return complain(error, "\"%s\" already exists as a node of the share tree", loading->name);
+    }
     for (const FormLine *line = form->lines; line->key; line++) {
         if (!apply_line(config, loading, line, object, error)) {
             return false;

@@ -14,7 +14,6 @@ typedef struct {
 } VerbRow;
 
 #define NO_CHECKPOINTS "answer that there are no checkpointing environments"
-#define NO_SHARE_TREE "answer that there is no share tree"
 
 static const VerbRow verbs[] = {
     {"sql", "", list_objects, &queue_form, "list the queues"},
@@ -120,14 +119,20 @@ static const VerbRow verbs[] = {
     {"sckptl", "", say_there_is_none, NULL, NO_CHECKPOINTS},
     {"sckpt", "NAME", say_there_is_none, NULL, NO_CHECKPOINTS},
     {"dckpt", "NAME", say_there_is_none, NULL, NO_CHECKPOINTS},
-    {"sstree", "", say_there_is_none, NULL, NO_SHARE_TREE},
-    {"sst", "", say_there_is_none, NULL, NO_SHARE_TREE},
-    {"bonsai", "", say_there_is_none, NULL, NO_SHARE_TREE},
-    {"sstnode", "NODE...", say_there_is_none, NULL, NO_SHARE_TREE},
-    {"rsstnode", "NODE...", say_there_is_none, NULL, NO_SHARE_TREE},
-    {"dstnode", "NODE...", say_there_is_none, NULL, NO_SHARE_TREE},
-    {"dstree", "", say_there_is_none, NULL, NO_SHARE_TREE},
-    {"clearusage", "", say_there_is_none, NULL, NO_SHARE_TREE},
+    {"sstree", "", show_tree, NULL, "show the share tree"},
+    {"sst", "", show_tree, NULL, "show it indented"},
+    {"bonsai", "", show_tree, NULL, "as -sst"},
+    {"astree", "", tree_in_editor, &project_form, "add or change it in $EDITOR"},
+    {"Astree", "FILE", tree_from_file, NULL, "add or replace it from a file"},
+    {"mstree", "", tree_in_editor, &project_form, "as -astree"},
+    {"Mstree", "FILE", tree_from_file, NULL, "as -Astree"},
+    {"dstree", "", delete_tree, NULL, "delete it"},
+    {"sstnode", "NODE...", show_tree, NULL, "show its nodes, and all below them"},
+    {"rsstnode", "NODE...", show_tree, NULL, "as -sstnode"},
+    {"astnode", "NODE=SHARES...", change_nodes, NULL, "add nodes, or change their shares"},
+    {"mstnode", "NODE=SHARES...", change_nodes, NULL, "change nodes' shares"},
+    {"dstnode", "NODE...", change_nodes, NULL, "delete nodes"},
+    {"clearusage", "[USER...]", clear_usage, NULL, "forget what these users, or all, have used"},
     {"aattr", "KIND KEY VALUE NAME...", change_attribute, NULL, "add to a list"},
     {"Aattr", "KIND FILE NAME...", change_attributes_from_file, NULL,
      "as -aattr, for each line of a file"},
@@ -152,8 +157,6 @@ static const struct {
 } refusals[] = {
     {"ackpt Ackpt mckpt Mckpt",
      "Rota has no checkpointing environments; let the job save its state, and use qsub -r y"},
-    {"astnode astree Astree mstnode mstree Mstree",
-     "Rota has no share tree; limit users and projects with -arqs"},
     {"at kt ks", "the scheduler is a part of the qmaster; stop new jobs with qmod -d '*'"},
     {"ke kej km", "stop a daemon with its host's service manager, or with rota daemon stop"},
     {"kec", "the qmaster has no event client to end; qping -info shows that it serves"},

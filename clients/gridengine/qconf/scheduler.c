@@ -1,8 +1,7 @@
-/* scheduler.c - qconf's verbs for the scheduler, which is a part of the qmaster, and for the two
- * things that it lacks: a share tree and checkpointing environments. */
+/* scheduler.c - qconf's verbs for the scheduler, which is a part of the qmaster, and for the
+ * checkpointing environments that it lacks. */
 #include "clients/gridengine/qconf/verbs.h"
 #include "clients/gridengine/status/job_words.h"
-#include "common/attribute_rules.h"
 #include "common/site.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -65,27 +64,11 @@ bool write_run_log(const Order *order, GError **error)
 /* Scripts that save or empty a whole configuration ask for these too, and expect these answers. */
 bool say_there_is_none(const Order *order, GError **error)
 {
-    static const struct {
-        const char *options;
-        const char *answer; /* with {} for the name */
-        bool succeeds;
-    } answers[] = {
-        {"sckptl", "no ckpt interface definition defined"},
-        {"sckpt", "{} is not a checkpointing interface definition"},
-        {"dckpt", "denied: checkpointing environment \"{}\" does not exist"},
-        {"sstree", "no sharetree element"},
-        {"dstree", "sharetree does not exist"},
-        {"dstnode", "No sharetree"},
-        {"sst sstnode rsstnode bonsai clearusage", "No sharetree", true},
-    };
-    size_t i = 0;
-    while (!attribute_list_has(answers[i].options, order->option)) {
-        i++;
+    if (order->count == 0) {
+        return complain(error, "no ckpt interface definition defined");
     }
-    g_autoptr(GString) answer = g_string_new(answers[i].answer);
-    g_string_replace(answer, "{}", order->count > 0 ? order->words[0] : "", 1);
-    if (answers[i].succeeds) {
-        command_warn("%s", answer->str);
-    }
-    return answers[i].succeeds || complain(error, "%s", answer->str);
+    return order_verb(order) == 'd'
+               ? complain(error, "denied: checkpointing environment \"%s\" does not exist",
+                          *order->words)
+               : complain(error, "%s is not a checkpointing interface definition", *order->words);
 }

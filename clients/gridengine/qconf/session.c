@@ -52,7 +52,7 @@ const ConfigObject *find_object(const Config *config, const Form *form, const ch
     static const ConfigObject empty;
     Address address = form_address(form, name);
     const ConfigObject *object = config_objects_find(&config->objects, address.kind, address.name);
-    if (!object && address.name) {
+    if (object ? config_object_is_grouping(object) : address.name != NULL) {
         (void)complain(error, "denied: %s \"%s\" does not exist",
                        g_str_equal(form->kind, "host") ? "execution host" : form->noun, name);
         return NULL;
@@ -100,6 +100,16 @@ void spell_out_complexes(const Config *config, char **list)
 bool split_value(const Config *config, const Form *form, const FormLine *line, const char *value,
                  AttributeList *values, GError **error)
 {
+    g_autofree char *pattern =
+        line->conversion ? g_strconcat("^(", line->conversion->pattern, ")$", NULL) : NULL;
+    if (pattern && !g_regex_match_simple(pattern, text_or(value, ""), G_REGEX_RAW, 0)) {
+        return error_set(error, ROTA_ERROR_INVALID, "%s can't be \"%s\"; write it like %s",
+                         line->key, text_or(value, ""), line->conversion->example);
+    }
+    if (line->conversion == &usage_weights &&
+        g_regex_match_simple("io=[0.]*[1-9]", value, G_REGEX_RAW, 0)) {
+        command_warn("warning: io in %s has no effect in Rota", line->key);
+    }
     if (form != &queue_form || line->spelling == AS_HOSTS) {
         attributes_set(values, "", text_or(value, "NONE"));
     } else if (!value_split_scopes(value, values, error)) {

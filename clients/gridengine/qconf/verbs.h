@@ -25,6 +25,9 @@ Verb show_queues, show_group_hosts, show_group_tree, show_matches, show_detached
 /* scheduler.c */
 Verb show_scheduler, write_run_log, say_there_is_none;
 
+/* shares.c */
+Verb show_tree, tree_from_file, tree_in_editor, delete_tree, change_nodes, clear_usage;
+
 /* attributes.c */
 Verb change_attribute, change_attributes_from_file, purge_overrides;
 

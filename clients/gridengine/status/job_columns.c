@@ -1,6 +1,7 @@
 #include "clients/gridengine/status/job_columns.h"
 
 #include "clients/gridengine/status/access.h"
+#include "clients/report/ranking.h"
 #include "common/job_spec.h"
 #include "common/text.h"
 
@@ -18,9 +19,17 @@ typedef enum {
     FACT_PRIORITY_RANK,
     FACT_TICKET_RANK,
     FACT_URGENCY,
+    FACT_REQUEST_URGENCY,
+    FACT_AGE_POINTS,
+    FACT_DEADLINE_POINTS,
     FACT_PRIORITY,
     FACT_JOB_SHARE,
-    FACT_ZERO, /* tickets, and the urgency from waiting and deadlines, which Rota does not give */
+    FACT_TICKETS,
+    FACT_OWN_TICKETS,
+    FACT_OVERRIDE_TICKETS,
+    FACT_FUNCTIONAL_POINTS,
+    FACT_SHARE_POINTS,
+    FACT_SHARE,
     FACT_NAME, /* this and all after it are texts */
     FACT_OWNER,
     FACT_PROJECT,
@@ -44,9 +53,9 @@ static const struct {
     {"npprior ", PRI, FACT_PRIORITY_RANK, 7, 5},
     {"ntckts  ", EXT | PRI, FACT_TICKET_RANK, 7, 5},
     {"urg      ", URG, FACT_URGENCY, 8},
-    {"rrcontr  ", URG, FACT_URGENCY, 8},
-    {"wtcontr  ", URG, FACT_ZERO, 8},
-    {"dlcontr  ", URG, FACT_ZERO, 8},
+    {"rrcontr  ", URG, FACT_REQUEST_URGENCY, 8},
+    {"wtcontr  ", URG, FACT_AGE_POINTS, 8},
+    {"dlcontr  ", URG, FACT_DEADLINE_POINTS, 8},
     {" ppri ", PRI, FACT_PRIORITY, 5},
     {"name       ", ALWAYS, FACT_NAME, 10},
     {"user         ", ALWAYS, FACT_OWNER, 12},
@@ -58,12 +67,12 @@ static const struct {
     {"cpu        ", EXT, FACT_USAGE, 10},
     {"mem     ", EXT, FACT_USAGE, 7},
     {"io      ", EXT, FACT_USAGE, 7},
-    {"tckts ", EXT, FACT_ZERO, 5},
-    {"ovrts ", EXT, FACT_ZERO, 5},
-    {"otckt ", EXT, FACT_ZERO, 5},
-    {"ftckt ", EXT, FACT_ZERO, 5},
-    {"stckt ", EXT, FACT_ZERO, 5},
-    {"share ", EXT, FACT_ZERO, -5, 2},
+    {"tckts ", EXT, FACT_TICKETS, 5},
+    {"ovrts ", EXT, FACT_OWN_TICKETS, 5},
+    {"otckt ", EXT, FACT_OVERRIDE_TICKETS, 5},
+    {"ftckt ", EXT, FACT_FUNCTIONAL_POINTS, 5},
+    {"stckt ", EXT, FACT_SHARE_POINTS, 5},
+    {"share ", EXT, FACT_SHARE, -5, 2},
 };
 
 static const struct {
@@ -77,9 +86,9 @@ static const struct {
     {"JAT_ntix", EXT | PRI, FACT_TICKET_RANK, 5},
     {"JB_nppri", PRI, FACT_PRIORITY_RANK, 5},
     {"JB_nurg", URG | PRI, FACT_URGENCY_RANK, 5},
-    {"JB_rrcontr", URG, FACT_URGENCY},
-    {"JB_wtcontr", URG, FACT_ZERO},
-    {"JB_dlcontr", URG, FACT_ZERO},
+    {"JB_rrcontr", URG, FACT_REQUEST_URGENCY},
+    {"JB_wtcontr", URG, FACT_AGE_POINTS},
+    {"JB_dlcontr", URG, FACT_DEADLINE_POINTS},
     {"JB_priority", PRI, FACT_PRIORITY},
     {"JB_name", ALWAYS, FACT_NAME},
     {"JB_owner", ALWAYS, FACT_OWNER},
@@ -88,13 +97,13 @@ static const struct {
     {"state", ALWAYS, FACT_STATE},
     {NULL, TIMED, FACT_TIME},
     {"JB_deadline", URG, FACT_DEADLINE},
-    {"tickets", EXT, FACT_ZERO},
-    {"JB_override_tickets", EXT, FACT_ZERO},
+    {"tickets", EXT, FACT_TICKETS},
+    {"JB_override_tickets", EXT, FACT_OWN_TICKETS},
     {"JB_jobshare", EXT, FACT_JOB_SHARE},
-    {"otickets", EXT, FACT_ZERO},
-    {"ftickets", EXT, FACT_ZERO},
-    {"stickets", EXT, FACT_ZERO},
-    {"JAT_share", EXT, FACT_ZERO, 5},
+    {"otickets", EXT, FACT_OVERRIDE_TICKETS},
+    {"ftickets", EXT, FACT_FUNCTIONAL_POINTS},
+    {"stickets", EXT, FACT_SHARE_POINTS},
+    {"JAT_share", EXT, FACT_SHARE, 5},
 };
 
 static unsigned options_of(const LineStyle *style)
@@ -104,28 +113,54 @@ static unsigned options_of(const LineStyle *style)
            (style->urgency ? URG : 0) | (timed ? TIMED : 0);
 }
 
+static double points_of(const Ranking *ranking, unsigned factors)
+{
+    return (double)to_points(ranking_score(ranking, factors));
+}
+
 static double number_of(Fact fact, const JobRow *row)
 {
-    double ranked = job_is_ranked(row->view);
+    static const Ranking unranked;
+    bool is_ranked = job_is_ranked(row->view) && row->view->ranking;
+    const Ranking *ranking = is_ranked ? row->view->ranking : &unranked;
     switch (fact) {
     case FACT_JOB:
         return row->view->job;
     case FACT_SCORE:
         return job_priority(row);
     case FACT_URGENCY_RANK:
-        return ranked * job_urgency_rank(row->view->urgency);
+        return ranking->factors[FACTOR_URGENCY];
     case FACT_PRIORITY_RANK:
-        return ranked * job_priority_rank(row->spec->priority);
+        return ranking->factors[FACTOR_PRIORITY];
     case FACT_TICKET_RANK:
-        return ranked / 2; /* the middle, since all jobs have equally few */
+        return ranking_mean(ranking,
+                            FACTOR_BIT(FAIR_SHARE) | FACTOR_BIT(FUNCTIONAL) | FACTOR_BIT(OVERRIDE));
     case FACT_URGENCY:
-        return ranked ? row->view->urgency : 0;
+        return number_of(FACT_REQUEST_URGENCY, row) + number_of(FACT_AGE_POINTS, row) +
+               number_of(FACT_DEADLINE_POINTS, row);
+    case FACT_REQUEST_URGENCY:
+        return is_ranked ? row->view->urgency : 0;
+    case FACT_AGE_POINTS:
+        return points_of(ranking, FACTOR_BIT(AGE));
+    case FACT_DEADLINE_POINTS:
+        return points_of(ranking, FACTOR_BIT(DEADLINE));
     case FACT_PRIORITY:
         return row->spec->priority;
     case FACT_JOB_SHARE:
         return row->spec->job_share;
+    case FACT_TICKETS:
+        return number_of(FACT_OVERRIDE_TICKETS, row) + number_of(FACT_FUNCTIONAL_POINTS, row) +
+               number_of(FACT_SHARE_POINTS, row);
+    case FACT_OWN_TICKETS:
+        return row->spec->override_tickets;
+    case FACT_OVERRIDE_TICKETS:
+        return (double)ranking->override_tickets;
+    case FACT_FUNCTIONAL_POINTS:
+        return points_of(ranking, FACTOR_BIT(FUNCTIONAL));
+    case FACT_SHARE_POINTS:
+        return points_of(ranking, FACTOR_BIT(FAIR_SHARE));
     default:
-        return 0;
+        return ranking->factors[FACTOR_FAIR_SHARE];
     }
 }
 

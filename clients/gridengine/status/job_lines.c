@@ -281,19 +281,20 @@ static bool is_owned(const JobRow *row, const void *users)
     return false;
 }
 
-bool jobs_fetch_for(Listing *listing, Client *client, uint32_t procedure, const TextList *users,
-                    int64_t since_ms, GError **error)
+bool jobs_fetch_for(Listing *listing, Client *client, uint32_t procedure, JobQuery query,
+                    GError **error)
 {
     bool by_group = false;
-    WIRE_EACH (user, users) {
+    const TextList users = query.users;
+    WIRE_EACH (user, &users) {
         by_group = by_group || **user == '@';
     }
-    JobQuery query = {.users = by_group ? (TextList){0} : *users, .since_ms = since_ms};
+    query.users = by_group ? (TextList){0} : users;
     if (!listing_fetch(listing, client, procedure, &query, error)) {
         return false;
     }
     if (by_group) {
-        listing_filter(listing, is_owned, users);
+        listing_filter(listing, is_owned, &users);
     }
     return true;
 }

@@ -21,5 +21,5 @@ GHashTable *jobs_by_host(const Listing *listing);
 GArray *jobs_in_queue(GHashTable *hosts, const char *host, const char *queue);
 
 /* Fetches the jobs of the users, each a pattern or a Unix group as @NAME. */
-bool jobs_fetch_for(Listing *listing, Client *client, uint32_t procedure, const TextList *users,
-                    int64_t since_ms, GError **error);
+bool jobs_fetch_for(Listing *listing, Client *client, uint32_t procedure, JobQuery query,
+                    GError **error);

@@ -22,7 +22,8 @@ Brief job_state_letters(const JobView *view)
     bool restarted = view->restarts > 0;
     uint32_t by = view->running ? view->running->suspenders : 0;
     Brief suspended = brief("%s%s%s", by & SUSPENDED_BY_USER ? "s" : "",
-                            by & SUSPENDED_BY_QUEUE ? "S" : "", by & SUSPENDED_BY_LOAD ? "T" : "");
+                            by & (SUSPENDED_BY_QUEUE | SUSPENDED_BY_PREEMPTION) ? "S" : "",
+                            by & SUSPENDED_BY_LOAD ? "T" : "");
     const char *last = view->state == TASK_SUSPENDED ? text_or(suspended.text, "s")
                        : view->state != TASK_WAITING ? "r"
                        : restarted                   ? "q"

@@ -268,7 +268,7 @@ static bool run(Qhost *qhost, GError **error)
     if (!survey_fetch(&qhost->survey, client, error) || !check_hosts(qhost, error) ||
         ((qhost->jobs || qhost->users.len > 0) &&
          !(survey_fetch_config(&qhost->survey, client, error) &&
-           jobs_fetch_for(&jobs, client, PROC_LIST, &qhost->users, 0, error)))) {
+           jobs_fetch_for(&jobs, client, PROC_LIST, (JobQuery){.users = qhost->users}, error)))) {
         return false;
     }
     g_autoptr(GHashTable) by_host = jobs_by_host(&jobs);

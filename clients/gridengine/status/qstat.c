@@ -202,9 +202,13 @@ static bool fetch_jobs(Qstat *qstat, Client *client, Listing *jobs, GError **err
         text_set(user, g_str_equal(*user, "$user") ? g_get_user_name() : *user);
     }
     qstat->states = qstat->states ? qstat->states : SHOW_UNFINISHED;
-    if (!jobs_fetch_for(jobs, client, PROC_LIST, &qstat->users, 0, error) ||
-        ((qstat->states & SHOW_ENDED) && !jobs_fetch_for(jobs, client, PROC_HISTORY, &qstat->users,
-                                                         units_now_ms() - RECENTLY_MS, error))) {
+    const LineStyle *style = &qstat->style;
+    JobQuery live = {.users = qstat->users,
+                     .ranking = style->tickets || style->priority || style->urgency};
+    JobQuery recent = {.users = qstat->users, .since_ms = units_now_ms() - RECENTLY_MS};
+    if (!jobs_fetch_for(jobs, client, PROC_LIST, live, error) ||
+        ((qstat->states & SHOW_ENDED) &&
+         !jobs_fetch_for(jobs, client, PROC_HISTORY, recent, error))) {
         return false;
     }
     listing_filter(jobs, is_shown, qstat);

@@ -56,8 +56,10 @@ static const struct {
 };
 
 /* Those that it names with their new value. */
-static const char *const numbers[][2] = {
-    {"p", "scheduling priority"}, {"js", "job share"}, {"ar", "job advance reservation"}};
+static const char *const numbers[][2] = {{"p", "scheduling priority"},
+                                         {"js", "job share"},
+                                         {"ot", "override tickets"},
+                                         {"ar", "job advance reservation"}};
 
 typedef struct {
     Client *client;

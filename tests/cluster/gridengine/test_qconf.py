@@ -134,7 +134,7 @@ def test_a_mistake_is_named_and_changes_nothing(admin, options, message):
 @pytest.mark.parametrize(("options", "message"), [
     ("-mattr pe slots 5 smp nonesuch", '"nonesuch" does not exist'),
     ("-mattr pe slots 5 smp -zz", 'invalid option argument "-zz"'),
-    ("-mattr pe slots 5 smp -astree", "-astree is not supported"),
+    ("-mattr pe slots 5 smp -ackpt", "-ackpt is not supported"),
     ("-mattr pe slots", "no option argument provided"),
 ])
 def test_a_command_is_not_carried_out_by_half(grid, admin, options, message):

@@ -54,4 +54,4 @@ def test_qconf_keeps_what_sacctmgr_set(cluster, admin):
     admin.out("sacctmgr -i add account bio GrpTRES=cpu=4 && sacctmgr -i add user user1 account=bio MaxJobs=2")
     admin.out("qconf -sprj bio | sed 's/^fshare.*/fshare 7/' >bio && qconf -Mprj bio")
     shown = admin.out("sacctmgr -nP show assoc account=bio format=user,share,grptres,maxjobs")
-    assert shown.splitlines() == ["|7|cpu=4|", "user1|1||2"]
+    assert shown.splitlines() == ["|1|cpu=4|", "user1|1||2"]

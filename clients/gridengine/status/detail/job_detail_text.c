@@ -126,6 +126,7 @@ static void print_spec(const JobDetail *job)
     print_stream("stdout_path_list:", &spec->output);
     print_stream("stdin_path_list:", &spec->input);
     print_line("priority:", spec->priority ? brief("%d", spec->priority).text : "");
+    print_line("oticket:", spec->override_tickets ? brief("%u", spec->override_tickets).text : "");
     print_line("jobshare:", brief("%u", spec->job_share).text);
     print_list("hard_queue_list:", &spec->needs.queues);
     print_list("soft_queue_list:", &soft_queues);

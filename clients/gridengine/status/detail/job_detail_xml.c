@@ -336,7 +336,8 @@ static void write_scheduling(Xml *xml, const JobRow *row, bool no_binding)
         write_ranges(xml, TAGS("JB_pe_range", "ranges"), &spec->needs.task_counts);
     }
     write_zeros(xml, XML_ATTRIBUTES("JB_verify_suitable_queues", "JB_soft_wallclock_gmt",
-                                    "JB_hard_wallclock_gmt", "JB_override_tickets"));
+                                    "JB_hard_wallclock_gmt"));
+    xml_number(xml, "JB_override_tickets", spec->override_tickets);
     xml_number(xml, "JB_version", job_version(row->view));
     write_ranges(xml, TAGS("JB_ja_structure", "task_id_range"),
                  job_spec_is_array(spec) ? &spec->tasks : &row->view->tasks);
