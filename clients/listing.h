@@ -19,5 +19,9 @@ typedef struct {
 bool listing_fetch(Listing *listing, Client *client, uint32_t procedure, const JobQuery *query,
                    GError **error);
 
+/* Visits those rows, and keeps only one page of them at a time. */
+bool listing_walk(Client *client, uint32_t procedure, const JobQuery *query,
+                  void (*visit)(const JobRow *row, void *data), void *data, GError **error);
+
 void listing_clear(Listing *listing);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)

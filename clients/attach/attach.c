@@ -204,7 +204,8 @@ Channel *attach_take(Attach *attach)
 /* The next command may count on the slots. A job that went back to the queue has no use. */
 void attach_finish(Attach *attach, const Outcome *outcome)
 {
-    bool may_wait_again = !outcome || outcome->cause == END_REQUEUED;
+    bool may_wait_again =
+        !outcome || outcome->cause == END_REQUEUED || outcome->cause == END_PREEMPTED;
     if (may_wait_again || poll(&(struct pollfd){attach->over, POLLIN}, 1, PATIENCE_S * 1000) <= 0) {
         cancel_job(attach->run);
     }

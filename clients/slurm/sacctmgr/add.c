@@ -79,7 +79,7 @@ static bool add_member(const Change *change, const char *user, const char *accou
                    : complain(error, " This account '%s' doesn't exist.", account);
     }
     ConfigObject *project = change_object(change, "project", account);
-    if (tree_member(project, user)) {
+    if (config_object_member(project, user)) {
         return true;
     }
     ConfigChild *member = WIRE_PUSH(&project->children);
@@ -157,6 +157,11 @@ bool verb_add(const Ask *ask, GError **error)
 {
     if (ask_names(ask)->len == 0) {
         return complain(error, " Need name of what to add.");
+    }
+    WIRE_EACH (setting, &ask->settings) {
+        if (setting->key->kind == KEY_USAGE) {
+            return complain(error, " RawUsage can only be modified");
+        }
     }
     return change_run(ask,
                       ask->entity == ENTITY_ACCOUNT ? add_accounts

@@ -6,8 +6,8 @@
 
 #include "clients/report/command.h"
 #include "clients/report/config_change.h"
+#include "clients/slurm/status/notation.h"
 
-#define ROOT_ACCOUNT "root"
 #define NORMAL_QOS "normal"
 
 typedef enum {

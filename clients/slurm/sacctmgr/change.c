@@ -54,21 +54,31 @@ bool change_run(const Ask *ask, Planner *plan, const char *nothing, GError **err
     }
     g_autoptr(GString) story = g_string_new(NULL);
     Planning planning = {ask, plan, nothing, story};
-    g_auto(Config) config = {0};
-    g_auto(ConfigEdit) edit = {.dry_run = true};
-    g_auto(ConfigChangeList) changes = {0};
-    if (!client_call(ask->client, PROC_GET_CONFIG, &(ConfigQuery){true}, &config, error) ||
-        !make_edit(&config, &edit, &planning, error) ||
-        !client_call(ask->client, PROC_EDIT_CONFIG, &edit, &changes, error)) {
-        return false;
-    }
-    tell(story);
-    if (!ask->immediate && !is_confirmed()) {
-        return true;
+    if (!ask->immediate) {
+        g_auto(Config) config = {0};
+        g_auto(ConfigEdit) edit = {.dry_run = true};
+        g_auto(ConfigChangeList) changes = {0};
+        if (!client_call(ask->client, PROC_GET_CONFIG, &(ConfigQuery){true}, &config, error) ||
+            !make_edit(&config, &edit, &planning, error) ||
+            !client_call(ask->client, PROC_EDIT_CONFIG, &edit, &changes, error)) {
+            return false;
+        }
+        tell(story);
+        if (!is_confirmed()) {
+            return true;
+        }
     }
     if (config_change(ask->client, make_edit, &planning, NULL, error)) {
+        if (ask->immediate) {
+            tell(story);
+        }
         return true;
     }
+    return change_refused(error);
+}
+
+bool change_refused(GError **error)
+{
     if (g_error_matches(*error, ROTA_ERROR, ROTA_ERROR_DENIED)) {
         g_prefix_error(error, "Access/permission denied: ");
     }
@@ -92,23 +102,49 @@ void attributes_put_word(AttributeList *attributes, const char *name, const char
     attributes_set(attributes, name, text_or(list, NULL));
 }
 
-/* It lists only where it differs from what it inherits. */
-static bool store_qos_list(const Change *change, const KeyValue *setting, AttributeList *attributes,
-                           const Association *association, GError **error)
+static bool read_qos_names(const ConfigObjectList *objects, const char *value, TextList *names,
+                           GError **error)
 {
-    const ConfigObjectList *objects = &change->config->objects;
-    g_auto(TextList) names = {0};
-    text_list_add_split(&names, g_str_equal(setting->value, "-1") ? "" : setting->value, ",");
-    WIRE_EACH (name, &names) {
+    text_list_add_split(names, g_str_equal(value, "-1") ? "" : value, ",");
+    WIRE_EACH (name, names) {
         if (!config_objects_find(objects, "class", *name) &&
             (!g_str_equal(*name, NORMAL_QOS) || tree_has_open_class(objects))) {
             return complain(
                 error, " You gave a bad qos '%s'. Use 'sacctmgr show qos' to list them.", *name);
         }
     }
+    return true;
+}
+
+static bool store_victims(const Change *change, const KeyValue *setting, AttributeList *attributes,
+                          GError **error)
+{
+    g_auto(TextList) names = {0};
+    if (!read_qos_names(&change->config->objects, setting->value, &names, error)) {
+        return false;
+    }
+    if (setting->operation == '=') {
+        attributes_set(attributes, setting->key->attribute, NULL);
+    }
+    WIRE_EACH (name, &names) {
+        attributes_put_word(attributes, setting->key->attribute, *name, setting->operation != '-');
+    }
+    return true;
+}
+
+/* It lists only where it differs from what it inherits. */
+static bool store_qos_list(const Change *change, const KeyValue *setting, AttributeList *attributes,
+                           const Association *association, GError **error)
+{
+    const ConfigObjectList *objects = &change->config->objects;
+    g_auto(TextList) names = {0};
+    if (!read_qos_names(objects, setting->value, &names, error)) {
+        return false;
+    }
     g_autoptr(GPtrArray) lineage = tree_lineage(change->config, association);
-    bool has_own = association->project &&
-                   (!association->user || tree_member(association->project, association->user));
+    bool has_own =
+        association->project &&
+        (!association->user || config_object_member(association->project, association->user));
     guint inherited_from = association->project ? has_own : lineage->len;
     WIRE_EACH (class, objects) {
         const char *name = config_object_name(class);
@@ -142,6 +178,8 @@ int change_store(const Change *change, Holder holder, AttributeList *attributes,
         count++;
         if (key->kind == KEY_QOS_LIST
                 ? !store_qos_list(change, setting, attributes, association, error)
+            : key->kind == KEY_VICTIMS
+                ? !store_victims(change, setting, attributes, error)
                 : key->kind != KEY_ADMIN && !key_store(key, setting, attributes, error)) {
             return -1;
         }

@@ -18,6 +18,9 @@ typedef bool Planner(const Change *change, GError **error);
  * story it says `nothing`, and fails. */
 bool change_run(const Ask *ask, Planner *plan, const char *nothing, GError **error);
 
+/* Puts Slurm's words before a refusal for lack of rights. Returns false. */
+bool change_refused(GError **error);
+
 /* The edit's copy of an object. The pointer lasts until the next is asked for. */
 static inline ConfigObject *change_object(const Change *change, const char *kind, const char *name)
 {

@@ -6,7 +6,7 @@
 static void remove_member(const Change *change, const Association *association)
 {
     ConfigObject *project = change_object(change, "project", association_account(association));
-    ConfigChild *member = tree_member(project, association->user);
+    ConfigChild *member = config_object_member(project, association->user);
     wire_clear(WIRE(ConfigChild), member);
     project->children.len--;
     memmove(member, member + 1,
@@ -90,13 +90,15 @@ static bool delete_associations(const Change *change, G_GNUC_UNUSED GError **err
 static bool names_class(const AttributeList *attributes, const char *word)
 {
     const char *classes = attributes_get(attributes, "classes");
-    return attribute_list_has(classes, word) || attribute_list_has(classes, word + 1);
+    return attribute_list_has(classes, word) || attribute_list_has(classes, word + 1) ||
+           attribute_list_has(attributes_get(attributes, "preempt"), word + 1);
 }
 
 static void unlist(AttributeList *attributes, const char *word)
 {
     attributes_put_word(attributes, "classes", word, false);
     attributes_put_word(attributes, "classes", word + 1, false);
+    attributes_put_word(attributes, "preempt", word + 1, false);
 }
 
 static void delete_class(const Change *change, const char *name)
@@ -108,7 +110,9 @@ static void delete_class(const Change *change, const char *name)
         WIRE_EACH (member, &object->children) {
             names = names || names_class(&member->attributes, barred);
         }
-        if (names) {
+        bool goes_too = is_kind(object, "class") &&
+                        text_list_contains(&change->ask->qos, config_object_name(object));
+        if (names && !goes_too) {
             ConfigObject *copy = change_object(change, object->kind, config_object_name(object));
             unlist(&copy->attributes, barred);
             WIRE_EACH (member, &copy->children) {
@@ -122,9 +126,12 @@ static void delete_class(const Change *change, const char *name)
 static bool is_plain_normal(const ConfigObject *class)
 {
     static const char *const plain[] = {
-        NORMAL_QOS, "all", "contributed campus", "INFINITY", "0", "false", "", NULL};
+        NORMAL_QOS, "all", "contributed campus", "INFINITY", "0", "false", "requeue", "", NULL};
     WIRE_EACH (attribute, &class->attributes) {
-        if (!g_str_equal(attribute->name, "default") && !g_strv_contains(plain, attribute->value)) {
+        bool is_plain = g_str_equal(attribute->name, "usage-factor")
+                            ? g_ascii_strtod(attribute->value, NULL) == 1
+                            : g_strv_contains(plain, attribute->value);
+        if (!is_plain && !g_str_equal(attribute->name, "default")) {
             return false;
         }
     }

@@ -8,6 +8,9 @@
 
 #include <stdio.h>
 
+#define MINUTES "slot-minutes"
+#define SPENT MINUTES "-used"
+
 /* clang-format off */
 static const Key keys[] = {
     {"Account Acct",      IN_ANY,         KEY_ROW,      "account",         NULL,     "Account", 10},
@@ -43,6 +46,20 @@ static const Key keys[] = {
     {"Priority",          IN_CLASS,       KEY_NUMBER,   "priority",        NULL,     "Priority", 10},
     {"QOS QosLevel",      IN_ASSOCIATION, KEY_QOS_LIST, "classes",         NULL,     "QOS", 20},
     {"DefaultQOS",        IN_ASSOCIATION, KEY_NAME,     "default-class",   NULL,     "Def QOS", 9},
+    {"GrpNodes",          IN_BOTH,        KEY_RESOURCE, "limits",          "hosts",  "GrpNodes", 8},
+    {"MaxNodesPerJob",    IN_BOTH,        KEY_RESOURCE, "job-limits",      "hosts",  "MaxNodes", 8},
+    {"MaxNodesPerUser MaxNodesPU", IN_CLASS, KEY_RESOURCE, "user-limits",  "hosts",  "MaxNodesPU", 10},
+    {"GrpCPUMins",        IN_BOTH,        KEY_RESOURCE, "limits",          SPENT,    "GrpCPUMins", 11},
+    {"GrpTRESMins",       IN_BOTH,        KEY_MINUTES,  "limits",          SPENT,    "GrpTRESMins", 13},
+    {"GrpCPURunMins",     IN_BOTH,        KEY_RESOURCE, "limits",          MINUTES,  "GrpCPURunMins", 13},
+    {"GrpTRESRunMins",    IN_BOTH,        KEY_MINUTES,  "limits",          MINUTES,  "GrpTRESRunMins", 13},
+    {"MaxCPUMinsPerJob",  IN_BOTH,        KEY_RESOURCE, "job-limits",      MINUTES,  "MaxCPUMins", 11},
+    {"MaxTRESMinsPerJob", IN_BOTH,        KEY_MINUTES,  "job-limits",      MINUTES,  "MaxTRESMins", 13},
+    {"GraceTime",         IN_CLASS,       KEY_SECONDS,  "own-grace",       NULL,     "GraceTime", 10},
+    {"Preempt",           IN_CLASS,       KEY_VICTIMS,  "preempt",         NULL,     "Preempt", 10},
+    {"PreemptMode",       IN_CLASS,       KEY_FATE,     "when-preempted",  NULL,     "PreemptMode", 11},
+    {"UsageFactor",       IN_CLASS,       KEY_DECIMAL,  "usage-factor",    NULL,     "UsageFactor", 11},
+    {"RawUsage",          IN_ASSOCIATION, KEY_USAGE,    "usage",           NULL,     "RawUsage", 10},
 
     {"ControlHost",       IN_ANY,         KEY_ROW,      "host",            NULL,     "ControlHost", 15},
     {"ControlPort",       IN_ANY,         KEY_ROW,      "port",            NULL,     "ControlPort", 12},
@@ -51,20 +68,9 @@ static const Key keys[] = {
     {"Priority",          IN_ANY,         KEY_FIXED,    NULL,              NULL,     "Priority", 10},
     {"Coordinators",      IN_ANY,         KEY_FIXED,    NULL,              NULL,     "Coord Accounts", 20},
     {"DefaultWCKey",      IN_ANY,         KEY_FIXED,    NULL,              NULL,     "Def WCKey", 10},
-    {"GraceTime",         IN_CLASS,       KEY_FIXED,    "00:00:00",        NULL,     "GraceTime", 10},
-    {"Preempt",           IN_CLASS,       KEY_FIXED,    NULL,              NULL,     "Preempt", 10},
     {"PreemptExemptTime", IN_CLASS,       KEY_FIXED,    NULL,              NULL,     "PreemptExemptTime", 19},
-    {"PreemptMode",       IN_CLASS,       KEY_FIXED,    "cluster",         NULL,     "PreemptMode", 11},
     {"UsageThreshold",    IN_CLASS,       KEY_FIXED,    NULL,              NULL,     "UsageThres", 10},
-    {"UsageFactor",       IN_CLASS,       KEY_FIXED,    "1.000000",        NULL,     "UsageFactor", 11},
-    {"GrpNodes",          IN_ANY,         KEY_FIXED,    NULL,              NULL,     "GrpNodes", 8},
     {"GrpWall",           IN_ANY,         KEY_FIXED,    NULL,              NULL,     "GrpWall", 11},
-    {"GrpCPUMins",        IN_ANY,         KEY_FIXED,    NULL,              NULL,     "GrpCPUMins", 11},
-    {"GrpTRESMins",       IN_ANY,         KEY_FIXED,    NULL,              NULL,     "GrpTRESMins", 13},
-    {"GrpTRESRunMins",    IN_ANY,         KEY_FIXED,    NULL,              NULL,     "GrpTRESRunMins", 13},
-    {"MaxNodesPerJob",    IN_ANY,         KEY_FIXED,    NULL,              NULL,     "MaxNodes", 8},
-    {"MaxCPUMinsPerJob",  IN_ANY,         KEY_FIXED,    NULL,              NULL,     "MaxCPUMins", 11},
-    {"MaxTRESMinsPerJob", IN_ANY,         KEY_FIXED,    NULL,              NULL,     "MaxTRESMins", 13},
     {"MaxTRESPerNode",    IN_ANY,         KEY_FIXED,    NULL,              NULL,     "MaxTRESPerNode", 14},
     {"MinTRESPerJob",     IN_CLASS,       KEY_FIXED,    NULL,              NULL,     "MinTRES", 13},
 };
@@ -95,63 +101,6 @@ void keys_print_help(void)
     }
 }
 
-/* ---- Lists of limits, like "slots=8 jobs=2" ---- */
-
-static void read_limits(const char *list, AttributeList *limits)
-{
-    g_auto(TextList) items = {0};
-    text_list_add_split(&items, list, " ");
-    WIRE_EACH (item, &items) {
-        g_auto(GStrv) pair = g_strsplit(*item, "=", 2);
-        attributes_set(limits, pair[0], text_or(pair[1], ""));
-    }
-}
-
-static bool store_limit(const char *attribute, const char *complex, const char *value,
-                        AttributeList *attributes, GError **error)
-{
-    int64_t amount = 0;
-    bool is_memory = g_str_equal(complex, "h_data");
-    bool clears = g_str_equal(value, "-1");
-    if (!clears && !(is_memory ? slurm_parse_memory(value, &amount, error)
-                               : value_parse_integer(value, 0, G_MAXINT32, &amount, error))) {
-        return false;
-    }
-    g_auto(AttributeList) limits = {0};
-    read_limits(attributes_get(attributes, attribute), &limits);
-    attributes_set(&limits, complex, clears ? NULL : is_memory ? units_memory(amount).text : value);
-    g_autoptr(GString) list = g_string_new(NULL);
-    WIRE_EACH (limit, &limits) {
-        g_string_append_printf(list, "%s%s=%s", list->len ? " " : "", limit->name, limit->value);
-    }
-    attributes_set(attributes, attribute, text_or(list->str, NULL));
-    return true;
-}
-
-static bool store_tres(const Key *key, const char *value, AttributeList *attributes, GError **error)
-{
-    g_auto(TextList) items = {0};
-    text_list_add_split(&items, value, ",");
-    WIRE_EACH (item, &items) {
-        g_auto(GStrv) pair = g_strsplit(*item, "=", 2);
-        const char *slash = strchr(pair[0], '/');
-        const char *complex = g_ascii_strcasecmp(pair[0], "cpu") == 0   ? "slots"
-                              : g_ascii_strcasecmp(pair[0], "mem") == 0 ? "h_data"
-                              : slash                                   ? slash + 1
-                                                                        : NULL;
-        if (!complex || !pair[1]) {
-            return error_set(error, ROTA_ERROR_INVALID,
-                             "\"%s\" can't be limited; write cpu=N, mem=SIZE, gres/NAME=N or "
-                             "license/NAME=N",
-                             *item);
-        }
-        if (!store_limit(key->attribute, complex, pair[1], attributes, error)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 static bool store_flags(const Key *key, const KeyValue *setting, AttributeList *attributes,
                         GError **error)
 {
@@ -161,15 +110,29 @@ static bool store_flags(const Key *key, const KeyValue *setting, AttributeList *
            error_set(error, ROTA_ERROR_INVALID, "the only flag is DenyOnLimit");
 }
 
+/* The cluster's mode is to requeue. Slurm suspends only along with "gang". */
+static bool store_fate(const Key *key, const char *value, AttributeList *attributes, GError **error)
+{
+    const char *fate = value_is_one_of(value, "cluster|requeue")                     ? "requeue"
+                       : value_is_one_of(value, "suspend|suspend,gang|gang,suspend") ? "suspend"
+                       : value_is_one_of(value, "cancel")                            ? "cancel"
+                                                                                     : NULL;
+    attributes_set(attributes, key->attribute, fate);
+    return fate || complain(error,
+                            " Bad Preempt Mode given: preemptmode=%s\n It is cluster, requeue, "
+                            "suspend or cancel. To spare a QOS, take it out of each Preempt list.",
+                            value);
+}
+
 bool key_store(const Key *key, const KeyValue *setting, AttributeList *attributes, GError **error)
 {
     const char *value = setting->value;
     int64_t number = 0;
-    if (key->kind == KEY_TRES) {
-        return store_tres(key, value, attributes, error);
+    if (key_is_limit(key)) {
+        return limit_store(key, value, attributes, error);
     }
-    if (key->kind == KEY_RESOURCE) {
-        return store_limit(key->attribute, key->complex, value, attributes, error);
+    if (key->kind == KEY_FATE) {
+        return store_fate(key, value, attributes, error);
     }
     if (key->kind == KEY_FLAGS) {
         return store_flags(key, setting, attributes, error);
@@ -178,10 +141,9 @@ bool key_store(const Key *key, const KeyValue *setting, AttributeList *attribute
         attributes_set(attributes, key->attribute, NULL);
         return true;
     }
-    if (key->kind == KEY_TIME
-            ? !slurm_parse_duration(value, &number, error)
-            : (key->kind == KEY_NUMBER || key->kind == KEY_COUNT || key->kind == KEY_SHARES) &&
-                  !value_parse_integer(value, 0, G_MAXUINT32, &number, error)) {
+    if (key->kind == KEY_TIME ? !slurm_parse_duration(value, &number, error)
+                              : (key->kind >= KEY_NUMBER && key->kind <= KEY_SECONDS) &&
+                                    !value_parse_integer(value, 0, G_MAXUINT32, &number, error)) {
         return false;
     }
     attributes_set(attributes, key->attribute,
@@ -191,53 +153,29 @@ bool key_store(const Key *key, const KeyValue *setting, AttributeList *attribute
 
 /* ---- Showing ---- */
 
-char *tres_name(const char *complex, const Config *config)
-{
-    if (g_str_equal(complex, "slots") || g_str_equal(complex, "h_data")) {
-        return g_strdup(*complex == 's' ? "cpu" : "mem");
-    }
-    const ConfigObject *object = config_objects_find(&config->objects, "complex", complex);
-    bool by_job =
-        object && g_strcmp0(attributes_get(&object->attributes, "consumable"), "job") == 0;
-    return g_strconcat(by_job ? "license/" : "gres/", complex, NULL);
-}
-
-static char *format_tres(const AttributeList *limits, const Config *config)
-{
-    g_auto(TextList) items = {0};
-    for (int rank = 0; rank < 3; rank++) {
-        WIRE_EACH (limit, limits) {
-            int own = g_str_equal(limit->name, "slots")    ? 0
-                      : g_str_equal(limit->name, "h_data") ? 1
-                                                           : 2;
-            if (own == rank && !g_str_equal(limit->name, "jobs")) {
-                g_autofree char *name = tres_name(limit->name, config);
-                *WIRE_PUSH(&items) = g_strconcat(name, "=", limit->value, NULL);
-            }
-        }
-    }
-    return items.len > 0 ? text_list_join(&items, ",") : NULL;
-}
-
 char *key_format(const Key *key, const AttributeList *attributes, const Config *config)
 {
     const char *value = attributes_get(attributes, key->attribute);
-    g_auto(AttributeList) limits = {0};
     int64_t seconds = UNLIMITED;
+    if (key_is_limit(key)) {
+        return limit_format(key, value, config);
+    }
     switch (key->kind) {
-    case KEY_RESOURCE:
-        read_limits(value, &limits);
-        return g_strdup(attributes_get(&limits, key->complex));
-    case KEY_TRES:
-        read_limits(value, &limits);
-        return format_tres(&limits, config);
     case KEY_TIME:
-        if (value && units_parse_time(value, &seconds, NULL) && seconds != UNLIMITED) {
+    case KEY_SECONDS:
+        units_parse_time(text_or(value, key->kind == KEY_TIME ? "INFINITY" : "0"), &seconds, NULL);
+        if (seconds != UNLIMITED) {
             GString *text = g_string_new(NULL);
             write_duration(text, &(Notation){.full_durations = true}, seconds);
             return g_string_free(text, FALSE);
         }
         return NULL;
+    case KEY_DECIMAL:
+        return g_strdup_printf("%f", g_ascii_strtod(text_or(value, "1"), NULL));
+    case KEY_VICTIMS:
+        return g_strdelimit(g_strdup(text_or(value, "")), " ", ',');
+    case KEY_FATE:
+        return g_strdup(value && !g_str_equal(value, "requeue") ? value : "cluster");
     case KEY_FLAGS:
         return g_strcmp0(value, "true") == 0 ? g_strdup("DenyOnLimit") : NULL;
     case KEY_SHARES:

@@ -48,7 +48,7 @@ static bool modify_user_itself(const Tally *tally, const char *user, GError **er
     const char *account = change_value(change, "default-project");
     const ConfigObject *project =
         config_objects_find(&change->config->objects, "project", text_or(account, ""));
-    if (account && (!project || !tree_member(project, user))) {
+    if (account && (!project || !config_object_member(project, user))) {
         return complain(error,
                         " Can't modify because these users aren't associated with new default "
                         "account '%s'...\n  U = %s C = " CLUSTER_NAME,
@@ -73,7 +73,7 @@ static bool modify_user(const Tally *tally, const Association *association, GErr
     const char *account = association_account(association);
     AttributeList *attributes =
         association->project
-            ? &tree_member(change_object(change, "project", account), user)->attributes
+            ? &config_object_member(change_object(change, "project", account), user)->attributes
             : &change_object(change, "user", user)->attributes;
     int count = change_store(change, IN_ASSOCIATION, attributes, association, error);
     if (count > 0) {
@@ -143,6 +143,39 @@ static bool modify_classes(const Change *change, GError **error)
     return true;
 }
 
+static bool is_asked(const Ask *ask, const ShareView *node)
+{
+    return text_is_set(node->user) == (ask->entity == ENTITY_USER) &&
+           names_choose(&ask->accounts, text_or(node->project, ROOT_ACCOUNT)) &&
+           names_choose(&ask->users, node->user);
+}
+
+/* Usage is no part of the configuration, so this is a change of its own. */
+static bool clear_usage(const Ask *ask, const char *value, GError **error)
+{
+    if (!g_str_equal(value, "0") || ask->settings.len > 1) {
+        return error_set(error, ROTA_ERROR_INVALID,
+                         "Raw usage can only be set to 0 (zero), and with no other setting");
+    }
+    if (ask->read_only) {
+        return complain(error, "Can't run this command in readonly mode.");
+    }
+    g_auto(ShareViewList) nodes = {0};
+    if (!client_call(ask->client, PROC_GET_SHARES, NULL, &nodes, error)) {
+        return false;
+    }
+    bool found = false;
+    WIRE_EACH (node, &nodes) {
+        found = found || is_asked(ask, node);
+        if (is_asked(ask, node) &&
+            !client_call(ask->client, PROC_CLEAR_USAGE, &(ShareNode){node->project, node->user},
+                         NULL, error)) {
+            return change_refused(error);
+        }
+    }
+    return found || complain(error, " Nothing modified");
+}
+
 bool verb_modify(const Ask *ask, GError **error)
 {
     if (ask->settings.len == 0) {
@@ -150,6 +183,11 @@ bool verb_modify(const Ask *ask, GError **error)
     }
     if (ask->accounts.len + ask->users.len + ask->qos.len + ask->clusters.len == 0) {
         return complain(error, " No conditions given; for all of them write cluster=" CLUSTER_NAME);
+    }
+    WIRE_EACH (setting, &ask->settings) {
+        if (setting->key->kind == KEY_USAGE) {
+            return clear_usage(ask, setting->value, error);
+        }
     }
     return change_run(ask, ask->entity == ENTITY_QOS ? modify_classes : modify_associations,
                       " Nothing modified", error);

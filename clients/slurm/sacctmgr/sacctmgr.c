@@ -71,11 +71,6 @@ static const Command command = {
     "sacctmgr",     DIALECT_SLURM, switches, G_N_ELEMENTS(switches), "VERB ENTITY [WORD...]",
     print_more_help};
 
-static bool abbreviates(const char *word, const char *name, size_t least)
-{
-    return strlen(word) >= least && g_ascii_strncasecmp(word, name, strlen(word)) == 0;
-}
-
 const TextList *ask_names(const Ask *ask)
 {
     return ask->entity == ENTITY_ACCOUNT   ? &ask->accounts
@@ -99,7 +94,7 @@ static TextList *find_condition(Ask *ask, const char *key)
                       {"qos", 3, ask->entity == ENTITY_QOS ? &ask->qos : NULL},
                       {"format", 2, &ask->format}};
     for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++) {
-        if (abbreviates(key, conditions[i].name, conditions[i].least)) {
+        if (word_abbreviates(key, conditions[i].name, conditions[i].least)) {
             return conditions[i].list;
         }
     }
@@ -122,7 +117,8 @@ static bool add_setting(Ask *ask, const char *name, char operation, const char *
                          name);
     }
     *WIRE_PUSH(&ask->settings) = (KeyValue){key, operation, value};
-    return operation == '=' || key->kind == KEY_QOS_LIST || key->kind == KEY_FLAGS ||
+    return operation == '=' || key->kind == KEY_QOS_LIST || key->kind == KEY_VICTIMS ||
+           key->kind == KEY_FLAGS ||
            error_set(error, ROTA_ERROR_INVALID, "%s is no list; set it with =", name);
 }
 
@@ -134,9 +130,10 @@ static bool read_word(Ask *ask, Verb *verb, const char *word, bool *setting, GEr
         bool sets = g_ascii_strcasecmp(word, "set") == 0;
         if (sets || g_ascii_strcasecmp(word, "where") == 0) {
             *setting = sets;
-        } else if (verb == verb_show && abbreviates(word, "withassociations", strlen("witha"))) {
+        } else if (verb == verb_show &&
+                   word_abbreviates(word, "withassociations", strlen("witha"))) {
             ask->with_associations = true;
-        } else if (verb == verb_show && abbreviates(word, "tree", strlen("tree"))) {
+        } else if (verb == verb_show && word_abbreviates(word, "tree", strlen("tree"))) {
             ask->as_tree = true;
         } else {
             text_list_add_split((TextList *)ask_names(ask), word, ",");
@@ -160,7 +157,7 @@ static bool read_word(Ask *ask, Verb *verb, const char *word, bool *setting, GEr
 static bool read_entity(Ask *ask, size_t verb, const char *word, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(entities); i++) {
-        if (abbreviates(word, entities[i].name, entities[i].least) &&
+        if (word_abbreviates(word, entities[i].name, entities[i].least) &&
             (verbs[verb].entities & entities[i].entity)) {
             ask->entity = entities[i].entity;
             return true;
@@ -181,7 +178,7 @@ static bool run(Ask *ask, const TextList *words, GError **error)
     }
     size_t verb = 0;
     while (verb < G_N_ELEMENTS(verbs) &&
-           !abbreviates(words->val[0], verbs[verb].name, verbs[verb].least)) {
+           !word_abbreviates(words->val[0], verbs[verb].name, verbs[verb].least)) {
         verb++;
     }
     if (verb == G_N_ELEMENTS(verbs)) {

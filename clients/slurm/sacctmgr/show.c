@@ -219,7 +219,7 @@ static bool add_heading(Sheet *sheet, const char *word, GError **error)
     g_auto(GStrv) parts = g_strsplit(word, "%", 2);
     const Key *key = key_find(
         parts[0], ask->entity == ENTITY_QOS ? IN_CLASS : IN_PROJECT | IN_ASSOCIATION | IN_USER);
-    if (!key) {
+    if (!key || key->kind == KEY_USAGE) {
         return complain(error, "Unknown field '%s'", parts[0]);
     }
     gint64 width =
@@ -303,9 +303,11 @@ static void print_classes(Sheet *sheet)
 
 static void print_tres(Sheet *sheet)
 {
-    static const char *const built_in[] = {"slots", "jobs", "exclusive", NULL};
+    static const char *const built_in[] = {
+        "slots", "jobs", "exclusive", "hosts", "slot-minutes", "slot-minutes-used", NULL};
     print_row(sheet, &(Row){.type = "cpu"});
     print_row(sheet, &(Row){.type = "mem"});
+    print_row(sheet, &(Row){.type = "node"});
     WIRE_EACH (complex, &sheet->config.objects) {
         const AttributeList *attributes = &complex->attributes;
         if (is_kind(complex, "complex") &&

@@ -48,22 +48,11 @@ bool association_is_asked(const Association *association, const Ask *ask)
            names_choose(&ask->users, association->user);
 }
 
-ConfigChild *tree_member(const ConfigObject *project, const char *user)
-{
-    WIRE_EACH (member, &project->children) {
-        if (!config_child_is_note(member) &&
-            g_strcmp0(attributes_get(&member->attributes, "name"), user) == 0) {
-            return member;
-        }
-    }
-    return NULL;
-}
-
 GPtrArray *tree_lineage(const Config *config, const Association *association)
 {
     GPtrArray *lineage = g_ptr_array_new();
     const ConfigObject *project = association->project;
-    ConfigChild *member = project ? tree_member(project, association->user) : NULL;
+    ConfigChild *member = project ? config_object_member(project, association->user) : NULL;
     if (member) {
         g_ptr_array_add(lineage, &member->attributes);
     }

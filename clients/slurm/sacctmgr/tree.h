@@ -21,9 +21,6 @@ const char *association_account(const Association *association);
 /* Applies the conditions on accounts and users. */
 bool association_is_asked(const Association *association, const Ask *ask);
 
-/* Returns NULL if the user is no member. */
-ConfigChild *tree_member(const ConfigObject *project, const char *user);
-
 /* The attributes that bear on an association, its own first. Free the array. */
 GPtrArray *tree_lineage(const Config *config, const Association *association);
 

@@ -26,6 +26,15 @@ static char *to_bool(const char *value, GError **error)
     return value_parse_yes_no(value, &yes, error) ? g_strdup(yes ? "true" : "false") : NULL;
 }
 
+/* Slurm's default of 1 is a queue with no priority. */
+static char *to_priority(const char *value, GError **error)
+{
+    int64_t priority = 0;
+    return value_parse_integer(value, 1, G_MAXUINT16, &priority, error)
+               ? g_strdup_printf("%d", priority > 1 ? (int)priority : 0)
+               : NULL;
+}
+
 static char *to_closed(const char *state, GError **error)
 {
     if (!value_is_one_of(state, "up|down|drain|inactive")) {
@@ -66,6 +75,7 @@ static const KeyRow keys[] = {
     {"DenyAccounts", 5, "excluded-projects", to_words},
     {"MaxTime", 4, "max-runtime", to_time},
     {"Nodes", 1, "hosts", to_hosts},
+    {"PriorityJobFactor", 9, "priority", to_priority},
     {"State", 2, "closed", to_closed},
     {0},
 };

@@ -96,16 +96,10 @@ static const Command command = {
     "scontrol",          DIALECT_SLURM, switches, G_N_ELEMENTS(switches),
     "KEYWORD [WORD...]", print_keywords};
 
-static bool abbreviates(const char *word, const char *name, size_t least)
-{
-    size_t length = strcspn(word, "=");
-    return length >= least && g_ascii_strncasecmp(word, name, length) == 0;
-}
-
 const char *word_value(const char *word, const char *key, size_t least)
 {
     const char *equals = strchr(word, '=');
-    return equals && abbreviates(word, key, least) ? equals + 1 : NULL;
+    return equals && word_abbreviates(word, key, least) ? equals + 1 : NULL;
 }
 
 const char *call_value(const Call *call, const char *key, size_t least)
@@ -210,13 +204,13 @@ static bool run(Call *call, const TextList *words, GError **error)
     const char *group = NULL;
     for (const KeywordRow *row = keywords; row < keywords + G_N_ELEMENTS(keywords); row++) {
         const char *space = strchr(row->name, ' ');
-        if (space && !abbreviates(words->val[0], row->name, 3)) {
+        if (space && !word_abbreviates(words->val[0], row->name, 3)) {
             continue;
         }
         group = space ? words->val[0] : group;
         guint last = space != NULL;
         if (last >= words->len ||
-            !abbreviates(words->val[last], space ? space + 1 : row->name, row->least)) {
+            !word_abbreviates(words->val[last], space ? space + 1 : row->name, row->least)) {
             continue;
         }
         /* "show job=7" is "show job 7". */

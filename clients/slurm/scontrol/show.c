@@ -1,5 +1,6 @@
 /* show.c - scontrol show and ping. */
 #include "clients/dialect/script.h"
+#include "clients/report/ranking.h"
 #include "clients/slurm/scontrol/keywords.h"
 #include "clients/slurm/scontrol/records.h"
 #include "clients/slurm/status/job_search.h"
@@ -201,12 +202,25 @@ bool ping(const Call *call, GError **error)
     return up;
 }
 
+static Brief points_of(const Ranking *weights, unsigned factors)
+{
+    return brief("%" G_GINT64_FORMAT, to_points(ranking_weight(weights, factors)));
+}
+
 bool show_config(const Call *call, GError **error)
 {
     g_auto(ClusterView) cluster = {0};
-    if (!client_call(call->client, PROC_GET_CLUSTER, NULL, &cluster, error)) {
+    g_auto(Config) config = {0};
+    if (!client_call(call->client, PROC_GET_CLUSTER, NULL, &cluster, error) ||
+        !client_call(call->client, PROC_GET_CONFIG, &(ConfigQuery){true}, &config, error)) {
         return false;
     }
+    Ranking weights = ranking_of_config(&config);
+    bool preempts = config_has_preemption(&config);
+    int64_t half_life_s = 0;
+    g_autoptr(GString) half_life = g_string_new(NULL);
+    units_parse_time(scheduler_setting(&config, "half-life"), &half_life_s, NULL);
+    write_duration(half_life, &(Notation){.full_durations = true}, MAX(0, half_life_s));
     g_autofree char *host = qmaster_host();
     const char *const lines[][2] = {
         {"AccountingStorageType", "accounting_storage/slurmdbd"},
@@ -216,6 +230,23 @@ bool show_config(const Call *call, GError **error)
         {"MaxArraySize", brief("%d", JOB_MAX_TASKS + 1).text},
         {"MaxTasksPerNode", brief("%d", STEP_MAX_TASKS_PER_HOST).text},
         {"MinJobAge", brief("%d sec", RECENTLY_MS / 1000).text},
+        {"PreemptMode", preempts ? "REQUEUE" : "OFF"},
+        {"PreemptType", preempts ? "preempt/qos" : "preempt/none"},
+        {"PreemptExemptTime", "00:00:00"},
+        {"PriorityDecayHalfLife", half_life->str},
+        {"PriorityFavorSmall", "Yes"},
+        {"PriorityUsageResetPeriod", "NONE"},
+        {"PriorityType", "priority/multifactor"},
+        {"PriorityWeightAge", points_of(&weights, FACTOR_BIT(AGE)).text},
+        {"PriorityWeightAssoc",
+         points_of(&weights, FACTOR_BIT(FUNCTIONAL) | FACTOR_BIT(OVERRIDE)).text},
+        {"PriorityWeightFairShare", points_of(&weights, FACTOR_BIT(FAIR_SHARE)).text},
+        {"PriorityWeightJobSize", points_of(&weights, FACTOR_BIT(SIZE)).text},
+        {"PriorityWeightPartition", points_of(&weights, FACTOR_BIT(QUEUE)).text},
+        {"PriorityWeightQOS", points_of(&weights, FACTOR_BIT(CLASS)).text},
+        {"PriorityWeightTRES",
+         brief("urgency=%s", points_of(&weights, FACTOR_BIT(URGENCY)).text).text},
+        {"SchedulerType", "sched/backfill"},
         {"SelectType", "select/cons_tres"},
         {"SelectTypeParameters", "CR_CPU_MEMORY"},
         {"SlurmctldHost[0]", host},

@@ -5,6 +5,7 @@
 #include "clients/slurm/status/job_state.h"
 #include "common/hostlist.h"
 #include "common/text.h"
+#include "common/units.h"
 
 #include <grp.h>
 #include <pwd.h>
@@ -62,30 +63,49 @@ bool job_search_take_operands(JobSearch *search, const TextList *operands, GErro
     return true;
 }
 
-bool take_users(void *field, const char *value, G_GNUC_UNUSED GError **error)
+static const char *user_name(uint32_t uid)
 {
-    TextList *users = field;
-    text_list_add_split(users, value, ",");
-    WIRE_EACH (user, users) {
-        guint64 uid = 0;
-        bool is_uid = g_ascii_string_to_unsigned(*user, 10, 0, UINT32_MAX, &uid, NULL);
-        const struct passwd *entry = is_uid ? getpwuid(uid) : NULL;
-        text_set(user, entry ? entry->pw_name : *user);
+    const struct passwd *entry = getpwuid(uid);
+    return entry ? entry->pw_name : NULL;
+}
+
+static const char *group_name(uint32_t gid)
+{
+    const struct group *entry = getgrgid(gid);
+    return entry ? entry->gr_name : NULL;
+}
+
+static bool take_names(TextList *names, const char *value, const char *(*name_of)(uint32_t id))
+{
+    text_list_add_split(names, value, ",");
+    WIRE_EACH (name, names) {
+        guint64 id = 0;
+        if (g_ascii_string_to_unsigned(*name, 10, 0, UINT32_MAX, &id, NULL)) {
+            text_set(name, text_or(name_of(id), *name));
+        }
     }
     return true;
 }
 
+bool take_users(void *field, const char *value, G_GNUC_UNUSED GError **error)
+{
+    return take_names(field, value, user_name);
+}
+
 bool take_groups(void *field, const char *value, G_GNUC_UNUSED GError **error)
 {
-    TextList *groups = field;
-    text_list_add_split(groups, value, ",");
-    WIRE_EACH (group, groups) {
-        guint64 gid = 0;
-        bool is_gid = g_ascii_string_to_unsigned(*group, 10, 0, UINT32_MAX, &gid, NULL);
-        const struct group *entry = is_gid ? getgrgid(gid) : NULL;
-        text_set(group, entry ? entry->gr_name : *group);
-    }
-    return true;
+    return take_names(field, value, group_name);
+}
+
+bool take_past_moment(void *field, const char *value, GError **error)
+{
+    value = g_ascii_strcasecmp(value, "midnight") == 0 ? "00:00"
+            : g_ascii_strcasecmp(value, "noon") == 0   ? "12:00"
+                                                       : value;
+    bool is_clock = g_regex_match_simple("^\\d+:\\d+(:\\d+)?$", value, G_REGEX_RAW, 0);
+    g_autofree char *dated =
+        g_strconcat(is_clock ? brief_time("%Y-%m-%dT", units_now_ms()).text : "", value, NULL);
+    return slurm_parse_moment(dated, field, error);
 }
 
 bool take_hosts(void *field, const char *value, GError **error)

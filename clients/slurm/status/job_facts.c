@@ -1,5 +1,6 @@
 #include "clients/slurm/status/job_facts.h"
 
+#include "clients/report/ranking.h"
 #include "clients/slurm/status/job_state.h"
 #include "common/job_spec.h"
 #include "common/ranges.h"
@@ -236,7 +237,8 @@ static int64_t write_standing(const JobContext *context, const JobRow *row, JobF
                               GString *text)
 {
     const JobView *view = row->view;
-    int priority = view->holds ? 0 : row->spec->priority + JOB_MAX_PRIORITY;
+    /* To Slurm's tools 0 means held. */
+    int64_t priority = view->holds ? 0 : CLAMP(to_points(view->score), 1, UINT32_MAX - 1);
     bool derived = fact == JOB_DERIVED_EXIT_CODE || fact == JOB_DERIVED_WAIT_STATUS;
     Outcome outcome = derived ? derived_outcome(context, row) : shown_outcome(row);
     switch (fact) {

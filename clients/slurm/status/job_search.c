@@ -87,9 +87,8 @@ static bool uses_hosts(const JobView *view, const TextList *hosts)
     return false;
 }
 
-static bool is_wanted(const JobRow *row, const void *data)
+bool job_search_wants(const JobSearch *search, const JobRow *row)
 {
-    const JobSearch *search = data;
     if (row->view->ending && row->view->ending->waits_again && !search->superseded) {
         return false;
     }
@@ -100,6 +99,11 @@ static bool is_wanted(const JobRow *row, const void *data)
     }
     return (search->hosts.len == 0 || uses_hosts(row->view, &search->hosts)) &&
            (search->jobs.len == 0 || narrow_tasks(search, row));
+}
+
+static bool is_wanted(const JobRow *row, const void *search)
+{
+    return job_search_wants(search, row);
 }
 
 /* Names a run of an array, or a whole job that is no array. */
@@ -145,7 +149,8 @@ static bool fetch_rows(JobSearch *search, Client *client, GError **error)
                       .users = search->users,
                       .since_ms = search->since_ms,
                       .steps = search->steps,
-                      .forecast = search->forecast};
+                      .forecast = search->forecast,
+                      .ranking = search->ranking};
     if (!listing_fetch(&search->rows, client, PROC_LIST, &query, error)) {
         return false;
     }

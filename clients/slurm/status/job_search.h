@@ -32,6 +32,7 @@ typedef struct {
     int64_t since_ms; /* this far back, */
     bool superseded;  /* and keep the runs after which a task ran again */
     bool forecast;    /* ask when waiting jobs could start */
+    bool ranking;     /* ask for the parts of their scores */
     bool steps;       /* fill context.steps */
 
     JobContext context;
@@ -48,6 +49,9 @@ SwitchTake take_groups; /* TextList, from names or gids */
 SwitchTake take_hosts;  /* TextList, from a host list */
 SwitchTake take_states; /* JobSearch: names or codes, or "all" */
 
+/* int64_t: a moment. A bare time of day is today's, even if it has passed. */
+SwitchTake take_past_moment;
+
 /* As take_jobs(), for each word. */
 bool job_search_take_operands(JobSearch *search, const TextList *operands, GError **error);
 
@@ -56,6 +60,9 @@ Brief target_name(const Target *target);
 
 /* Replaces the result. A row keeps only the tasks that were asked for. */
 bool job_search_run(JobSearch *search, Client *client, GError **error);
+
+/* Whether a row is one of those asked for, but for its user. It cuts the row's tasks to those. */
+bool job_search_wants(const JobSearch *search, const JobRow *row);
 
 /* Appends the rows of a found job's steps: all, or those that were named. Returns false if only
  * steps were named, and not the job itself. */

@@ -15,6 +15,7 @@ enum {
     TIMEOUT,
     NODE_FAIL,
     REQUEUED,
+    PREEMPTED,
     DEADLINE
 };
 
@@ -29,11 +30,11 @@ static const JobState states[] = {
     [TIMEOUT] = {"TIMEOUT", "TO"},
     [NODE_FAIL] = {"NODE_FAIL", "NF"},
     [REQUEUED] = {"REQUEUED", "RQ"},
+    [PREEMPTED] = {"PREEMPTED", "PR"},
     [DEADLINE] = {"DEADLINE", "DL"},
     {"BOOT_FAIL", "BF"},
     {"CONFIGURING", "CF"},
     {"OUT_OF_MEMORY", "OOM"},
-    {"PREEMPTED", "PR"},
     {"REQUEUE_FED", "RF"},
     {"REQUEUE_HOLD", "RH"},
     {"RESIZING", "RS"},
@@ -78,6 +79,8 @@ static int end_state(const Outcome *outcome)
         return NODE_FAIL;
     case END_REQUEUED:
         return REQUEUED;
+    case END_PREEMPTED:
+        return PREEMPTED;
     case END_TOO_LATE:
         return DEADLINE;
     default:
@@ -90,10 +93,12 @@ const JobState *job_state(const JobRow *row)
     const JobView *view = row->view;
     if (view->ending) {
         int state = end_state(&view->ending->outcome);
-        if (row_step(row) && (view->ending->outcome.signal || state == REQUEUED)) {
+        if (row_step(row) &&
+            (view->ending->outcome.signal || state == REQUEUED || state == PREEMPTED)) {
             return &states[CANCELLED];
         }
-        return &states[view->ending->waits_again && state != NODE_FAIL ? REQUEUED : state];
+        bool says_why = state == NODE_FAIL || state == PREEMPTED;
+        return &states[view->ending->waits_again && !says_why ? REQUEUED : state];
     }
     return &states[view->state == TASK_WAITING     ? PENDING
                    : view->state == TASK_SUSPENDED ? SUSPENDED

@@ -34,6 +34,24 @@ static int64_t write_access(GString *text, const Config *config, const QueueView
     return write_list(text, &members);
 }
 
+/* Slurm's default is 1. */
+static int64_t write_priority(GString *text, const Config *config, const QueueView *queue)
+{
+    const ConfigObject *object = config_objects_find(&config->objects, "queue", queue->name);
+    const char *value = object ? attributes_get(&object->attributes, "priority") : NULL;
+    return write_number(text, MAX(1, g_ascii_strtoll(text_or(value, "0"), NULL, 10)));
+}
+
+bool config_has_preemption(const Config *config)
+{
+    WIRE_EACH (object, &config->objects) {
+        if (text_is_set(attributes_get(&object->attributes, "preempt"))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static int64_t write_partition(GString *text, const NodeContext *context, const QueueView *queue,
                                NodeFact fact)
 {
@@ -46,6 +64,12 @@ static int64_t write_partition(GString *text, const NodeContext *context, const 
         const char *word = words[partition_is_down(queue)][queue->is_closed != 0];
         g_autofree char *capitals = g_ascii_strup(word, -1);
         return write_text(text, fact == PARTITION_STATE ? capitals : word);
+    }
+    if (fact == PARTITION_PRIORITY) {
+        return write_priority(text, &context->config, queue);
+    }
+    if (fact == PARTITION_PREEMPTION) {
+        return write_text(text, config_has_preemption(&context->config) ? "REQUEUE" : "OFF");
     }
     if (fact >= PARTITION_GROUPS) {
         return write_access(text, &context->config, queue, fact);

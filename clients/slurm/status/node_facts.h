@@ -18,7 +18,9 @@ typedef enum {
     PARTITION_STATE, /* the same in capitals */
     PARTITION_MAX_TIME,
     PARTITION_DEFAULT_TIME,
-    PARTITION_GROUPS, /* these three need NodeContext.config */
+    PARTITION_PRIORITY, /* these five need NodeContext.config */
+    PARTITION_PREEMPTION,
+    PARTITION_GROUPS,
     PARTITION_ACCOUNTS,
     PARTITION_DENIED_ACCOUNTS,
 
@@ -68,6 +70,9 @@ typedef enum {
     NODE_TRES,
     NODE_USED_TRES,
 } NodeFact;
+
+/* Whether some class preempts another. */
+bool config_has_preemption(const Config *config);
 
 /* The context is a NodeContext, and the item a NodeGroup. */
 FactWriter node_write_fact;

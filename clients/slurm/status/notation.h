@@ -4,6 +4,8 @@
 
 #include "common/wire.h"
 
+#define ROOT_ACCOUNT "root"
+
 /* Starts zeroed. */
 typedef struct {
     bool full_durations;     /* 00:01:30 and not 1:30 */

@@ -3,35 +3,6 @@
 import pytest
 
 
-class Books:
-    """Changes the accounts until the test ends."""
-
-    def __init__(self, slurm):
-        self.slurm, self.admin, self.sh = slurm, slurm.admin, slurm.sh
-
-    def add(self, entity, name, settings=""):
-        self.slurm.change(f"sacctmgr -i add {entity} {name} {settings}", f"sacctmgr -i delete {entity} {name}; true")
-
-    def join(self, users, account, settings=""):
-        undo = f"sacctmgr -i delete user {users} account={account}; true"
-        self.slurm.change(f"sacctmgr -i add user {users} account={account} {settings}", undo)
-
-    def do(self, words):
-        return self.admin.run(f"sacctmgr -i {words}")
-
-    def rows(self, words):
-        return self.sh.out(f"sacctmgr -nP show {words}").splitlines()
-
-    def await_admitted(self, options, shell=None):
-        probe = f"sbatch --test-only -t 1 {options} --wrap true"
-        self.sh.until(lambda: (shell or self.sh).run(probe).returncode == 0, f"a job with {options} to be admitted")
-
-
-@pytest.fixture
-def books(slurm):
-    return Books(slurm)
-
-
 @pytest.fixture
 def tree(books):
     books.add("account", "sci", "Description=science Organization=uni Fairshare=10 GrpTRES=cpu=8,mem=4G MaxJobs=5")
@@ -291,8 +262,8 @@ def test_a_qos_takes_only_so_many_jobs_of_a_user(slurm, sh):
     assert slurm.field(slurm.submit("-H"), "%q") == ["normal"]
 
 
-@pytest.mark.differs("sacctmgr refuses limits on nodes, total run time and CPU minutes, which Rota does not enforce.")
-@pytest.mark.parametrize("setting", ["GrpWall=5", "GrpTRESMins=cpu=100", "GrpTRES=node=2"])
+@pytest.mark.differs("sacctmgr refuses GrpWall, limits for each node, and limits on the minutes of any TRES but cpu.")
+@pytest.mark.parametrize("setting", ["GrpWall=5", "GrpTRESMins=mem=100", "MaxTRESPerNode=cpu=2"])
 def test_a_limit_that_would_not_hold_is_refused(books, setting):
     done = books.do(f"add account bio {setting}")
     assert (done.returncode, books.rows("account bio")) == (1, []) and "error" in done.stderr

@@ -121,7 +121,9 @@ static void tell_stopped(Course *course, const Outcome *outcome)
     const char *host = plan->hosts.val[course->host];
     console_say(stderr, "slurmstepd-%s: error: *** STEP %u.%u ON %s CANCELLED AT %s%s ***", host,
                 plan->job, plan->step, host, moment,
-                outcome->cause == END_TIMEOUT ? " DUE TO TIME LIMIT" : "");
+                outcome->cause == END_TIMEOUT     ? " DUE TO TIME LIMIT"
+                : outcome->cause == END_PREEMPTED ? " DUE TO PREEMPTION"
+                                                  : "");
     course->is_told_stopped = true;
 }
 
@@ -129,7 +131,8 @@ static void tell_stopped(Course *course, const Outcome *outcome)
 void course_end_host(Course *course, const Outcome *outcome)
 {
     const Plan *plan = &course->step->wishes.plan;
-    bool is_stopped = outcome->cause == END_CANCELLED || outcome->cause == END_TIMEOUT;
+    bool is_stopped = outcome->cause == END_CANCELLED || outcome->cause == END_TIMEOUT ||
+                      outcome->cause == END_PREEMPTED;
     int status = outcome->signal ? outcome->signal : W_EXITCODE(MAX(outcome->exit_status, 1), 0);
     bool is_sudden = false;
     for (uint32_t task = 0; task < plan->task_hosts.len; task++) {

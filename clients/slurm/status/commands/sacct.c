@@ -72,18 +72,6 @@ static bool take_long(void *field, G_GNUC_UNUSED const char *value, GError **err
     return take_fields(field, LONG_FIELDS, error);
 }
 
-/* In the accounts, a bare time of day is today's even if it has passed. */
-static bool take_moment(void *field, const char *value, GError **error)
-{
-    value = g_ascii_strcasecmp(value, "midnight") == 0 ? "00:00"
-            : g_ascii_strcasecmp(value, "noon") == 0   ? "12:00"
-                                                       : value;
-    bool is_clock = g_regex_match_simple("^\\d+:\\d+(:\\d+)?$", value, G_REGEX_RAW, 0);
-    g_autofree char *dated =
-        g_strconcat(is_clock ? brief_time("%Y-%m-%dT", units_now_ms()).text : "", value, NULL);
-    return slurm_parse_moment(dated, field, error);
-}
-
 static bool take_unit(void *field, const char *value, GError **error)
 {
     if (strlen(value) != 1 || !strchr("KMGTP", g_ascii_toupper(*value))) {
@@ -110,7 +98,7 @@ static const Switch switches[] = {
      "only jobs that ask for one of these features"},
     {"delimiter", 0, "TEXT", take_text, AT(sheet.delimiter), "with -p or -P, this and not |"},
     {"duplicates", 'D', NULL, take_flag, AT(search.superseded), "also runs that were requeued"},
-    {"endtime", 'E', "TIME", take_moment, AT(until_ms), "only jobs submitted by this time"},
+    {"endtime", 'E', "TIME", take_past_moment, AT(until_ms), "only jobs submitted by this time"},
     {"env-vars", 0, NULL, NULL, 0, "use qstat -j before the job ends"},
     {"federation", 0, NULL, NULL, 0, "Rota has no federations; ROTA_QMASTER names another cluster"},
     {"fields", 0, "FIELD[%WIDTH],...", take_fields, AT(sheet.fields), "as --format"},
@@ -137,7 +125,8 @@ static const Switch switches[] = {
     {"partition", 'r', "NAME,...", take_list, WANTED(BY_PARTITION), "only these partitions"},
     {"qos", 'q', "CLASS,...", take_list, WANTED(BY_QOS), "only these classes"},
     {"reason", 'R', "REASON,...", take_list, WANTED(BY_REASON), "only jobs with these reasons"},
-    {"starttime", 'S', "TIME", take_moment, AT(search.since_ms), "leave out what ended before"},
+    {"starttime", 'S', "TIME", take_past_moment, AT(search.since_ms),
+     "leave out what ended before"},
     {"state", 's', "STATE,...", take_states, AT(search),
      "only jobs that were in these states in the period"},
     {"timelimit-max", 'K', "TIME", take_duration, AT(limit_s.most),
@@ -228,7 +217,7 @@ static bool apply_defaults(Sacct *sacct, GError **error)
                          brief_time(TIME_ISO, sacct->until_ms).text);
     }
     if (!search->since_ms && search->jobs.len == 0 &&
-        !take_moment(&search->since_ms, sacct->states.len ? "now" : "00:00", error)) {
+        !take_past_moment(&search->since_ms, sacct->states.len ? "now" : "00:00", error)) {
         return false;
     }
     if (sacct->truncate) {

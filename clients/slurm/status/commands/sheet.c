@@ -38,7 +38,7 @@ static bool add_column(Layout *layout, char *text, GError **error)
     return all || error_set(error, ROTA_ERROR_INVALID, "Invalid field requested: \"%s\"", name);
 }
 
-bool sheet_lay_out(Sheet *sheet, const FieldTable *table, const JobContext *context, GError **error)
+bool sheet_lay_out(Sheet *sheet, const FieldTable *table, const void *context, GError **error)
 {
     sheet->layout = (Layout){.table = table, .context = context};
     sheet->delimited |= sheet->ends_delimited;
@@ -50,18 +50,22 @@ bool sheet_lay_out(Sheet *sheet, const FieldTable *table, const JobContext *cont
     return true;
 }
 
-/* Prints the titles if there is no row. */
 void sheet_print_row(Sheet *sheet, const JobRow *row)
 {
+    sheet_print_item(sheet, row, row_step(row) ? FIELD_OF_JOB : FIELD_OF_STEP);
+}
+
+/* Prints the titles if there is no item. */
+void sheet_print_item(Sheet *sheet, const void *item, FieldFlags blank)
+{
     Layout *layout = &sheet->layout;
-    FieldFlags blank = row && row_step(row) ? FIELD_OF_JOB : FIELD_OF_STEP;
     WIRE_EACH (column, layout) {
         const Field *field = column->field;
-        const char *text = !row                   ? field->name
+        const char *text = !item                  ? text_or(field->title, field->name)
                            : field->flags & blank ? ""
-                                                  : layout_text(layout, field, row);
+                                                  : layout_text(layout, field, item);
         if (!sheet->delimited) {
-            print_column(text, column->width, column->style | (row ? CELL_CUT_PLUS : CELL_CUT));
+            print_column(text, column->width, column->style | (item ? CELL_CUT_PLUS : CELL_CUT));
             continue;
         }
         print_text(text);
@@ -77,7 +81,7 @@ void sheet_print_header(Sheet *sheet)
     if (sheet->no_header) {
         return;
     }
-    sheet_print_row(sheet, NULL);
+    sheet_print_item(sheet, NULL, 0);
     if (!sheet->delimited) {
         WIRE_EACH (column, &sheet->layout) {
             print_repeated('-', column->width);

@@ -1,4 +1,4 @@
-/* sheet.h - the columns of sacct and sstat: ruled, or with a delimiter between them. */
+/* sheet.h - the columns of sacct and its kin: ruled, or with a delimiter between them. */
 #pragma once
 
 #include "clients/report/command.h"
@@ -20,11 +20,13 @@ void sheet_clear(Sheet *sheet);
 SwitchTake take_fields; /* TextList */
 
 /* Turns the fields into columns. The start of a name will do, and ALL is all. */
-bool sheet_lay_out(Sheet *sheet, const FieldTable *table, const JobContext *context,
-                   GError **error);
+bool sheet_lay_out(Sheet *sheet, const FieldTable *table, const void *context, GError **error);
 
 void sheet_print_header(Sheet *sheet);
 void sheet_print_row(Sheet *sheet, const JobRow *row);
+
+/* Of any table. Fields with one of the flags `blank` are left empty. */
+void sheet_print_item(Sheet *sheet, const void *item, FieldFlags blank);
 
 /* For --helpformat. */
 void sheet_print_names(const FieldTable *table);
