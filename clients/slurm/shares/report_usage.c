@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define EACH_ENTRY(entry, report)                                                                  \
+#define EACH_SUM(entry, report)                                                                    \
     for (Entry **entry = (Entry **)(report)->ledger.entries->pdata,                                \
                **entry##_end = entry ? entry + (report)->ledger.entries->len : NULL;               \
          entry != entry##_end; entry++)
@@ -28,7 +28,7 @@ static bool is_chosen(const Sreport *report, const char *account)
 bool tabulate_cluster(Sreport *report, G_GNUC_UNUSED GError **error)
 {
     Amounts used = {0};
-    EACH_ENTRY (entry, report) {
+    EACH_SUM (entry, report) {
         ledger_add(&report->ledger, *entry, &used);
     }
     add_lines(report, (Line){0}, &used);
@@ -95,7 +95,7 @@ bool tabulate_accounts(Sreport *report, G_GNUC_UNUSED GError **error)
     const Ledger *ledger = &report->ledger;
     g_autoptr(GHashTable) accounts =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_account);
-    EACH_ENTRY (entry, report) {
+    EACH_SUM (entry, report) {
         g_ptr_array_add(account_of(ledger, accounts, (*entry)->account)->entries, *entry);
         for (const char *name = (*entry)->account; name; name = ledger_parent(ledger, name)) {
             ledger_add(ledger, *entry, &account_of(ledger, accounts, name)->used);
@@ -140,7 +140,7 @@ static void merge_users(const Ledger *ledger, GPtrArray *entries)
 static void add_users(Sreport *report, guint most)
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
-    EACH_ENTRY (entry, report) {
+    EACH_SUM (entry, report) {
         if (is_chosen(report, (*entry)->account)) {
             g_ptr_array_add(entries, *entry);
         }
