@@ -130,28 +130,33 @@ Branch *share_tree_parse(const AttributeList *lines, GError **error)
     return g_steal_pointer(&root);
 }
 
-/* The path starts with a separator, or is at its end. A name may itself have dots. */
+static Branch *follow(Branch *branch, const char *path);
+
+/* The path starts with the name of this node or, if `deep`, of any below it. Names may have dots.
+ */
+static Branch *enter(Branch *branch, const char *path, bool deep)
+{
+    size_t length = strlen(branch->name);
+    Branch *found = g_str_has_prefix(path, branch->name) && strchr("/.", path[length])
+                        ? follow(branch, path + length)
+                        : NULL;
+    for (guint i = 0; deep && !found && i < branch->children->len; i++) {
+        found = enter(branch->children->pdata[i], path, true);
+    }
+    return found;
+}
+
+/* The path starts with a separator, or is at its end. */
 static Branch *follow(Branch *branch, const char *path)
 {
-    if (*path == '\0' || g_str_equal(path, "/")) {
-        return branch;
-    }
-    Branch *found = NULL;
+    Branch *found = *path == '\0' || g_str_equal(path, "/") ? branch : NULL;
     for (guint i = 0; !found && i < branch->children->len; i++) {
-        Branch *child = branch->children->pdata[i];
-        size_t length = strlen(child->name);
-        if (g_str_has_prefix(path + 1, child->name) && strchr("/.", path[1 + length])) {
-            found = follow(child, path + 1 + length);
-        }
-        found = found || *path != '.' ? found : follow(child, path);
+        found = enter(branch->children->pdata[i], path + 1, *path == '.');
     }
     return found;
 }
 
 Branch *share_tree_find(Branch *root, const char *path)
 {
-    g_autofree char *anywhere = g_strconcat(".", path, NULL);
-    g_autoptr(GPtrArray) only = g_ptr_array_new();
-    g_ptr_array_add(only, root);
-    return *path == '/' ? follow(root, path) : follow(&(Branch){.children = only}, anywhere);
+    return *path == '/' ? follow(root, path) : enter(root, path, true);
 }

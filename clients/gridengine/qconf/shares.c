@@ -167,7 +167,8 @@ static bool set_node(Branch *root, const char *item, bool adds, GError **error)
     Branch *branch = share_tree_find(root, path);
     if (!branch && adds) {
         char *slash = strrchr(path, '/');
-        g_autofree char *above = slash > path ? g_strndup(path, slash - path) : g_strdup("/");
+        g_autofree char *above =
+            slash && slash > path ? g_strndup(path, slash - path) : g_strdup("/");
         Branch *parent = share_tree_find(root, above);
         if (!parent) {
             return refuse_path(above, error);

@@ -116,6 +116,9 @@ static bool add_setting(Ask *ask, const char *name, char operation, const char *
                          "%s is not supported; sacctmgr --help lists the limits that there are",
                          name);
     }
+    if (key->kind == KEY_SHARES && g_str_equal(value, "0")) {
+        command_warn("sacctmgr: warning: %s=0 gives the default shares; the fewest are 1", name);
+    }
     *WIRE_PUSH(&ask->settings) = (KeyValue){key, operation, value};
     return operation == '=' || key->kind == KEY_QOS_LIST || key->kind == KEY_VICTIMS ||
            key->kind == KEY_FLAGS ||

@@ -100,9 +100,9 @@ bool tabulate_sizes(Sreport *report, GError **error)
         if (!account) {
             continue;
         }
-        guint bin = bounds.len - 1;
-        while (bounds.val[bin] > entry->cpus) {
-            bin--;
+        guint bin = 0;
+        while (bin + 1 < bounds.len && bounds.val[bin + 1] <= entry->cpus) {
+            bin++;
         }
         double amount = report->counts_jobs ? (double)entry->jobs : entry->seconds[0];
         Line *line = line_of(report, account);

@@ -53,6 +53,10 @@ int64_t job_write_time(const JobContext *context, const JobRow *row, JobFact fac
         return write_moment(text, notation,
                             end_ms || !start_ms || limit_s < 0 ? end_ms
                                                                : start_ms + limit_s * 1000);
+    case JOB_PREEMPT_TIME:
+        return write_moment(text, notation,
+                            view->ending && view->ending->outcome.cause == END_PREEMPTED ? end_ms
+                                                                                         : 0);
     case JOB_DEADLINE:
         return write_moment(text, notation, row->spec->finish_ms);
     case JOB_TIME_MIN:

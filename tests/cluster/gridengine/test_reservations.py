@@ -116,3 +116,12 @@ def test_a_refusal_names_its_cause(sh, command, answer):
 def test_what_a_reservation_cannot_do_is_refused(admin, option):
     done = admin.run(f"qrsub {LATER} {option}")
     assert done.returncode == 1 and f"{option.split()[0]}: refused" in done.stderr
+
+
+def test_a_reservation_of_all_slots_drains_the_cluster_while_short_jobs_pass(grid, reserve, sh):
+    number = reserve("-a $(date -d '1 hour' +%Y%m%d%H%M) -d 1:00:00 -pe mpi 12")
+    late = [grid.submit(limit, "echo ran") for limit in ("-l h_rt=1:30:00", "")]
+    assert grid.run("-pe mpi 12 -l h_rt=0:30:00", "echo ran") == ["ran"]
+    assert [grid.states(job) for job in late] == [["qw"], ["qw"]]
+    sh.out(f"qrdel {number}")
+    assert [grid.output(job) for job in late] == [["ran"], ["ran"]]

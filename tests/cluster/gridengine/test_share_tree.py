@@ -6,7 +6,7 @@ import pytest
 def nodes(*rows):
     keys = ("name", "type", "shares", "childnodes")
     return "".join(
-        f"id={number}\n" + "".join(f"{key}={value}\n" for key, value in zip(keys, row)) for number, row in enumerate(rows)
+        f"id={at}\n" + "".join(f"{key}={value}\n" for key, value in zip(keys, row)) for at, row in enumerate(rows)
     )
 
 

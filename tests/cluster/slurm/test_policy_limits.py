@@ -108,6 +108,7 @@ def test_a_job_is_cancelled_as_preempted(slurm, sh, preempt):
     intrude()
     assert slurm.history(job, "State", "") == [["PREEMPTED"], ["CANCELLED"]]
     assert sh.out(f"squeue -h -t PR -j {job} -o %t") == "PR\n"
+    assert len(set(sh.out(f"squeue -h -t PR -j {job} -O EndTime,PreemptTime").split())) == 1
 
 
 @preempts

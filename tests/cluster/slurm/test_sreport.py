@@ -47,7 +47,7 @@ def test_a_mistake_is_named(sh, words, message):
     assert done.returncode == 1 and message in done.stderr
 
 
-@pytest.mark.differs("sreport has no reports by WCKey or reservation, and counts the time that nodes were down as idle.")
+@pytest.mark.differs("sreport has no reports by WCKey or reservation, and counts time that nodes were down as idle.")
 @pytest.mark.parametrize("words", ["cluster WCKeyUtilizationByUser", "job SizesByWckey", "reservation Utilization"])
 def test_a_report_that_rota_lacks_is_refused(sh, words):
     done = sh.run(f"sreport {words}")

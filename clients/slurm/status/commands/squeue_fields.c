@@ -97,7 +97,7 @@ static const Field fields[] = {
     {"Origin", NO_FACT, "NA", 0, "ORIGIN"},
     {"OriginRaw", NO_FACT, "NA", 0, "ORIGIN_RAW"},
     {"PendingTime", JOB_WAITED_SECONDS, "", 0, "PENDING_TIME"},
-    {"PreemptTime", NO_FACT, "N/A", 0, "PREEMPT_TIME"},
+    {"PreemptTime", JOB_PREEMPT_TIME, "N/A", 0, "PREEMPT_TIME"},
     {"Prefer", JOB_PREFERENCE, NONE, 0, "PREFER"},
     {"Profile", NO_FACT, "NotSet", 0, "PROFILE"},
     {"Reboot", NO_FACT, "0", 0, "REBOOT"},
