@@ -12,6 +12,7 @@ enum { MIB = 1 << 20, GIB = 1 << 30 };
 typedef struct {
     Ledger *ledger;
     TextList billing;    /* COMPLEX=WEIGHT */
+    GHashTable *scopes;  /* each complex's "consumable" */
     GHashTable *entries; /* by account, user and size */
     GHashTable *running; /* the runs that were counted from the queue */
 } Reading;
@@ -116,6 +117,9 @@ static bool read_cluster(Reading *reading, Client *client, GError **error)
         if (g_str_equal(object->kind, "project")) {
             g_hash_table_insert(ledger->parents, (char *)config_object_name(object),
                                 (char *)attributes_get(&object->attributes, "parent"));
+        } else if (g_str_equal(object->kind, "complex")) {
+            g_hash_table_insert(reading->scopes, (char *)config_object_name(object),
+                                (char *)attributes_get(&object->attributes, "consumable"));
         }
     }
     TresList offered = cluster_tres(cluster);
@@ -146,6 +150,27 @@ static Entry *entry_of(const Reading *reading, const JobRow *row)
     return entry;
 }
 
+/* A request of qsub leaves it to the complex how often its amount is charged. */
+static TresList held_by(const Reading *reading, const JobRow *row)
+{
+    TresList held = job_tres(&reading->ledger->search.context, row, false);
+    WIRE_EACH (request, &row->spec->needs.requests) {
+        const char *scope = text_or(g_hash_table_lookup(reading->scopes, request->name), "no");
+        if (request->scope != SCOPE_NONE || request->soft || g_str_equal(scope, "no")) {
+            continue;
+        }
+        uint64_t times = g_str_equal(scope, "slot")   ? row_slots(row)
+                         : g_str_equal(scope, "host") ? row_host_count(row)
+                                                      : 1;
+        uint64_t count = times * g_ascii_strtoull(request->value, NULL, 10);
+        WIRE_EACH (tres, &held) {
+            tres->count = g_strcmp0(tres->name, request->name) == 0 ? 0 : tres->count;
+        }
+        *WIRE_PUSH(&held) = (Tres){"gres", request->name, (int64_t)count};
+    }
+    return held;
+}
+
 /* A run that ends between the two listings is in both, and counts by the first. */
 static bool is_new_run(const Reading *reading, const JobView *view)
 {
@@ -170,7 +195,7 @@ static void count_run(const JobRow *row, void *data)
         return;
     }
     Entry *entry = entry_of(reading, row);
-    TresList held = job_tres(context, row, false);
+    TresList held = held_by(reading, row);
     entry->jobs++;
     for (guint i = 0; i < ledger->tres.len; i++) {
         entry->seconds[i] +=
@@ -201,7 +226,8 @@ bool ledger_read(Ledger *ledger, GError **error)
     g_autoptr(GHashTable) entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) running =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    Reading reading = {ledger, .entries = entries, .running = running};
+    g_autoptr(GHashTable) scopes = g_hash_table_new(g_str_hash, g_str_equal);
+    Reading reading = {ledger, .scopes = scopes, .entries = entries, .running = running};
     JobQuery query = {.users = ledger->search.users, .since_ms = ledger->from_ms};
     ledger->parents = g_hash_table_new(g_str_hash, g_str_equal);
     ledger->entries = g_ptr_array_new_with_free_func(free_entry);

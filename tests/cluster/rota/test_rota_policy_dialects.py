@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import datetime, timedelta
 from xml.etree import ElementTree
 
 import pytest
@@ -117,3 +118,19 @@ def test_qsub_sync_fails_when_its_job_is_preempted_for_good(cluster, sh):
     sh.until((sh.cwd / "up").exists, "the job's start")
     cluster.qsub(sh, "-l top -pe mpi 12", "true")
     assert "because of signal" in qsub.communicate(timeout=30)[1] and qsub.returncode != 0
+
+
+def test_sreport_counts_and_bills_the_consumables_of_both_dialects(cluster, sh, login):
+    cluster.apply("""<complex name="fpga" type="int" consumable="slot"/><scheduler billing="slots=1 fpga=10"/>
+        <host name="node1"><resource name="fpga" value="8"/></host>""")
+    other = login("user2")
+    cluster.await_lines(sh, cluster.qsub(sh, "-pe smp 2 -l fpga=2", cluster.gated()))
+    cluster.await_lines(other, cluster.sbatch(other, "-n 2 --gres=fpga:3", cluster.gated()))
+    start = datetime.now().replace(microsecond=0) + timedelta(seconds=1)
+    start += timedelta(seconds=(start.minute, start.second) == (59, 58))
+    end = start + timedelta(seconds=1)
+    sh.until(lambda: datetime.now() > end, "the end of the period")
+    words = f"user top format=login,tresname,used start={start:%FT%T} end={end:%FT%T}"
+    assert sh.out(f"sreport -nP -t seconds -T gres/fpga,billing {words}").split() == [
+        "user1|gres/fpga|4", "user1|billing|42", "user2|gres/fpga|3", "user2|billing|32"
+    ]
