@@ -453,7 +453,7 @@ struct StepInfo {
     uint32_t job_attempt;
 
     Added in_format_2;
-    bool holds_gpus; /* those of its share, against steps that ask for some too */
+    bool chose_gpus; /* so it has those of its share to itself, unless it overlaps */
 };
 
 struct Running {
@@ -742,6 +742,7 @@ struct ResourceView {
     Text value;
     bool consumable;
     Text left;
+    bool counts_gpus; /* that the host lists one by one too */
 };
 typedef ResourceView ResourceViewList<MAX_LIST>;
 

@@ -1,43 +1,24 @@
 #include "execd/hardware.h"
 
 #include "common/units.h"
+#include "execd/gear/gpu_search.h"
 
-#include <hwloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
-G_DEFINE_AUTO_CLEANUP_FREE_FUNC(hwloc_topology_t, hwloc_topology_destroy, NULL)
-
-static uint32_t count(hwloc_topology_t topology, hwloc_obj_type_t type)
+static uint32_t count(Topology *topology, hwloc_obj_type_t type)
 {
     return MAX(hwloc_get_nbobjs_by_type(topology, type), 1);
 }
 
-static void list_cores(hwloc_topology_t topology, CoreList *cores)
+bool hardware_probe(Topology *topology, Hardware *hardware, GError **error)
 {
-    for (hwloc_obj_t each = NULL;
-         (each = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_CORE, each));) {
-        hwloc_obj_t package = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_PACKAGE, each);
-        Core core = {package ? package->logical_index : 0};
-        const Core *last = cores->len ? &cores->val[cores->len - 1] : NULL;
-        core.number = last && last->socket == core.socket ? last->number + 1 : 0;
-        for (int id = -1; (id = hwloc_bitmap_next(each->cpuset, id)) >= 0;) {
-            *WIRE_PUSH(&core.processors) = id;
-        }
-        *WIRE_PUSH(cores) = core;
-    }
-}
-
-bool hardware_probe(Hardware *hardware, CoreList *cores, GError **error)
-{
-    g_auto(hwloc_topology_t) topology = NULL;
     struct utsname names;
     struct sysinfo system;
-    if (hwloc_topology_init(&topology) != 0 || hwloc_topology_load(topology) != 0 ||
-        uname(&names) != 0 || sysinfo(&system) != 0) {
-        return error_set_errno(error, "can't read this host's topology");
+    if (uname(&names) != 0 || sysinfo(&system) != 0) {
+        return error_set_errno(error, "can't describe this host");
     }
     *hardware = (Hardware){
         .arch = g_strdup(names.machine),
@@ -50,7 +31,7 @@ bool hardware_probe(Hardware *hardware, CoreList *cores, GError **error)
         .swap = (int64_t)system.totalswap * system.mem_unit,
         .boot_ms = units_now_ms() - system.uptime * 1000,
     };
-    list_cores(topology, cores);
+    gpu_search(&hardware->gpus);
     return true;
 }
 

@@ -1,10 +1,10 @@
 /* hardware.h - what this host has, and how busy it is. */
 #pragma once
 
-#include "execd/run_folder.h"
+#include "execd/gear/topology.h"
 
-/* Both must hold nothing. It offers a slot for each hardware thread, and all the memory. */
-bool hardware_probe(Hardware *hardware, CoreList *cores, GError **error);
+/* It must hold nothing. It offers a slot for each hardware thread, and all the memory. */
+bool hardware_probe(Topology *topology, Hardware *hardware, GError **error);
 
 /* The processors' clock ticks since the boot. */
 typedef struct {

@@ -21,6 +21,7 @@ enum { OPEN_FILES = 16384 };
 typedef struct {
     char *name;
     int slots;
+    gboolean shares_cpus;
     char *memory;
     char *spool;
     char *cgroup;
@@ -73,6 +74,8 @@ static bool parse_options(Options *options, int argc, char **argv, GError **erro
          "The host's name (default: its own, up to the first dot)", "NAME"},
         {"slots", 0, 0, G_OPTION_ARG_INT, &options->slots,
          "Slots to offer (default: one for each hardware thread)", "N"},
+        {"shared-cpus", 0, 0, G_OPTION_ARG_NONE, &options->shares_cpus,
+         "Other execds run here too, so keep no job to processors of its own", NULL},
         {"memory", 0, 0, G_OPTION_ARG_FILENAME, &options->memory, "Memory to offer (default: all)",
          "SIZE"},
         {"spool", 0, 0, G_OPTION_ARG_FILENAME, &options->spool,
@@ -99,10 +102,10 @@ static bool parse_options(Options *options, int argc, char **argv, GError **erro
     return check_options(options, error);
 }
 
-static bool describe_host(const Options *options, Hardware *hardware, CoreList *cores,
+static bool describe_host(const Options *options, Topology *topology, Hardware *hardware,
                           GError **error)
 {
-    if (!hardware_probe(hardware, cores, error)) {
+    if (!hardware_probe(topology, hardware, error)) {
         return false;
     }
     hardware->slots = options->slots ? (uint32_t)options->slots : hardware->slots;
@@ -184,10 +187,10 @@ static bool run(const Options *options, GError **error)
 {
     g_autoptr(Site) site = site_load();
     g_auto(Hardware) hardware = {0};
-    g_auto(CoreList) cores = {0};
     g_autofree char *programs = process_program_folder();
     g_autofree char *shepherd = g_build_filename(programs, "rota-shepherd", NULL);
-    if (!site_check_qmaster(site, error) || !describe_host(options, &hardware, &cores, error)) {
+    g_autoptr(Topology) topology = site_check_qmaster(site, error) ? topology_load(error) : NULL;
+    if (!topology || !describe_host(options, topology, &hardware, error)) {
         return false;
     }
     if (access(shepherd, X_OK) != 0) {
@@ -208,7 +211,8 @@ static bool run(const Options *options, GError **error)
         options->name,
         {options->variables ? g_strv_length(options->variables) : 0, options->variables},
         programs,
-        cores,
+        topology,
+        options->shares_cpus,
         .home = home,
     };
     Execd execd = {.ready_fd = options->ready_fd, .error = error};

@@ -2,7 +2,7 @@
 
 #include "common/process.h"
 #include "execd/cgroup/cgroup.h"
-#include "execd/run_folder.h"
+#include "execd/gear/gpu_meter.h"
 
 #include <unistd.h>
 
@@ -43,9 +43,11 @@ static void add_up(uv_work_t *work)
     g_auto(RunRecord) record = {0};
     if (run_folder_read_record(measuring->folder, &record) != RECORD_READ || record.outcome) {
         *usage = record.outcome ? record.outcome->usage : (Usage){0};
+        gpu_meter_read(measuring->folder, usage);
         return;
     }
     *usage = record.so_far;
+    gpu_meter_read(measuring->folder, usage);
     add_processes(usage, record.shepherd);
     if (cgroup_is_used(&record.cgroup)) {
         cgroup_measure_time(&record.cgroup, usage);

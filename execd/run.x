@@ -18,10 +18,37 @@ struct Core {
 };
 typedef Core CoreList<MAX_LIST>;
 
-/* Kept in the folder of a run that is bound, so that the next execd knows what is taken. */
+struct CoreWish {
+    uint32_t slots; /* all ones for the whole host */
+    SlotUnit unit;
+    uint32_t threads_per_core;
+    IdList near<MAX_ITEMS>; /* for each of its GPUs, the processors near that */
+};
+
+/* The processors of a job's run and its steps. */
+struct CoreClaim {
+    IdList held;
+    IdList used;   /* all of those, or fewer threads of each core */
+    IdList beside; /* other threads of its cores, which it would have idle */
+    bool is_bound; /* as it asked, so it is told of the cores */
+    CoreWish wish; /* by which it may be moved, unless that has no slots */
+};
+
+/* Kept in the folder of a run that has processors of its own, so that the next execd knows. */
 struct CoreHold {
-    uint32_t job_attempt; /* a job's run and its steps share their cores */
-    IdList cores;         /* indexes into the host's CoreList */
+    uint32_t job_attempt;
+    IdList cores; /* only in format 1: indexes into the host's CoreList */
+
+    Added in_format_2;
+    CoreClaim claim;
+    CoreWish part; /* of a step that has fewer slots than its job */
+    IdList processors;
+};
+
+/* Kept in the folder of a run that has GPUs. */
+struct GpuUsage {
+    int64_t busy_us;
+    int64_t max_memory_bytes;
 };
 
 /* Where a run's cgroup is, or will be (cgroup/cgroup.h). With CONTAIN_SUBREAPER there is none. */
@@ -57,6 +84,7 @@ struct Assignment {
     CoreList cores;
     Cgroup cgroup;
     CgroupLimits limits;
+    TextList visible_gpus; /* as the GPUs' runtime knows them */
 };
 
 enum OrderKind {
@@ -64,7 +92,8 @@ enum OrderKind {
     ORDER_SUSPEND = 1,      /* value: 1, or 0 to resume */
     ORDER_SET_RUNTIME = 2,  /* value: seconds, or UNLIMITED */
     ORDER_SIGNAL_ALL = 3,   /* value: the signal */
-    ORDER_SIGNAL_SCRIPT = 4
+    ORDER_SIGNAL_SCRIPT = 4,
+    ORDER_MOVE = 5          /* to the processors in its CoreHold */
 };
 
 const ORDER_SIZE = 12;

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 const Share *run_share(const Launch *launch, const char *host)
@@ -14,6 +15,21 @@ const Share *run_share(const Launch *launch, const char *host)
         }
     }
     return launch->placement.shares.val;
+}
+
+const Share *run_own_share(const Launch *launch, const char *host)
+{
+    return launch->step_share ? launch->step_share : run_share(launch, host);
+}
+
+const GpuGrant *run_gpu_grant(const Share *share, const Gpu *gpu)
+{
+    WIRE_EACH (grant, &share->gpus) {
+        if (g_str_equal(grant->id, gpu->id)) {
+            return grant;
+        }
+    }
+    return NULL;
 }
 
 char *run_folder_name(const RunId *run)
@@ -77,6 +93,31 @@ bool run_folder_write_record(const char *folder, const RunRecord *record, GError
                    error_set_errno(error, "can't write the record in %s", folder);
     close(fd);
     return written;
+}
+
+void run_folder_save(const char *folder, const char *name, WireType type, const void *value)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *draft = g_strconcat(path, ".new", NULL);
+    g_autoptr(GBytes) bytes = wire_encode(type, value);
+    if (g_file_set_contents_full(draft, g_bytes_get_data(bytes, NULL),
+                                 (gssize)g_bytes_get_size(bytes), G_FILE_SET_CONTENTS_NONE, 0600,
+                                 NULL)) {
+        rename(draft, path);
+    }
+}
+
+/* It has no format number, but its size fits only one format. */
+bool run_folder_load(const char *folder, const char *name, WireType type, void *value)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *content = NULL;
+    size_t size = 0;
+    uint32_t format = g_file_get_contents(path, &content, &size, NULL) ? WIRE_FORMAT : 0;
+    while (format > 0 && !wire_decode_format(type, format, content, size, value)) {
+        format--;
+    }
+    return format > 0;
 }
 
 bool run_file_write(int fd, const void *data, size_t size)

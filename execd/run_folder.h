@@ -21,6 +21,7 @@
 #define RUN_FILE_ENVIRONMENT "environment"
 #define RUN_FILE_HOSTS "pe_hostfile"
 #define RUN_FILE_CORES "cores"
+#define RUN_FILE_GPUS "gpus"
 
 #define JOB_DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
@@ -31,11 +32,16 @@ enum { RUN_CONTROL_FD = 3 };
 enum { RUN_FD_ASSIGNMENT, RUN_FD_CONTROL, RUN_FD_COUNT };
 
 WIRE_DEFINE_AUTO(Assignment)
+WIRE_DEFINE_AUTO(CoreHold)
 WIRE_DEFINE_AUTO(CoreList)
 WIRE_DEFINE_AUTO(RunRecord)
 
-/* What the run has on this host. The launch must have a share. */
+/* What the run's job has on this host, and of that the run itself. The launch must have a share. */
 const Share *run_share(const Launch *launch, const char *host);
+const Share *run_own_share(const Launch *launch, const char *host);
+
+/* What the share has of a GPU, or NULL. */
+const GpuGrant *run_gpu_grant(const Share *share, const Gpu *gpu);
 
 /* "JOB.TASK.ATTEMPT", which the caller frees, and the way back. */
 char *run_folder_name(const RunId *run);
@@ -49,6 +55,10 @@ typedef enum { RECORD_MISSING, RECORD_DAMAGED, RECORD_READ } RecordState;
 /* `record` must hold nothing. */
 RecordState run_folder_read_record(const char *folder, RunRecord *record);
 bool run_folder_write_record(const char *folder, const RunRecord *record, GError **error);
+
+/* A value that the run could do without. A reader finds all of the old one or of the new. */
+void run_folder_save(const char *folder, const char *name, WireType type, const void *value);
+bool run_folder_load(const char *folder, const char *name, WireType type, void *value);
 
 /* Writes all of the data to a file. */
 bool run_file_write(int fd, const void *data, size_t size);

@@ -3,7 +3,9 @@
 #include "common/folder.h"
 #include "common/units.h"
 #include "execd/cgroup/home.h"
-#include "execd/cores.h"
+#include "execd/gear/gpu_access.h"
+#include "execd/gear/gpu_meter.h"
+#include "execd/gear/leases.h"
 #include "execd/measure.h"
 #include "execd/spawn.h"
 
@@ -15,6 +17,8 @@ struct Runs {
     const RunSettings *settings;
     GHashTable *by_id; /* RunId -> Run */
     Spawner *spawner;
+    Leases *leases;
+    GpuMeter *gpu_meter;
     ReportFunc report;
     void *report_data;
 };
@@ -26,7 +30,7 @@ typedef struct {
     uv_poll_t *watch; /* on `control`; NULL once the run has ended */
     int control;
     bool clearing_up; /* its first shepherd was killed */
-    CoreHold hold;
+    Lease *lease;
 } Run;
 
 static guint hash_id(const void *key)
@@ -53,7 +57,6 @@ static void run_free(void *data)
     Run *run = data;
     stop_watching(run);
     wire_clear(WIRE(Report), &run->report);
-    wire_clear(WIRE(CoreHold), &run->hold);
     g_free(run->folder);
     g_free(run);
 }
@@ -74,6 +77,9 @@ static Run *add_run(Runs *runs, const RunId *id)
 static void end(Run *run, const Outcome *outcome)
 {
     wire_copy(WIRE(Outcome), outcome, &run->report.outcome);
+    leases_release(run->runs->leases, g_steal_pointer(&run->lease));
+    gpu_meter_stop(run->runs->gpu_meter, run->folder);
+    gpu_meter_read(run->folder, &run->report.outcome.usage);
     if (run->runs->report) {
         run->runs->report(&run->report, run->runs->report_data);
     }
@@ -152,65 +158,29 @@ void runs_forget(Runs *runs, const RunId *id)
     }
 }
 
-/* ---- Cores, which a run holds for as long as it has a shepherd ---- */
-
-static void choose_cores(Run *run, const Launch *launch)
-{
-    const RunSettings *settings = run->runs->settings;
-    CoreHold *hold = &run->hold;
-    hold->job_attempt = launch->step ? launch->job_attempt : launch->run.attempt;
-    g_autofree bool *taken = g_new0(bool, settings->cores.len);
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, run->runs->by_id);
-    for (const Run *other; g_hash_table_iter_next(&each, NULL, (void **)&other);) {
-        if (!other->watch || other->hold.cores.len == 0) {
-            continue;
-        }
-        if (other->report.run.job == launch->run.job &&
-            other->hold.job_attempt == hold->job_attempt) {
-            wire_copy(WIRE(IdList), &other->hold.cores, &hold->cores);
-            return;
-        }
-        WIRE_EACH (index, &other->hold.cores) {
-            taken[*index] = true;
-        }
-    }
-    hold->cores = cores_choose(&settings->cores, taken, &launch->spec.binding,
-                               run_share(launch, settings->host)->slots);
-    if (hold->cores.len == 0) {
-        g_message("job %u runs unbound: the cores that it asks for are not free", launch->run.job);
-    }
-}
-
-static void save_cores(const Run *run)
-{
-    g_autofree char *path = g_build_filename(run->folder, RUN_FILE_CORES, NULL);
-    g_autoptr(GBytes) bytes = wire_encode(WIRE(CoreHold), &run->hold);
-    g_file_set_contents_full(path, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes),
-                             G_FILE_SET_CONTENTS_NONE, 0600, NULL);
-}
-
-static void load_cores(Run *run)
-{
-    g_autofree char *path = g_build_filename(run->folder, RUN_FILE_CORES, NULL);
-    g_autofree char *content = NULL;
-    size_t size = 0;
-    if (g_file_get_contents(path, &content, &size, NULL)) {
-        wire_decode(WIRE(CoreHold), content, size, &run->hold);
-    }
-    WIRE_EACH (index, &run->hold.cores) {
-        if (*index >= run->runs->settings->cores.len) {
-            run->hold.cores.len = 0; /* this execd may use fewer than the last */
-        }
-    }
-}
-
 /* ---- The table ---- */
+
+/* An order waits in the FIFO for a shepherd that is still starting. */
+static bool send_order(const Run *run, OrderKind kind, int64_t value, GError **error)
+{
+    if (!run || !run->watch) {
+        return true;
+    }
+    g_autoptr(GBytes) order = wire_encode(WIRE(Order), &(Order){kind, value});
+    return run_file_write(run->control, g_bytes_get_data(order, NULL), ORDER_SIZE) ||
+           errno == EPIPE || error_set_errno(error, "the job's shepherd takes no orders");
+}
+
+static void on_moved(void *run)
+{
+    send_order(run, ORDER_MOVE, 0, NULL);
+}
 
 static void adopt(Run *run)
 {
     if (watch_shepherd(run, spawn_find_shepherd(run->folder))) {
-        load_cores(run);
+        run->lease = leases_adopt(run->runs->leases, run->report.run.job, run->folder, run);
+        gpu_meter_adopt(run->runs->gpu_meter, run->folder);
         return;
     }
     g_auto(RunRecord) record = {0};
@@ -228,8 +198,12 @@ Runs *runs_new(uv_loop_t *loop, const RunSettings *settings, GError **error)
         return NULL;
     }
     Runs *runs = g_new(Runs, 1);
-    *runs = (Runs){loop, settings, g_hash_table_new_full(hash_id, equal_ids, NULL, run_free),
-                   spawner_new(settings->shepherd)};
+    *runs = (Runs){loop,
+                   settings,
+                   g_hash_table_new_full(hash_id, equal_ids, NULL, run_free),
+                   spawner_new(settings->shepherd),
+                   leases_new(settings->topology, settings->shares_cpus, on_moved),
+                   gpu_meter_new(loop)};
     for (const char *name; (name = g_dir_read_name(folder));) {
         RunId id;
         if (run_folder_parse_name(name, &id)) {
@@ -243,6 +217,8 @@ void runs_free(Runs *runs)
 {
     g_hash_table_unref(runs->by_id);
     spawner_free(runs->spawner);
+    leases_free(runs->leases);
+    gpu_meter_free(runs->gpu_meter);
     g_free(runs);
 }
 
@@ -270,6 +246,17 @@ void runs_list(const Runs *runs, Registration *registration)
 
 /* ---- What the qmaster asks ---- */
 
+/* Only root may keep a cgroup off devices. A launch with no share is the shepherd's to refuse. */
+static bool equip(Run *run, Assignment *assignment, GError **error)
+{
+    if (assignment->launch.placement.shares.len == 0) {
+        return true;
+    }
+    run->lease = leases_take(run->runs->leases, assignment, run->folder, run);
+    return gpu_access_plan(assignment, cgroup_is_used(&assignment->cgroup) && geteuid() == 0,
+                           error);
+}
+
 void runs_start(Runs *runs, const Launch *launch)
 {
     if (g_hash_table_contains(runs->by_id, &launch->run)) {
@@ -279,32 +266,20 @@ void runs_start(Runs *runs, const Launch *launch)
     const RunSettings *settings = runs->settings;
     Assignment assignment = {*launch, (char *)settings->host, settings->variables,
                              (char *)settings->programs};
-    if (launch->spec.binding.strategy != BIND_NOTHING && launch->placement.shares.len > 0) {
-        choose_cores(run, launch);
-    }
-    WIRE_EACH (index, &run->hold.cores) {
-        *WIRE_PUSH(&assignment.cores) = settings->cores.val[*index];
-    }
     g_auto(Cgroup) cgroup = cgroup_home_name_run(&settings->home, settings->folder, launch);
     assignment.cgroup = cgroup;
     g_autoptr(GError) error = NULL;
-    if (!start_shepherd(run, &assignment, &error)) {
+    if (!equip(run, &assignment, &error) || !start_shepherd(run, &assignment, &error)) {
         give_up(run, END_HOST_FAULT, error->message);
-    } else if (assignment.cores.len > 0) {
-        save_cores(run);
+    } else {
+        lease_save(run->lease);
     }
-    g_free(assignment.cores.val);
-}
-
-/* An order waits in the FIFO for a shepherd that is still starting. */
-static bool send_order(const Run *run, OrderKind kind, int64_t value, GError **error)
-{
-    if (!run || !run->watch) {
-        return true;
+    if (run->watch && assignment.visible_gpus.len > 0) {
+        gpu_meter_start(runs->gpu_meter, run->folder);
     }
-    g_autoptr(GBytes) order = wire_encode(WIRE(Order), &(Order){kind, value});
-    return run_file_write(run->control, g_bytes_get_data(order, NULL), ORDER_SIZE) ||
-           errno == EPIPE || error_set_errno(error, "the job's shepherd takes no orders");
+    wire_clear(WIRE(CoreList), &assignment.cores);
+    wire_clear(WIRE(CgroupLimits), &assignment.limits);
+    wire_clear(WIRE(TextList), &assignment.visible_gpus);
 }
 
 bool runs_set_goal(Runs *runs, const RunGoal *goal, GError **error)
@@ -319,6 +294,7 @@ bool runs_set_goal(Runs *runs, const RunGoal *goal, GError **error)
     if (goal->stop) {
         return send_order(run, ORDER_STOP, 0, error);
     }
+    leases_suspend(runs->leases, run ? run->lease : NULL, goal->suspended);
     return send_order(run, ORDER_SUSPEND, goal->suspended, error) &&
            (goal->runtime_s == 0 || send_order(run, ORDER_SET_RUNTIME, goal->runtime_s, error));
 }

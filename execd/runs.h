@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/rpc/connection.h"
-#include "execd/run_folder.h"
+#include "execd/gear/topology.h"
 
 #include <uv.h>
 
@@ -18,8 +18,9 @@ typedef struct {
     const char *host;
     TextList variables;   /* for every job */
     const char *programs; /* the folder of Rota's own */
-    CoreList cores;
-    Cgroup home; /* of the runs' cgroups */
+    Topology *topology;
+    bool shares_cpus; /* with other execds */
+    Cgroup home;      /* of the runs' cgroups */
 } RunSettings;
 
 typedef void (*ReportFunc)(const Report *report, void *data);

@@ -88,6 +88,9 @@ static void execd_command(const LocalCluster *cluster, int node, TextList *words
         add_word(words, "--slots=%d", cluster->slots);
         add_word(words, "--memory=8192M");
     }
+    if (cluster->hosts > 1) {
+        text_list_add(words, "--shared-cpus");
+    }
     g_auto(TextList) variables = {0};
     local_cluster_variables(cluster, &variables);
     WIRE_EACH (variable, &variables) {

@@ -47,6 +47,14 @@ pid_t cgroup_fork(const Cgroup *cgroup)
     return version_of(cgroup->kind)->fork(cgroup);
 }
 
+void cgroup_move(const Cgroup *cgroup, const IdList *processors)
+{
+    if (cgroup_has(cgroup, CONTROLLER_CPU_SET)) {
+        g_autofree char *folder = cgroup_folder(cgroup, CONTROLLER_CPU_SET);
+        cgroup_file_write_ids(folder, "cpuset.cpus", processors, NULL);
+    }
+}
+
 /* ---- Its processes ---- */
 
 /* A job of root's may have made cgroups of its own. */

@@ -24,6 +24,9 @@ bool cgroup_make(const Cgroup *cgroup, const CgroupLimits *limits, GError **erro
 /* As fork(), for a process with one thread. The child is in the cgroup when either returns. */
 pid_t cgroup_fork(const Cgroup *cgroup);
 
+/* Gives it other processors, if it was made with some. */
+void cgroup_move(const Cgroup *cgroup, const IdList *processors);
+
 /* Signals all of its processes in one stroke, so that none can fork out of reach. */
 void cgroup_signal(const Cgroup *cgroup, int signal);
 

@@ -1,19 +1,51 @@
 #include "execd/shepherd/confine.h"
 
+#include "common/process.h"
+
 #include <sched.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
-static void bind_to_cores(const Job *job)
+static bool tie(pid_t thread, const IdList *processors)
 {
     size_t size = CPU_ALLOC_SIZE(MAX_LIST);
     g_autofree cpu_set_t *set = g_malloc0(size);
-    WIRE_EACH (core, &job->cores) {
-        WIRE_EACH (processor, &core->processors) {
-            CPU_SET_S(*processor, size, set);
-        }
+    WIRE_EACH (processor, processors) {
+        CPU_SET_S(*processor, size, set);
     }
-    if (sched_setaffinity(0, size, set) != 0) {
-        g_warning("job %u: can't bind it to its cores: %m", job->launch->run.job);
+    return sched_setaffinity(thread, size, set) == 0;
+}
+
+/* The job may be moved meanwhile. Either this finds the new list, or the move comes after it. */
+static void tie_self(const Job *job)
+{
+    bool is_tied = tie(0, &job->limits->processors);
+    g_auto(CoreHold) hold = {0};
+    if (run_folder_load(job->folder, RUN_FILE_CORES, WIRE(CoreHold), &hold) &&
+        !wire_equal(WIRE(IdList), &hold.processors, &job->limits->processors)) {
+        tie(0, &hold.processors);
+    } else if (!is_tied) {
+        g_warning("job %u can't be tied to its processors", job->launch->run.job);
+    }
+}
+
+void confine_move(const Job *job)
+{
+    g_auto(CoreHold) hold = {0};
+    if (!run_folder_load(job->folder, RUN_FILE_CORES, WIRE(CoreHold), &hold)) {
+        return;
+    }
+    if (cgroup_is_used(job->cgroup)) {
+        cgroup_move(job->cgroup, &hold.processors);
+    }
+    g_autoptr(GArray) family = process_descendants(getpid());
+    for (guint i = 0; i < family->len; i++) {
+        g_autofree char *path =
+            g_strdup_printf("/proc/%d/task", g_array_index(family, Process, i).pid);
+        g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
+        for (const char *name; threads && (name = g_dir_read_name(threads));) {
+            tie((pid_t)g_ascii_strtoll(name, NULL, 10), &hold.processors);
+        }
     }
 }
 
@@ -23,8 +55,8 @@ void confine_schedule(const Job *job)
     if (launch->setup.nice && setpriority(PRIO_PROCESS, 0, launch->setup.nice) != 0) {
         g_warning("job %u: can't set its priority to %d: %m", launch->run.job, launch->setup.nice);
     }
-    if (job->cores.len > 0 && launch->spec.binding.use == BINDING_SET) {
-        bind_to_cores(job);
+    if (job->limits->processors.len > 0) {
+        tie_self(job);
     }
 }
 

@@ -21,7 +21,8 @@ typedef struct {
     const CgroupLimits *limits;
     const char *programs; /* the folder of Rota's own */
     CoreList cores;       /* that its binding came to */
-    int mail;             /* sockets to its companions, or -1 */
+    TextList visible_gpus;
+    int mail; /* sockets to its companions, or -1 */
     int relay;
 } Job;
 

@@ -79,7 +79,8 @@ static bool look_after(const char *folder, int assignment_fd, GError **error)
                    .cgroup = &assignment.cgroup,
                    .limits = &assignment.limits,
                    .programs = assignment.programs,
-                   .cores = assignment.cores};
+                   .cores = assignment.cores,
+                   .visible_gpus = assignment.visible_gpus};
         course_run(&job, !shared, &outcome);
     } else {
         return false;

@@ -2,6 +2,7 @@
 
 #include "common/process.h"
 #include "execd/shepherd/companions/companion.h"
+#include "execd/shepherd/confine.h"
 
 #include <signal.h>
 #include <string.h>
@@ -331,6 +332,9 @@ void steer_enter(Steering *steering, Phase phase, pid_t pid)
     steering->phase = phase;
     steering->pid = pid;
     plan_sample(steering);
+    if (phase == PHASE_RUNNING && steering->moved) {
+        confine_move(steering->job);
+    }
     if (phase == PHASE_RUNNING && steering->to_suspend) {
         pursue_suspension(steering);
     } else if (phase == PHASE_CLOSING) {
@@ -359,6 +363,12 @@ void steer_obey(Steering *steering, const Order *order)
     case ORDER_SIGNAL_ALL:
     case ORDER_SIGNAL_SCRIPT:
         signal_job(steering, (int)order->value, order->kind == ORDER_SIGNAL_SCRIPT);
+        break;
+    case ORDER_MOVE:
+        steering->moved = true;
+        if (steering->phase == PHASE_RUNNING) {
+            confine_move(steering->job);
+        }
         break;
     }
 }

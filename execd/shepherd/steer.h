@@ -37,6 +37,7 @@ typedef struct {
     bool suspended;
     bool held; /* suspended by SIGSTOP, and not by a method */
     bool stopping;
+    bool moved; /* since it was assigned */
 } Steering;
 
 /* Starts the clock. */

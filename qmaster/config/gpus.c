@@ -38,12 +38,10 @@ const AttributeRule gpu_rules[] = {
 
 static const Complex *imply(Cluster *cluster, const char *name, const char *type, const char *scope)
 {
-    ConfigObject *object = config_objects_add(&cluster->implied, "complex", "any");
+    ConfigObject *object = config_objects_add(&cluster->implied, "complex", name);
     attributes_set(&object->attributes, "type", type);
     attributes_set(&object->attributes, "consumable", scope);
     vocabulary_complete(object, NULL);
-    attributes_set(&object->attributes, "name", name);
-    attributes_set(&object->attributes, "shortcut", name);
     return complex_set_imply(cluster->complexes, &object->attributes);
 }
 
@@ -124,8 +122,12 @@ static const GpuType *find_type(Cluster *cluster, const char *name)
     }
     type.counter = is_taken ? NULL : if_counter(namesake);
     if (!type.counter) {
-        g_autofree char *own = g_strconcat(namesake ? "gpu:" : "", name, NULL);
-        type.counter = imply(cluster, own, "int", "host");
+        g_autoptr(GString) own = g_string_new(name);
+        for (bool is_free = !namesake; !is_free;) {
+            g_string_prepend(own, "gpu.");
+            is_free = !complex_set_find(cluster->complexes, own->str, NULL);
+        }
+        type.counter = imply(cluster, own->str, "int", "host");
     }
     GpuType *kept = g_memdup2(&type, sizeof type);
     g_ptr_array_add(names->types, kept);
@@ -339,7 +341,7 @@ void gpus_offer(Cluster *cluster)
         const Complex *complex = complex_set_find(cluster->complexes, name, NULL);
         if (!is_in_use(cluster, complex)) {
             complex_set_lay_aside(cluster->complexes, complex);
-        } else if (attribute_is_name(name)) {
+        } else {
             wire_copy(WIRE(ConfigObject), object, WIRE_PUSH(&cluster->objects));
         }
     }

@@ -21,11 +21,11 @@ static void view_resources(const Pool *pool, ResourceViewList *views)
         } else if (consumable) {
             left.number -= resource->used + cards_blocked(resource);
         }
-        *WIRE_PUSH(views) = (ResourceView){g_strdup(complex->name),
-                                           complex->type == VALUE_RSMAP
-                                               ? g_strdup(resource->offer.text)
-                                               : value_format(complex->type, resource->offer),
-                                           consumable, value_format(complex->type, left)};
+        *WIRE_PUSH(views) = (ResourceView){
+            g_strdup(complex->name),
+            complex->type == VALUE_RSMAP ? g_strdup(resource->offer.text)
+                                         : value_format(complex->type, resource->offer),
+            consumable, value_format(complex->type, left), resource->cards != NULL};
     }
 }
 

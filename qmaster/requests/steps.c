@@ -56,12 +56,11 @@ static bool lay_out_pe_task(const Qmaster *qmaster, const Run *run, const char *
                            share->host);
 }
 
-static bool lay_out(const Qmaster *qmaster, const Run *run, const StepRequest *step,
-                    StepPartList *parts, GError **error)
+static ShareUse *find_uses(const Qmaster *qmaster, const Run *run)
 {
     enum { MAX_STEPS_BEYOND_SLOTS = 512 };
     const ShareList *shares = &run->record.placement.shares;
-    g_autofree ShareUse *uses = g_new0(ShareUse, shares->len);
+    ShareUse *uses = g_new0(ShareUse, shares->len);
     g_autofree uint32_t *counts = g_new0(uint32_t, shares->len);
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < shares->len; i++) {
@@ -70,11 +69,56 @@ static bool lay_out(const Qmaster *qmaster, const Run *run, const StepRequest *s
     }
     for (const GList *link = run->steps.head; link; link = link->next) {
         const RunRecord *other = &((const Run *)link->data)->record;
-        guint i = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, other->placement.shares.val->host));
-        uses[i].slots += other->step_info->overlaps ? 0 : other->placement.shares.val->slots;
+        const Share *held = other->placement.shares.val;
+        guint i = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, held->host));
         uses[i].closed |= ++counts[i] >= shares->val[i].slots + MAX_STEPS_BEYOND_SLOTS;
+        if (other->step_info->overlaps) {
+            continue;
+        }
+        uses[i].slots += held->slots;
+        for (guint gpu = 0; other->step_info->chose_gpus && gpu < held->gpus.len; gpu++) {
+            *WIRE_PUSH(&uses[i].gpus) = held->gpus.val[gpu].id;
+        }
     }
-    return steps_lay_out(&run->record.placement, uses, step, parts, error);
+    return uses;
+}
+
+static bool start_tasks(Qmaster *qmaster, Run *run, StepRequest *step, StepReceipt *receipt,
+                        GError **error)
+{
+    const Placement *placement = &run->record.placement;
+    g_autofree ShareUse *uses = find_uses(qmaster, run);
+    bool fits = steps_lay_out(placement, uses, step, &receipt->parts, error);
+    const guint hosts = receipt->parts.len;
+    g_autofree GpuGrantList *gpus = g_new0(GpuGrantList, hosts);
+    for (guint i = 0, part = 0; fits && step->gpus && part < hosts; i++) {
+        if (placement->shares.val[i].host == receipt->parts.val[part].host) {
+            gpus[part] = steps_choose_gpus(&placement->shares.val[i], &uses[i], step,
+                                           &receipt->parts.val[part], hosts);
+            part++;
+        }
+    }
+    if (fits) {
+        runs_start_step(qmaster, run, step, receipt, step->gpus ? gpus : NULL);
+    }
+    for (guint part = 0; part < hosts; part++) {
+        g_free(gpus[part].val);
+    }
+    for (guint i = 0; i < placement->shares.len; i++) {
+        g_free(uses[i].gpus.val);
+    }
+    return fits;
+}
+
+static bool start_pe_task(Qmaster *qmaster, Run *run, StepRequest *step, StepReceipt *receipt,
+                          GError **error)
+{
+    const char *host = step->spec.needs.required_hosts.val[0];
+    if (!lay_out_pe_task(qmaster, run, host, &receipt->parts, error)) {
+        return false;
+    }
+    runs_start_step(qmaster, run, step, receipt, NULL);
+    return true;
 }
 
 static bool find_started(const Run *run, const StepRequest *step, StepReceipt *receipt)
@@ -100,13 +144,8 @@ static bool start_or_wait(Qmaster *qmaster, Call *call, GError **error)
     }
     StepReceipt receipt = {0};
     g_autoptr(GError) refusal = NULL;
-    if (find_started(run, step, &receipt)) {
-        journal_answer(qmaster->journal, call, &receipt);
-    } else if (step->info.is_pe_task
-                   ? lay_out_pe_task(qmaster, run, step->spec.needs.required_hosts.val[0],
-                                     &receipt.parts, &refusal)
-                   : lay_out(qmaster, run, step, &receipt.parts, &refusal)) {
-        runs_start_step(qmaster, run, step, &receipt);
+    if (find_started(run, step, &receipt) || (step->info.is_pe_task ? start_pe_task : start_tasks)(
+                                                 qmaster, run, step, &receipt, &refusal)) {
         journal_answer(qmaster->journal, call, &receipt);
     } else if (step->waits && refusal->code == ROTA_ERROR_CONFLICT) {
         waits_add(qmaster->waits, runs_room_event(run), call);

@@ -128,11 +128,13 @@ static RunId start_part(Qmaster *qmaster, Run *parent, Share share, uint32_t tas
     return record->id;
 }
 
-void runs_start_step(Qmaster *qmaster, Run *parent, StepRequest *request, StepReceipt *receipt)
+void runs_start_step(Qmaster *qmaster, Run *parent, StepRequest *request, StepReceipt *receipt,
+                     const GpuGrantList *gpus)
 {
     receipt->step = ++parent->record.last_step;
     request->info.hosts = receipt->parts.len;
     request->info.tasks = 0;
+    request->info.chose_gpus = gpus != NULL;
     WIRE_EACH (part, &receipt->parts) {
         request->info.tasks += part->tasks;
     }
@@ -143,6 +145,7 @@ void runs_start_step(Qmaster *qmaster, Run *parent, StepRequest *request, StepRe
         }
         Share own = *share;
         own.slots = part->slots;
+        own.gpus = gpus ? gpus[part - receipt->parts.val] : own.gpus;
         part->run = start_part(qmaster, parent, own, part->tasks, request);
     }
     if (parent->record.suspenders) {

@@ -7,8 +7,10 @@
 void runs_start(Qmaster *qmaster, Decision *decision, int64_t now_ms);
 
 /* Starts a step's runs, and completes the receipt. Its parts name hosts with the run's own strings
- * and in its order, and their nodes must be connected. */
-void runs_start_step(Qmaster *qmaster, Run *parent, StepRequest *request, StepReceipt *receipt);
+ * and in its order, and their nodes must be connected. `gpus` has a list for each part, or is NULL
+ * if they get all of the run's. */
+void runs_start_step(Qmaster *qmaster, Run *parent, StepRequest *request, StepReceipt *receipt,
+                     const GpuGrantList *gpus);
 
 /* What a step waits for when its run has no room for it. */
 static inline Event runs_room_event(const Run *run)

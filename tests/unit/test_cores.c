@@ -1,4 +1,4 @@
-#include "execd/cores.h"
+#include "execd/gear/patterns.h"
 #include "tests/unit/unit.h"
 
 enum { SOCKETS = 2, CORES = 4, SLOTS = 3 };
@@ -42,7 +42,7 @@ START_TEST(a_binding_gets_free_cores_or_none)
         taken[i] = choices[_i].before[i] == 'x';
     }
     g_auto(IdList) chosen =
-        cores_choose(&(CoreList){SOCKETS * CORES, cores}, taken, &choices[_i].binding, SLOTS);
+        patterns_choose(&(CoreList){SOCKETS * CORES, cores}, taken, &choices[_i].binding, SLOTS);
     g_autofree char *picture = g_strdup(choices[_i].before);
     WIRE_EACH (index, &chosen) {
         picture[*index] = 'B';

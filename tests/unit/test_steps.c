@@ -1,4 +1,5 @@
-/* How a step is laid out in a job that has 4 slots and 1000 bytes on a, and 2 slots on b. */
+/* How a step is laid out in a job that has 4 slots and 1000 bytes on a, and 2 slots on b.
+ * Each has two GPUs. */
 #include "common/ranges.h"
 #include "qmaster/sched/steps.h"
 #include "tests/unit/unit.h"
@@ -26,11 +27,34 @@ static const struct {
     {3, "asks for 3 hosts", {.spec.needs.min_hosts = 3}},
     {1, "no slot on host \"c\"", {.spec.needs.required_hosts = {1, (char *[]){"c"}}}},
     {6, "more memory than its job has on a", {.spec.needs.memory_per_slot = 251}},
+
+    {3, "a:2/2[01] b:1/1[0]", {.gpus = &(StepGpus){1, STEP_GPUS_PER_TASK}}},
+    {5, "more GPUs", {.gpus = &(StepGpus){1, STEP_GPUS_PER_TASK}}},
+    {2, "a:2/2[01]", {.gpus = &(StepGpus){2, STEP_GPUS_IN_ALL}}},
+    {2, "a:1/1[01] b:1/1[01]", {.gpus = &(StepGpus){4, STEP_GPUS_IN_ALL}}},
+    {2, "more GPUs", {.gpus = &(StepGpus){3, STEP_GPUS_IN_ALL}}},
+    {1, "a:1/1[1]", {.gpus = &(StepGpus){1, .type = "V100"}}},
+    {1, "a:1/1[]", {.gpus = &(StepGpus){0, STEP_GPUS_IN_ALL}}},
+    {1, "a:1/1[1]", {.gpus = &(StepGpus){1}}, {{.gpus = {1, (char *[]){"0"}}}}},
+    {1, "b:1/1[01]", {.gpus = &(StepGpus){2}}, {{.gpus = {1, (char *[]){"0"}}}}},
+    {5, "other steps hold", {.gpus = &(StepGpus){2}}, {{.gpus = {1, (char *[]){"0"}}}}},
 };
+
+static void append_ids(GString *text, GpuGrantList gpus)
+{
+    g_string_append_c(text, '[');
+    WIRE_EACH (gpu, &gpus) {
+        g_string_append(text, gpu->id);
+    }
+    g_string_append_c(text, ']');
+    g_free(gpus.val);
+}
 
 START_TEST(a_step_gets_what_its_job_has_free)
 {
-    const Placement placement = {.shares = {2, (Share[]){{"a", 4, 1000}, {"b", 2}}}};
+    const GpuGrantList gpus = {2, (GpuGrant[]){{"0", "a100"}, {"1", "v100"}}};
+    const Placement placement = {
+        .shares = {2, (Share[]){{"a", 4, 1000, .gpus = gpus}, {"b", 2, .gpus = gpus}}}};
     StepRequest request = cases[_i].request;
     request.spec.needs.task_counts = (RangeList){1, &(Range){cases[_i].tasks, cases[_i].tasks, 1}};
     StepPartList parts = {0};
@@ -39,6 +63,12 @@ START_TEST(a_step_gets_what_its_job_has_free)
         g_autoptr(GString) text = g_string_new(NULL);
         WIRE_EACH (part, &parts) {
             g_string_append_printf(text, " %s:%u/%u", part->host, part->tasks, part->slots);
+            if (request.gpus) {
+                guint host = *part->host - 'a';
+                append_ids(text,
+                           steps_choose_gpus(&placement.shares.val[host], &cases[_i].uses[host],
+                                             &request, part, parts.len));
+            }
         }
         ck_assert_str_eq(text->str + 1, cases[_i].expected);
     } else {

@@ -55,7 +55,14 @@ static bool add_counted(Draft *draft, const char *item, Scope scope, GError **er
     const char *count = parts[0] && parts[1] ? parts[1] : "1";
     size_t digits = strspn(count, "0123456789");
     if (text_is_set(parts[0]) && parts[1] && digits == 0 && g_ascii_isalpha(count[0])) {
-        return draft_refuse(error, "only GPUs have types; ask for \"%s\" as NAME:COUNT", item);
+        if (scope == SCOPE_HOST && value_is_one_of(parts[0], "shard|mps") &&
+            (!parts[2] || g_ascii_isdigit(parts[2][0]))) {
+            g_autofree char *untyped = g_strjoin(":", parts[0], parts[2], NULL);
+            draft_request(draft, "gpu_type", parts[1], SCOPE_NONE, false);
+            return add_counted(draft, untyped, scope, error);
+        }
+        return draft_refuse(
+            error, "only GPUs and their shares have types; ask for \"%s\" as NAME:COUNT", item);
     }
     if (!text_is_set(parts[0]) || digits == 0 || (parts[1] && parts[2]) ||
         !strchr("kmgtKMGT", count[digits]) || strlen(count) > digits + 1) {
@@ -106,4 +113,46 @@ bool slurm_set_licenses(Draft *draft, const char *value, GError **error)
         }
     }
     return true;
+}
+
+/* ITEM or ITEM*TIMES. */
+static bool add_to_map(IdList *map, const char *item)
+{
+    g_auto(GStrv) parts = g_strsplit(item, "*", 2);
+    int64_t gpu = 0;
+    int64_t times = 1;
+    bool valid = value_parse_integer(parts[0], 0, MAX_ITEMS - 1, &gpu, NULL) &&
+                 (!parts[1] || value_parse_integer(parts[1], 1, MAX_LIST, &times, NULL));
+    while (valid && times-- > 0 && map->len < MAX_LIST) {
+        *WIRE_PUSH(map) = gpu;
+    }
+    return valid;
+}
+
+bool slurm_parse_gpu_bind(const char *text, GpuBinding *binding, GError **error)
+{
+    g_auto(TextList) words = {0};
+    text_list_add_split(&words, text, ":,");
+    const char *kind = words.len ? words.val[0] : "";
+    bool is_map = g_str_equal(kind, "map_gpu");
+    bool valid = words.len == 1 ? g_str_equal(kind, "none") : is_map;
+    for (guint i = 1; is_map && i < words.len; i++) {
+        valid &= add_to_map(&binding->map, words.val[i]);
+    }
+    if (words.len == 2 && (g_str_equal(kind, "per_task") || g_str_equal(kind, "single"))) {
+        binding->count = binding->sharers = 1;
+        valid = value_parse_count(words.val[1], 1,
+                                  *kind == 'p' ? &binding->count : &binding->sharers, NULL);
+    }
+    return valid ||
+           draft_refuse(error, "\"%s\" is not none, per_task:GPUS, single:TASKS or map_gpu:0,1,...",
+                        text);
+}
+
+bool slurm_check_gpu_bind(G_GNUC_UNUSED Draft *draft, const char *value, GError **error)
+{
+    GpuBinding binding = {0};
+    bool valid = slurm_parse_gpu_bind(value, &binding, error);
+    g_free(binding.map.val);
+    return valid;
 }

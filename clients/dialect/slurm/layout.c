@@ -7,15 +7,16 @@
 
 #include <inttypes.h>
 
-/* A slot is a thread, so a job that wants no two on one core is tied to a core for each. */
-static void want_whole_cores(Draft *draft, bool wanted)
+/* The binding is for a host that keeps no other job to its own processors. */
+static void want_threads(Draft *draft, uint32_t per_core)
 {
-    draft->spec.binding.strategy = wanted ? BIND_LINEAR : BIND_NOTHING;
+    draft->spec.binding.strategy = per_core == 1 ? BIND_LINEAR : BIND_NOTHING;
+    draft->spec.binding.threads_per_core = per_core;
 }
 
 bool slurm_set_hint(Draft *draft, const char *value, GError **error)
 {
-    want_whole_cores(draft, !value_is_one_of(value, "multithread"));
+    want_threads(draft, !value_is_one_of(value, "multithread"));
     return value_is_one_of(value, "compute_bound|memory_bound|multithread|nomultithread") ||
            error_set(error, ROTA_ERROR_INVALID,
                      "\"%s\" is not compute_bound, memory_bound, multithread or nomultithread",
@@ -26,7 +27,7 @@ bool slurm_set_threads_per_core(Draft *draft, const char *value, GError **error)
 {
     uint32_t count = 0;
     bool valid = slurm_parse_small(value, &count, error);
-    want_whole_cores(draft, count == 1);
+    want_threads(draft, count);
     return valid;
 }
 
@@ -193,6 +194,7 @@ void slurm_layout_export(Draft *draft)
         {"dependency", "SLURM_JOB_DEPENDENCY"},
         {"distribution", "SLURM_DISTRIBUTION"},
         {"export", "SLURM_EXPORT_ENV"},
+        {"gpu-bind", "SLURM_GPU_BIND"},
         {"gpus", "SLURM_GPUS"},
         {"gpus-per-node", "SLURM_GPUS_PER_NODE"},
         {"gpus-per-socket", "SLURM_GPUS_PER_SOCKET"},

@@ -10,7 +10,7 @@
 %#include "common/wire_xdr.h"
 #endif
 
-const TASKS_FORMAT = 1;
+const TASKS_FORMAT = 2;
 const MAX_FRAME = 268435456;
 const EVERY_TASK = 0x7fffffff;
 
@@ -30,6 +30,10 @@ struct Pinning {
     PinKind kind;
     TextList masks; /* in hwloc's list form, for a host's tasks in turn */
     bool verbose;
+
+    uint32_t gpus;        /* that each task sees, or 0 for all of the step's */
+    uint32_t gpu_sharers; /* so many tasks in a row see the same ones */
+    IdList gpu_map;       /* instead: one for a host's tasks in turn */
 };
 
 struct Plan {

@@ -1,6 +1,7 @@
 /* job_resources.c - the facts about what a job asks for and has. */
 #include "clients/slurm/status/job_facts.h"
 
+#include "clients/slurm/status/gpu_words.h"
 #include "clients/slurm/status/reservation_facts.h"
 #include "common/job_spec.h"
 #include "common/pattern.h"
@@ -101,8 +102,14 @@ TresList job_tres(const JobContext *context, const JobRow *row, bool asked)
     if (!row_step(row)) {
         *WIRE_PUSH(&list) = (Tres){"billing", NULL, amounts.cpus};
     }
+    const guint before = list.len;
+    if (row->view->running && (!asked || row_step(row))) {
+        gpu_add_tres(&list, &row->view->running->placement);
+    }
+    bool has_ids =
+        list.len > before || (row_step(row) && row->view->running->step_info->chose_gpus);
     WIRE_EACH (request, &row->spec->needs.requests) {
-        if (gres_count(request) > 0) {
+        if (gres_count(request) > 0 && !(has_ids && gpu_is_gres(request->name))) {
             *WIRE_PUSH(&list) =
                 (Tres){"gres", request->name, times(gres_count(request), amounts.nodes)};
         } else if (request_is_license(&context->cluster, request) && !row_step(row)) {
@@ -154,8 +161,7 @@ static int64_t write_gres(GString *text, const Needs *needs)
 {
     WIRE_EACH (request, &needs->requests) {
         int64_t count = gres_count(request);
-        const char *type =
-            g_str_equal(request->name, "gpu") ? request_value(needs, "gpu_type") : NULL;
+        const char *type = gpu_is_gres(request->name) ? request_value(needs, "gpu_type") : NULL;
         if (count > 0) {
             g_string_append_printf(text, "%sgres:%s%s%s:%" PRId64, text->len ? "," : "",
                                    request->name, type ? ":" : "", text_or(type, ""), count);
@@ -177,11 +183,16 @@ static int64_t write_shares(GString *text, const Placement *placement)
         g_string_append_printf(text,
                                "%s  Nodes=%s CPUs=%u Mem=%" PRId64 " GRES=", text->len ? "\n" : "",
                                share->host, share->slots, MAX(0, share->memory) >> 20);
+        g_autoptr(GString) gres = g_string_new(NULL);
+        gpu_write_share(gres, share);
         WIRE_EACH (grant, &share->grants) {
             g_autofree char *ids = g_strdelimit(g_strdup(grant->value), " ", ',');
-            g_string_append_printf(text, "%s%s(IDX:%s)", grant > share->grants.val ? "," : "",
-                                   grant->name, ids);
+            if (share->gpus.len == 0 || !gpu_is_gres(grant->name)) {
+                g_string_append_printf(gres, "%s%s(IDX:%s)", gres->len ? "," : "", grant->name,
+                                       ids);
+            }
         }
+        g_string_append(text, gres->str);
     }
     return 0;
 }

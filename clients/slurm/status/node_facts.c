@@ -1,5 +1,6 @@
 #include "clients/slurm/status/node_facts.h"
 
+#include "clients/slurm/status/gpu_words.h"
 #include "common/config_object.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -204,11 +205,12 @@ static int64_t write_spread(GString *text, const GPtrArray *hosts, NodeFact fact
 
 static int64_t write_gres(GString *text, const HostView *host, bool used)
 {
+    gpu_write_node(text, host, used);
     WIRE_EACH (resource, &host->resources) {
         /* An rsmap's count is followed by its ids. */
         g_autofree char *count = g_strndup(resource->value, strcspn(resource->value, "("));
         guint64 total = 0;
-        if (resource->consumable && !g_str_equal(resource->name, "tmp") &&
+        if (resource->consumable && !resource->counts_gpus && !g_str_equal(resource->name, "tmp") &&
             g_ascii_string_to_unsigned(count, 10, 0, INT32_MAX, &total, NULL)) {
             g_string_append_printf(text, "%s%s:", text->len ? "," : "", resource->name);
             write_number(text,
@@ -286,10 +288,13 @@ static int64_t write_own(GString *text, const NodeContext *context, const HostVi
         return write_number(text, host->memory_used / MIB);
     case NODE_TRES:
         write_tres(text, &context->notation, host->slots, host->memory);
-        return write_text(text, brief(",billing=%u", host->slots).text);
+        write_text(text, brief(",billing=%u", host->slots).text);
+        gpu_write_node_tres(text, host, false);
+        return 0;
     case NODE_USED_TRES:
         if (host->slots_used > 0) {
             write_tres(text, &context->notation, host->slots_used, host->memory_used);
+            gpu_write_node_tres(text, host, true);
         }
         return host->slots_used;
     default:

@@ -1,4 +1,5 @@
 /* What a job in Slurm's dialect is told. */
+#include "common/config_object.h"
 #include "common/hostlist.h"
 #include "common/ranges.h"
 #include "common/site.h"
@@ -71,14 +72,39 @@ static const char *requested(const Needs *needs, const char *complex)
     return NULL;
 }
 
-static const char *granted_gpus(Builder *builder)
+static const char *list_gpus(Builder *builder, const Share *share)
 {
-    WIRE_EACH (grant, &job_share(builder->job)->grants) {
-        if (g_str_equal(grant->name, "gpu")) {
-            return keep(builder, g_strdelimit(g_strdup(grant->value), " ", ','));
-        }
+    g_auto(TextList) ids = {0};
+    WIRE_EACH (gpu, &share->gpus) {
+        text_list_add(&ids, gpu->id);
     }
-    return NULL;
+    if (builder->job->launch->gear.gpus.len == 0) {
+        text_list_add_split(&ids, attributes_get(&share->grants, "gpu"), " ");
+    }
+    return ids.len ? keep(builder, text_list_join(&ids, ",")) : NULL;
+}
+
+static const char *count_gpus(Builder *builder, const Share *share, GpuUse use)
+{
+    int64_t count = 0;
+    WIRE_EACH (gpu, &share->gpus) {
+        count += gpu->use == use ? gpu->amount : 0;
+    }
+    return positive(builder, count);
+}
+
+static void gpu_table(Builder *b, TableFunc use)
+{
+    const Launch *launch = b->job->launch;
+    const Share *own = run_own_share(launch, b->job->host);
+    const Variable table[] = {
+        {"SLURM_GPUS_ON_NODE", launch->gear.gpus.len ? count_gpus(b, own, GPU_WHOLE)
+                                                     : requested(&launch->spec.needs, "gpu")},
+        {"SLURM_JOB_GPUS", list_gpus(b, job_share(b->job))},
+        {"SLURM_SHARDS_ON_NODE", count_gpus(b, own, GPU_SHARDS)},
+        {"SLURM_STEP_GPUS", launch->step ? list_gpus(b, own) : NULL},
+    };
+    use(b, table, G_N_ELEMENTS(table));
 }
 
 /* A step keeps the times that srun has from its job, and gets its own variables from rota-tasks. A
@@ -151,14 +177,12 @@ void slurm_table(Builder *b, TableFunc use)
         {"SLURM_CLUSTER_NAME", CLUSTER_NAME},
         {"SLURM_CPUS_ON_NODE", number(b, shares->val->slots)},
         {"SLURM_CPUS_PER_TASK", positive(b, needs->slots_per_task)},
-        {"SLURM_GPUS_ON_NODE", requested(needs, "gpu")},
         {"SLURM_GTIDS", "0"},
         {"SLURM_JOBID", id},
         {"SLURM_JOB_ACCOUNT", text_or(spec->account, text_or(spec->project, NULL))},
         {"SLURM_JOB_CONSTRAINTS", text_or(needs->constraint, NULL)},
         {"SLURM_JOB_CPUS_PER_NODE", shape.slots_by_host},
         {"SLURM_JOB_GID", number(b, job->account->gid)},
-        {"SLURM_JOB_GPUS", granted_gpus(b)},
         {"SLURM_JOB_ID", id},
         {"SLURM_JOB_NAME", spec->name},
         {"SLURM_JOB_NODELIST", shape.hosts},
@@ -191,6 +215,7 @@ void slurm_table(Builder *b, TableFunc use)
     };
     use(b, table, G_N_ELEMENTS(table));
     use(b, mpi_table, G_N_ELEMENTS(mpi_table));
+    gpu_table(b, use);
     outside_step_table(b, use);
 }
 

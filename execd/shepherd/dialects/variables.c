@@ -39,6 +39,28 @@ static void common_table(Builder *b, TableFunc use)
     use(b, table, G_N_ELEMENTS(table));
 }
 
+static const char *mps_percent(Builder *builder)
+{
+    const Launch *launch = builder->job->launch;
+    WIRE_EACH (gpu, &launch->gear.gpus) {
+        const GpuGrant *grant = run_gpu_grant(run_own_share(launch, builder->job->host), gpu);
+        if (grant && grant->use == GPU_MPS && gpu->parts[GPU_MPS] > 0) {
+            return number(builder, CLAMP(100 * grant->amount / gpu->parts[GPU_MPS], 1, 100));
+        }
+    }
+    return NULL;
+}
+
+/* An empty list hides all GPUs. Where Rota knows of none, these are left to the site's hooks. */
+static void gpu_table(Builder *b, TableFunc use)
+{
+    const Variable table[] = {
+        {"CUDA_MPS_ACTIVE_THREAD_PERCENTAGE", mps_percent(b)},
+        {"CUDA_VISIBLE_DEVICES", keep(b, text_list_join(&b->job->visible_gpus, ","))},
+    };
+    use(b, table, b->job->launch->gear.gpus.len > 0 ? G_N_ELEMENTS(table) : 0);
+}
+
 /* A hook of another user must read none of the owner's files by habit. */
 static void stranger_table(Builder *b, TableFunc use)
 {
@@ -101,6 +123,7 @@ static void set_exported(Builder *builder)
     for (size_t i = 0; i < G_N_ELEMENTS(dialects); i++) {
         if (g_hash_table_contains(builder->values, dialects[i].sign)) {
             dialects[i].table(builder, unset);
+            gpu_table(builder, unset);
             g_hash_table_foreach_remove(builder->values, is_grant, NULL);
         }
     }
@@ -156,6 +179,7 @@ GStrv variables_make(const Job *job, const Scene *scene)
         }
     }
     common_table(&builder, set);
+    gpu_table(&builder, set);
     if (job->launch->spec.dialect == DIALECT_GRIDENGINE) {
         gridengine_login_table(&builder, set);
     }

@@ -1,5 +1,7 @@
 #include "clients/slurm/launch/host/pin.h"
 
+#include "common/text.h"
+
 #include <hwloc.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -65,5 +67,32 @@ bool pin_task(const Host *host, const Task *task, GError **error)
                 kinds[pinning->kind].name, host_name(host), task->rank, task->local, getpid(), mask,
                 pinning->kind == PIN_NOTHING ? "" : " set");
     }
+    return true;
+}
+
+/* With more tasks than GPUs, it starts again at the first. */
+bool pin_task_to_gpus(const Host *host, Task *task, GError **error)
+{
+    const Pinning *pinning = &host->plan.pinning;
+    const IdList *map = &pinning->gpu_map;
+    g_auto(TextList) all = {0};
+    text_list_add_split(&all, g_environ_getenv(task->variables, "CUDA_VISIBLE_DEVICES"), ",");
+    if (all.len == 0 || (pinning->gpus == 0 && map->len == 0)) {
+        return true;
+    }
+    uint64_t first = map->len
+                         ? map->val[task->local % map->len]
+                         : (uint64_t)(task->local / MAX(pinning->gpu_sharers, 1)) * pinning->gpus;
+    if (map->len && first >= all.len) {
+        return error_set(error, ROTA_ERROR_INVALID,
+                         "--gpu-bind: task %u can't have GPU %u; the step has %u here, from 0",
+                         task->rank, (guint)first, all.len);
+    }
+    g_auto(TextList) own = {0};
+    while (own.len < CLAMP(pinning->gpus, 1, all.len)) {
+        text_list_add(&own, all.val[(first + own.len) % all.len]);
+    }
+    g_autofree char *list = text_list_join(&own, ",");
+    task_set_variable(task, "CUDA_VISIBLE_DEVICES", "%s", list);
     return true;
 }

@@ -152,7 +152,7 @@ G_NORETURN static void become_task(const Host *host, Task *task, const int gate[
     sigprocmask(SIG_SETMASK, &none, NULL);
 
     GError *error = NULL;
-    if (!pin_task(host, task, &error)) {
+    if (!pin_task(host, task, &error) || !pin_task_to_gpus(host, task, &error)) {
         give_up(host, error->message, EXIT_FAILURE);
     }
     if (text_is_set(plan->task_epilog)) {

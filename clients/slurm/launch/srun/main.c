@@ -54,7 +54,7 @@ static int read_options(Draft *draft, Wishes *wishes, char **command)
 
 static int run_step(const Invocation *invocation, uint32_t job, char **environment, StepPlace place)
 {
-    g_auto(Step) step = {job, environment, invocation->command};
+    g_auto(Step) step = {job, environment, invocation->command, place == STEP_OF_OWN_JOB};
     invocation_draft(invocation, environment, &step.draft);
     options_keep_for_step(&step.draft.settings, place);
     int status = read_options(&step.draft, &step.wishes, step.command);

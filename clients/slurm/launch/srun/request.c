@@ -2,6 +2,7 @@
 
 #include "clients/dialect/submission.h"
 #include "clients/slurm/launch/allocation.h"
+#include "clients/slurm/launch/srun/gpus.h"
 #include "clients/slurm/launch/srun/programs.h"
 #include "common/hostlist.h"
 #include "common/ranges.h"
@@ -72,6 +73,7 @@ static void fill_request(Step *step, StepRequest *request)
     wire_copy(WIRE(JobSpec), &step->draft.spec, spec);
     wishes_shape(&step->wishes, settings, &spec->needs);
     choose_hosts(step, &spec->needs);
+    request->gpus = gpus_for_step(step);
     spec->start_mode = START_TASKS;
     text_set(&spec->command, step->command[0]);
     if (!text_is_set(spec->name)) {
@@ -138,6 +140,7 @@ static void report_refusal(const Step *step, const StepRequest *request, const G
     } wordings[] = {
         {ROTA_ERROR_IMPOSSIBLE, "slots", "More processors requested than permitted"},
         {ROTA_ERROR_IMPOSSIBLE, "memory", "Memory required by task is not available"},
+        {ROTA_ERROR_IMPOSSIBLE, "gpus", "Invalid generic resource (gres) specification"},
         {ROTA_ERROR_NO_HOST, NULL, "Requested node configuration is not available"},
         {ROTA_ERROR_CONFLICT, NULL, "Requested nodes are busy"},
         {ROTA_ERROR_DENIED, NULL, "Access/permission denied"},

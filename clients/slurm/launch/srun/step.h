@@ -11,6 +11,7 @@ typedef struct {
     uint32_t job;       /* as the user names it: an id, or the alias of an array's task */
     char **environment; /* srun's, within that job */
     char **command;
+    bool has_made_job;
     Draft draft;
     Wishes wishes;
 

@@ -1,4 +1,4 @@
-#include "execd/cores.h"
+#include "execd/gear/patterns.h"
 
 typedef struct {
     const CoreList *all;
@@ -108,7 +108,8 @@ static bool take_by_strategy(Choice *choice, const Binding *binding, uint32_t co
     return false;
 }
 
-IdList cores_choose(const CoreList *all, const bool *taken, const Binding *binding, uint32_t slots)
+IdList patterns_choose(const CoreList *all, const bool *taken, const Binding *binding,
+                       uint32_t slots)
 {
     g_autofree bool *copy = g_memdup2(taken, all->len * sizeof *taken);
     Choice choice = {all, copy};
