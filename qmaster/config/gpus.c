@@ -211,14 +211,25 @@ static bool declare(GpuList *gpus, const ConfigChild *child, GError **error)
     return true;
 }
 
+/* Its jobs would lose their GPUs if Rota hid those that it has not given out itself. */
+static bool counts_its_own(const Host *host)
+{
+    WIRE_EACH (resource, &host->pool) {
+        g_autofree char *name = g_ascii_strdown(resource->complex->name, -1);
+        if (strstr(name, "gpu") || strstr(name, "cuda")) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool gpus_link(const Cluster *cluster, Host *host, const ConfigObject *object, const GpuList *found,
                const ConfigChild **at_fault, GError **error)
 {
-    const GpuNames *names = complex_set_gpus(cluster->complexes);
-    const Complex *counter = names->counters[GPU_WHOLE];
-    const bool is_left_to_site =
-        !counter || pool_find(&host->pool, counter) || pool_find(&cluster->pool, counter);
-    if (host->gear.finds_gpus && !is_left_to_site) {
+    const Complex *counter = complex_set_gpus(cluster->complexes)->counters[GPU_WHOLE];
+    const bool is_left_to_site = !counter || pool_find(&host->pool, counter);
+    if (host->gear.finds_gpus && !is_left_to_site && !counts_its_own(host) &&
+        !pool_find(&cluster->pool, counter)) {
         wire_copy(WIRE(GpuList), found, &host->gpus);
     }
     guint count = 0;

@@ -94,6 +94,12 @@ def test_a_host_whose_gpus_a_resource_counts_is_left_to_the_site(cluster, fenced
     assert sh.out("srun -w node1 ./openable").startswith("0 1 2 3")
 
 
+def test_a_resource_of_another_name_for_gpus_leaves_them_to_the_site_too(cluster, sh):
+    cluster.apply("""<complex name="nGPUs" type="int" consumable="host"/>
+        <host name="node1"><resource name="nGPUs" value="4"/></host>""")
+    assert sh.out("sinfo -h -n node1 -o %G") == "nGPUs:4\n"
+
+
 def test_a_table_of_complexes_need_not_name_the_implied_ones(cluster, admin):
     admin.out("qconf -sc | grep -v -e gpu -e cuda -e 100 >table; qconf -Mc table")
     assert re.search(r"^v100 ", admin.out("qconf -sc"), re.M)

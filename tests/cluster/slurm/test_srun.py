@@ -301,7 +301,7 @@ def test_prolog_and_epilog_run_beside_srun(slurm, sh):
     assert sh.out("srun -w node1 --prolog=$PWD/hook --epilog=$PWD/hook hostname").split() == [here, "node1", here]
 
 
-@pytest.mark.differs("--cpu-bind works without a plugin, and nothing is bound without it.")
+@pytest.mark.differs("--cpu-bind works without a plugin, and without it the tasks of a step share its CPUs.")
 def test_cpu_bind_ties_a_task_to_a_processor(slurm, sh):
     allowed = "sed -n s/^Cpus_allowed_list:.//p /proc/self/status"
     first = re.match(r"\d+", sh.out(allowed))[0]

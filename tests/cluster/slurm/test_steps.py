@@ -66,7 +66,7 @@ def test_one_task_on_each_node_of_a_larger_job(slurm, sh):
     assert (done.stdout, done.stderr) == ("node1\nnode2\n", "")
 
 
-@pytest.mark.differs("srun within a job warns of an option that only a job can have, such as --partition or --gres.")
+@pytest.mark.differs("srun within a job warns of an option that only a job can have, such as --partition.")
 def test_a_jobs_option_is_not_dropped_in_silence(slurm, sh):
     done = within(sh, "", "srun -p all.q echo ran")
     assert done.stdout == "ran\n" and "--partition has no effect on a step" in done.stderr
