@@ -2,9 +2,9 @@
 
 static GpuUse use_of(const Resource *resource)
 {
-    const Resource *uses = resource->cards->val->uses;
-    return resource->complex == uses[GPU_SHARDS].complex ? GPU_SHARDS
-           : resource->complex == uses[GPU_MPS].complex  ? GPU_MPS
+    const Complex *const *counters = resource->cards->names->counters;
+    return resource->complex == counters[GPU_SHARDS] ? GPU_SHARDS
+           : resource->complex == counters[GPU_MPS]  ? GPU_MPS
                                                          : GPU_WHOLE;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
 struct Cards {
     Card *val;
     guint len;
+    const GpuNames *names;
     const Resource *whole; /* the pool's count of them all */
 };
 

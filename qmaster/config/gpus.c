@@ -314,6 +314,7 @@ static void offer_cards(Cluster *cluster, Host *host)
         offer(host, names->synonym ? if_flag(names->synonym) : NULL, (Value){true, "true"});
         offer(host, are_alike ? names->type : NULL, (Value){.text = host->cards.val->type->name});
         offer(host, memory > 0 ? names->memory : NULL, (Value){memory});
+        host->cards.names = names;
         host->cards.whole = pool_find(&host->pool, names->counters[GPU_WHOLE]);
     }
 }

@@ -121,7 +121,7 @@ START_TEST(a_job_gets_gpus_that_are_free_for_its_use)
         ledger_set_available(ledger, host, true);
     }
     Booking *bookings[MAX_JOBS] = {0};
-    g_autofree char *result = NULL;
+    g_autofree char *result = g_strdup("no job");
     for (guint i = 0; cases[_i].jobs[i]; i++) {
         g_free(result);
         result = submit(ledger, cases[_i].jobs[i], &bookings[i]);

@@ -140,7 +140,8 @@ def test_a_job_can_open_only_its_gpus(fenced, sh, asked, nodes, visible):
 
 def test_declared_gpus_are_fenced_too(cluster, fenced, sh):
     cluster.apply("""<host name="node1" find-gpus="false">
-        <gpu id="left" type="mi250" devices="/dev/nvidia0"/><gpu id="right" type="mi300" devices="/dev/nvidia2"/></host>""")
+        <gpu id="left" type="mi250" devices="/dev/nvidia0"/>
+        <gpu id="right" type="mi300" devices="/dev/nvidia2"/></host>""")
     assert sh.out("srun --gres=gpu:mi300:1 ./openable").startswith("1 2 3")
 
 
