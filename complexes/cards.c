@@ -5,7 +5,7 @@ static GpuUse use_of(const Resource *resource)
     const Complex *const *counters = resource->cards->names->counters;
     return resource->complex == counters[GPU_SHARDS] ? GPU_SHARDS
            : resource->complex == counters[GPU_MPS]  ? GPU_MPS
-                                                         : GPU_WHOLE;
+                                                     : GPU_WHOLE;
 }
 
 static bool serves_another(const Card *card, GpuUse use)

@@ -4,6 +4,7 @@
 #include "common/site.h"
 #include "common/text.h"
 #include "qmaster/config/edit.h"
+#include "qmaster/config/gpu_list.h"
 #include "qmaster/config/gpus.h"
 #include "qmaster/config/projects.h"
 #include "qmaster/config/queues.h"
@@ -141,7 +142,7 @@ static bool link_host(Compiler *compiler, guint number, const ConfigObject *obje
         }
     }
     if (!configure_pool(compiler, object, &host->pool, error) ||
-        !gpus_link(cluster, host, object, &hardware->gpus, &compiler->child_at_fault, error) ||
+        !gpu_list_link(cluster, host, object, &hardware->gpus, &compiler->child_at_fault, error) ||
         !resolve_access(cluster, &host->access, error) ||
         !link_programs(cluster, &host->programs, error)) {
         return false;

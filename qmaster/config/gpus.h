@@ -7,14 +7,8 @@
 
 #include "qmaster/sched/model/cluster.h"
 
-extern const AttributeRule gpu_rules[];
-
 /* Once the site's complexes are in: adds those for GPUs that it lacks. */
 void gpus_name(Cluster *cluster);
-
-/* Lists a host's GPUs, from those that its execd found and its <gpu> elements. */
-bool gpus_link(const Cluster *cluster, Host *host, const ConfigObject *object, const GpuList *found,
-               const ConfigChild **at_fault, GError **error);
 
 /* Once all is linked: offers them, and lists among the objects the complexes that are in use. */
 void gpus_offer(Cluster *cluster);

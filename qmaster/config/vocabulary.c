@@ -3,7 +3,7 @@
 #include "common/config_object.h"
 #include "common/text.h"
 #include "qmaster/config/attributes.h"
-#include "qmaster/config/gpus.h"
+#include "qmaster/config/gpu_list.h"
 
 typedef enum {
     HOLDS_NOTHING,

@@ -75,10 +75,12 @@ static bool check_host_size(const Attempt *attempt, const Route *route, GError *
         return true;
     }
     g_autofree char *need = describe_need(best.scarcest, slots);
-    g_autofree char *offer = format_amount(best.scarcest, best.resource->offer.number);
+    int64_t on_one_gpu = cards_left(best.resource, best.scarcest, CARDS_IDLE);
+    g_autofree char *offer =
+        format_amount(best.scarcest, MIN(best.resource->offer.number, on_one_gpu));
     return error_set_about(error, ROTA_ERROR_IMPOSSIBLE, best.scarcest->name,
-                           "it asks for %s on one host, and the largest that it may use has %s",
-                           need, offer);
+                           "it asks for %s on one %s, and the largest that it may use has %s", need,
+                           on_one_gpu < best.resource->offer.number ? "GPU" : "host", offer);
 }
 
 static void explain_shape(const Attempt *attempt, const Route *route, GError **error)

@@ -70,8 +70,10 @@ bool offer_meets(const Offer *offer, const char *request)
 {
     /* The bare name of a count, such as that of GPUs, asks for one. */
     Value wanted = {0};
-    return offer && (value_parse(offer->complex->type, request, &wanted, NULL) ||
-            (offer->complex->consumable != SCOPE_NONE && value_parse(VALUE_BOOL, request, &wanted, NULL))) &&
+    return offer &&
+           (value_parse(offer->complex->type, request, &wanted, NULL) ||
+            (offer->complex->consumable != SCOPE_NONE &&
+             value_parse(VALUE_BOOL, request, &wanted, NULL))) &&
            value_satisfies(offer->complex->type, offer->complex->relop, wanted, offer->value);
 }
 

@@ -175,6 +175,12 @@ def test_a_shared_gpu_is_not_given_whole_until_its_last_shard_is_free(cluster, s
     assert cluster.stays_waiting(cluster.qsub(sh, "-l shard=1", "true"))
 
 
+def test_a_share_lies_on_one_gpu(cluster, sh):
+    cluster.apply('<host name="node1"><gpu shards="4"/></host>')
+    said = sh.run("qsub -w e -l shard=5 -b y true").stderr
+    assert "shard=5 on one GPU, and the largest that it may use has 4" in said
+
+
 def test_an_mps_share_is_told_its_percentage(cluster, sh):
     cluster.apply('<host name="node1"><gpu id="1" mps="200"/></host>')
     assert sh.out(f"srun --gres=mps:50 {show('SLURM_JOB_GPUS', 'CUDA_MPS_ACTIVE_THREAD_PERCENTAGE')}") == "1 25\n"
@@ -222,4 +228,5 @@ def test_every_command_shows_them(cluster, sh):
     assert re.search(r"CfgTRES=\S*gres/gpu=5\s+AllocTRES=\S*gres/gpu=2\s", node)
     assert "gres/gpu=2,gres/gpu:a100=2" in sh.out(f"sacct -nPX -j {job} -o AllocTRES")
     assert re.findall(r"hc:(\w+=\d)", sh.out("qhost -h node1 -F gpu,a100,v100")) == ["gpu=3", "a100=0", "v100=1"]
+    assert sh.out("qselect -l gpu,v100").split() == ["all.q@node1", "all.q@node2"]
     assert "gpu=node1=(0 1)" in sh.out(f"qstat -j {job}")
