@@ -7,9 +7,11 @@
 
 /* ---- Names ---- */
 
-static const Complex *imply(Cluster *cluster, const char *name, const char *type, const char *scope)
+static const Complex *imply(Cluster *cluster, const char *name, const char *shortcut,
+                            const char *type, const char *scope)
 {
     ConfigObject *object = config_objects_add(&cluster->implied, "complex", name);
+    attributes_set(&object->attributes, "shortcut", shortcut);
     attributes_set(&object->attributes, "type", type);
     attributes_set(&object->attributes, "consumable", scope);
     vocabulary_complete(object, NULL);
@@ -20,7 +22,7 @@ static const Complex *find_or_imply(Cluster *cluster, const char *name, const ch
                                     const char *scope)
 {
     const Complex *own = complex_set_find(cluster->complexes, name, NULL);
-    return own ? own : imply(cluster, name, type, scope);
+    return own ? own : imply(cluster, name, name, type, scope);
 }
 
 static const Complex *if_counter(const Complex *complex)
@@ -98,7 +100,8 @@ static const GpuType *find_type(Cluster *cluster, const char *name)
             g_string_prepend(own, "gpu.");
             is_free = !complex_set_find(cluster->complexes, own->str, NULL);
         }
-        type.counter = imply(cluster, own->str, "int", "host");
+        g_autofree char *capitals = g_ascii_strup(name, -1);
+        type.counter = imply(cluster, own->str, namesake ? own->str : capitals, "int", "host");
     }
     GpuType *kept = g_memdup2(&type, sizeof type);
     g_ptr_array_add(names->types, kept);

@@ -66,14 +66,19 @@ Offer *offer_find(const OfferList *offers, const Complex *complex)
     return NULL;
 }
 
+/* The bare name of a count, such as that of GPUs, asks for one. */
+bool offer_parse_request(const Complex *complex, const char *request, Value *wanted, GError **error)
+{
+    bool is_count = complex->type == VALUE_INT || complex->type == VALUE_RSMAP;
+    return (is_count && complex->consumable != SCOPE_NONE &&
+            value_parse(VALUE_BOOL, request, wanted, NULL)) ||
+           value_parse(complex->type, request, wanted, error);
+}
+
 bool offer_meets(const Offer *offer, const char *request)
 {
-    /* The bare name of a count, such as that of GPUs, asks for one. */
     Value wanted = {0};
-    return offer &&
-           (value_parse(offer->complex->type, request, &wanted, NULL) ||
-            (offer->complex->consumable != SCOPE_NONE &&
-             value_parse(VALUE_BOOL, request, &wanted, NULL))) &&
+    return offer && offer_parse_request(offer->complex, request, &wanted, NULL) &&
            value_satisfies(offer->complex->type, offer->complex->relop, wanted, offer->value);
 }
 

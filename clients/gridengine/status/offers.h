@@ -32,6 +32,9 @@ void offers_gather(const Market *market, const Instance *instance, OfferList *of
 /* Returns NULL if the complex is not on offer. */
 Offer *offer_find(const OfferList *offers, const Complex *complex);
 
+bool offer_parse_request(const Complex *complex, const char *request, Value *wanted,
+                         GError **error);
+
 /* True if there is an offer, and it meets the request as written. */
 bool offer_meets(const Offer *offer, const char *request);
 

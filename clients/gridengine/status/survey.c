@@ -145,7 +145,7 @@ static bool check_names(const Survey *survey, GError **error)
         g_autofree char *name = g_strdup(*request);
         const char *wanted = text_or(cut_assignment(name), "true");
         const Complex *complex = complex_set_find(survey->complexes, name, error);
-        if (!complex || !value_parse(complex->type, wanted, &(Value){0}, error)) {
+        if (!complex || !offer_parse_request(complex, wanted, &(Value){0}, error)) {
             return false;
         }
     }

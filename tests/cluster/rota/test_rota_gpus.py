@@ -228,5 +228,5 @@ def test_every_command_shows_them(cluster, sh):
     assert re.search(r"CfgTRES=\S*gres/gpu=5\s+AllocTRES=\S*gres/gpu=2\s", node)
     assert "gres/gpu=2,gres/gpu:a100=2" in sh.out(f"sacct -nPX -j {job} -o AllocTRES")
     assert re.findall(r"hc:(\w+=\d)", sh.out("qhost -h node1 -F gpu,a100,v100")) == ["gpu=3", "a100=0", "v100=1"]
-    assert sh.out("qselect -l gpu,v100").split() == ["all.q@node1", "all.q@node2"]
+    assert sh.out("qselect -l gpu,V100").split() == ["all.q@node1", "all.q@node2"]
     assert "gpu=node1=(0 1)" in sh.out(f"qstat -j {job}")
