@@ -1,6 +1,7 @@
 #include "common/folder.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -36,6 +37,10 @@ static void remove_entries(DIR *folder, int depth, Removal *removal)
     for (const struct dirent *entry; (entry = readdir(folder));) {
         const char *name = entry->d_name;
         if (g_str_equal(name, ".") || g_str_equal(name, "..") || unlinkat(fd, name, 0) == 0) {
+            continue;
+        }
+        /* For a mount point this fails with EBUSY, even if it shows the same file system. */
+        if (unlinkat(fd, name, AT_REMOVEDIR) == 0 || errno == EBUSY) {
             continue;
         }
         DIR *inner = enter(fd, name, removal);

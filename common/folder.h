@@ -4,7 +4,7 @@
 #include "common/error.h"
 
 /* Removes all that is in a folder, at any depth and whatever its permissions. It follows no link,
- * not even at `path`, and enters no other file system. What it can't remove stays. */
+ * not even at `path`, and enters no mount. What it can't remove stays. */
 void folder_empty(const char *path);
 
 /* Empties a folder and removes it. */

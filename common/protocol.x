@@ -356,7 +356,7 @@ enum SetupStep {
 struct Usage {
     int64_t user_us;
     int64_t system_us;
-    int64_t max_rss_bytes; /* the most that its processes had in memory at once */
+    int64_t max_rss_bytes; /* of its largest process */
     int64_t minor_faults;
     int64_t major_faults;
     int64_t blocks_in;
@@ -365,6 +365,7 @@ struct Usage {
     int64_t involuntary_switches;
 
     Added in_format_2;
+    int64_t peak_bytes;     /* of all its processes at once; see usage.h */
     int64_t resident_bytes; /* now, while it runs */
     int64_t read_bytes;     /* by read(2) and its like, from any kind of file */
     int64_t written_bytes;
@@ -380,6 +381,9 @@ struct Outcome {
     Text message;
     int64_t end_ms;
     Usage usage;
+
+    Added in_format_2;
+    bool left_processes; /* that SIGKILL did not end in time */
 };
 
 /* ---- Looking at jobs ---- */
@@ -728,6 +732,8 @@ struct Hardware {
     Containment containment;
 };
 
+enum Health { HEALTH_UNKNOWN = 0, HEALTH_GOOD = 1, HEALTH_BAD = 2 };
+
 struct Load {
     double averages[3];
     int64_t memory_free;
@@ -735,6 +741,8 @@ struct Load {
     double cpu_percent;
     AttributeList values;        /* from its load sensors, by complex */
     AttributeList global_values; /* that they report for the whole cluster */
+    Health health;               /* by its health check, since it was last configured */
+    Text ailment;
 };
 
 struct ResourceView {
@@ -751,6 +759,9 @@ struct Drain {
     Name user;
     int64_t since_ms;
     bool is_down; /* an admin says that it has failed */
+
+    Added in_format_2;
+    bool by_health_check; /* and so it ends when that passes */
 };
 
 struct HostView {
@@ -1009,6 +1020,9 @@ struct QueueSetup {
 struct HostSettings {
     TextList load_sensors;
     uint32_t load_interval_s;
+    Text health_check;
+    uint32_t health_interval_s;
+    uint32_t health_timeout_s;
 };
 
 enum SlotUnit { SLOT_IS_THREAD = 0, SLOT_IS_CORE = 1 };
@@ -1018,6 +1032,16 @@ struct HostGear {
     SlotUnit slot_unit;
     uint32_t slots; /* that may be busy at once; 0 if jobs are not to be kept to their own */
     GpuList gpus;
+};
+
+/* What a run is held to on its host. Memory is in bytes, with 0 for no limit. */
+struct Confinement {
+    int64_t job_memory;  /* for the job's script and steps together */
+    int64_t step_memory;
+    int64_t soft_memory; /* past this, SIGXCPU is sent */
+    bool limits_address_space;
+    TextList private_folders;
+    uint32_t kill_timeout_s;
 };
 
 /* A step is a run of its own, which gets the job's spec with StepRequest's fields put in. */
@@ -1038,6 +1062,7 @@ struct Launch {
     Text queue_shell;
     Text scratch_root; /* TMPDIR is made in this folder */
     Text mailer;
+    Confinement confinement;
     HostGear gear;
     Share *step_share; /* what a step has of its job's on this host */
 };

@@ -126,3 +126,10 @@ AddressList *site_resolve(const char *address, GError **error)
     }
     return found;
 }
+
+const char *site_containment(Containment kind)
+{
+    return kind == CONTAIN_CGROUP_V2   ? "cgroup-v2"
+           : kind == CONTAIN_CGROUP_V1 ? "cgroup-v1"
+                                       : "subreaper";
+}

@@ -44,3 +44,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(AddressList, freeaddrinfo)
 
 /* Looks up host[:port] or [IPv6][:port]. With no host it gives the address to listen on all. */
 AddressList *site_resolve(const char *address, GError **error);
+
+/* "cgroup-v1", "cgroup-v2" or "subreaper". */
+const char *site_containment(Containment kind);

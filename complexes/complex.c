@@ -78,6 +78,7 @@ static const Complex builtins[] = {
     BUILTIN("m_socket", "socket", VALUE_INT, RELOP_LE, SCOPE_NONE, ROLE_SOCKETS),
     BUILTIN("m_core", "core", VALUE_INT, RELOP_LE, SCOPE_NONE, ROLE_CORES),
     BUILTIN("m_thread", "thread", VALUE_INT, RELOP_LE, SCOPE_NONE, ROLE_THREADS),
+    BUILTIN("containment", "containment", VALUE_RESTRING, RELOP_EQ, SCOPE_NONE, ROLE_CONTAINMENT),
 };
 
 struct ComplexSet {

@@ -25,6 +25,7 @@ typedef enum {
     ROLE_SOCKETS,
     ROLE_CORES,
     ROLE_THREADS,
+    ROLE_CONTAINMENT,
     ROLE_COUNT,
 } Role;
 

@@ -31,7 +31,7 @@ static void add_processes(Usage *usage, pid_t shepherd)
         usage->user_us += process->user_ticks * tick_us;
         usage->system_us += process->system_ticks * tick_us;
         usage->major_faults += process->major_faults;
-        usage->resident_bytes = MAX(usage->resident_bytes, process->resident_pages * getpagesize());
+        usage->max_rss_bytes = MAX(usage->max_rss_bytes, process->resident_pages * getpagesize());
         add_traffic(usage, process_traffic(process->pid));
     }
 }
@@ -51,9 +51,10 @@ static void add_up(uv_work_t *work)
     add_processes(usage, record.shepherd);
     if (cgroup_is_used(&record.cgroup)) {
         cgroup_measure_time(&record.cgroup, usage);
-        usage->resident_bytes = MAX(usage->resident_bytes, cgroup_resident_bytes(&record.cgroup));
+        usage->resident_bytes = cgroup_resident_bytes(&record.cgroup);
     }
-    usage->max_rss_bytes = MAX(usage->max_rss_bytes, usage->resident_bytes);
+    usage->resident_bytes = MAX(usage->resident_bytes, usage->max_rss_bytes);
+    usage->peak_bytes = MAX(usage->peak_bytes, usage->resident_bytes);
 }
 
 static void answer(uv_work_t *work, G_GNUC_UNUSED int status)

@@ -114,5 +114,7 @@ struct RunRecord {
 
     Added in_format_2;
     Cgroup cgroup;
+    uint32_t step;
+    TextList private_folders; /* that go with the scratch folder */
     Usage so_far; /* of what only the shepherd's samples can tell, such as the peaks */
 };

@@ -25,6 +25,9 @@
 
 #define JOB_DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
+/* The exit statuses with which a job or a hook steers the job. */
+enum { STATUS_RUN_AGAIN = 99, STATUS_INTO_ERROR = 100 };
+
 /* Where a shepherd finds its end of the control FIFO. */
 enum { RUN_CONTROL_FD = 3 };
 

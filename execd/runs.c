@@ -21,6 +21,8 @@ struct Runs {
     GpuMeter *gpu_meter;
     ReportFunc report;
     void *report_data;
+    bool (*check)(void *data);
+    void *check_data;
 };
 
 typedef struct {
@@ -31,6 +33,7 @@ typedef struct {
     int control;
     bool clearing_up; /* its first shepherd was killed */
     Lease *lease;
+    bool awaits_check;
 } Run;
 
 static guint hash_id(const void *key)
@@ -74,14 +77,56 @@ static Run *add_run(Runs *runs, const RunId *id)
 
 /* ---- How a run ends ---- */
 
+static void tell(const Run *run)
+{
+    if (run->runs->report && !run->watch && !run->awaits_check) {
+        run->runs->report(&run->report, run->runs->report_data);
+    }
+}
+
 static void end(Run *run, const Outcome *outcome)
 {
     wire_copy(WIRE(Outcome), outcome, &run->report.outcome);
     leases_release(run->runs->leases, g_steal_pointer(&run->lease));
     gpu_meter_stop(run->runs->gpu_meter, run->folder);
     gpu_meter_read(run->folder, &run->report.outcome.usage);
-    if (run->runs->report) {
-        run->runs->report(&run->report, run->runs->report_data);
+    tell(run);
+}
+
+/* 99 and 100 are a script's own word on what should happen. */
+static bool may_be_hosts_fault(const RunRecord *record)
+{
+    const Outcome *outcome = record->outcome;
+    bool failed =
+        outcome->signal || (outcome->exit_status && outcome->exit_status != STATUS_RUN_AGAIN &&
+                            outcome->exit_status != STATUS_INTO_ERROR);
+    return !record->step &&
+           (outcome->cause == END_SETUP_FAILED || (outcome->cause == END_EXITED && failed));
+}
+
+void runs_check_with(Runs *runs, bool (*check)(void *data), void *data)
+{
+    runs->check = check;
+    runs->check_data = data;
+}
+
+void runs_judge(Runs *runs, const char *ailment)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, runs->by_id);
+    for (Run *run; g_hash_table_iter_next(&each, NULL, (void **)&run);) {
+        if (!run->awaits_check) {
+            continue;
+        }
+        Outcome *outcome = &run->report.outcome;
+        if (ailment) {
+            outcome->cause = outcome->cause == END_EXITED ? END_LOST : END_HOST_FAULT;
+            g_free(outcome->message);
+            outcome->message =
+                g_strdup_printf("it failed on %s, where %s", runs->settings->host, ailment);
+        }
+        run->awaits_check = false;
+        tell(run);
     }
 }
 
@@ -130,6 +175,9 @@ static void conclude(Run *run)
     } else if (state != RECORD_READ) {
         give_up(run, END_LOST, "the job's record on its host can't be read");
     } else if (record.outcome) {
+        const Runs *runs = run->runs;
+        run->awaits_check =
+            runs->check && may_be_hosts_fault(&record) && runs->check(runs->check_data);
         end(run, record.outcome);
     } else if (run->clearing_up) {
         give_up(run, END_LOST, "its shepherd died, and so did the one that was to clear up");
@@ -229,9 +277,7 @@ void runs_report_to(Runs *runs, ReportFunc report, void *data)
     GHashTableIter each;
     g_hash_table_iter_init(&each, runs->by_id);
     for (Run *run; report && g_hash_table_iter_next(&each, NULL, (void **)&run);) {
-        if (!run->watch) {
-            report(&run->report, data);
-        }
+        tell(run);
     }
 }
 
@@ -257,6 +303,13 @@ static bool equip(Run *run, Assignment *assignment, GError **error)
                            error);
 }
 
+/* A shell or rota-tasks could not even start in the few bytes that some ask for. */
+static int64_t workable_memory(int64_t bytes)
+{
+    const int64_t least = 32 << 20;
+    return bytes > 0 ? MAX(bytes, least) : 0;
+}
+
 void runs_start(Runs *runs, const Launch *launch)
 {
     if (g_hash_table_contains(runs->by_id, &launch->run)) {
@@ -268,6 +321,8 @@ void runs_start(Runs *runs, const Launch *launch)
                              (char *)settings->programs};
     g_auto(Cgroup) cgroup = cgroup_home_name_run(&settings->home, settings->folder, launch);
     assignment.cgroup = cgroup;
+    assignment.limits.job_memory = workable_memory(launch->confinement.job_memory);
+    assignment.limits.memory = workable_memory(launch->confinement.step_memory);
     g_autoptr(GError) error = NULL;
     if (!equip(run, &assignment, &error) || !start_shepherd(run, &assignment, &error)) {
         give_up(run, END_HOST_FAULT, error->message);

@@ -34,6 +34,13 @@ void runs_free(Runs *runs);
 /* Gives `report` each run that has ended, now and from now on. NULL stops that. */
 void runs_report_to(Runs *runs, ReportFunc report, void *data);
 
+/* When a job fails, `check` is asked to check the host. If it says that it will, the job's report
+ * waits for runs_judge(), and so its slots stay taken. */
+void runs_check_with(Runs *runs, bool (*check)(void *data), void *data);
+
+/* With an ailment, those failures count as the host's. */
+void runs_judge(Runs *runs, const char *ailment);
+
 void runs_list(const Runs *runs, Registration *registration);
 
 /* Whatever goes wrong becomes the run's report. */

@@ -148,10 +148,10 @@ static void on_readable(uv_poll_t *watch, G_GNUC_UNUSED int status, G_GNUC_UNUSE
 
 /* ---- Asking it ---- */
 
-static GStrv make_environment(const SensorSettings *settings)
+GStrv sensors_make_environment(const TextList *variables)
 {
     GStrv environment = g_environ_setenv(NULL, "PATH", JOB_DEFAULT_PATH, TRUE);
-    WIRE_EACH (entry, settings->variables) {
+    WIRE_EACH (entry, variables) {
         g_auto(GStrv) parts = g_strsplit(*entry, "=", 2);
         g_autofree char *value =
             g_strjoin(":", parts[1], g_str_equal(parts[0], "PATH") ? JOB_DEFAULT_PATH : NULL, NULL);
@@ -160,8 +160,7 @@ static GStrv make_environment(const SensorSettings *settings)
     return environment;
 }
 
-/* Runs in the child, which would inherit what the execd ignores. */
-static void reset_signals(G_GNUC_UNUSED void *data)
+void sensors_reset_signals(G_GNUC_UNUSED void *data)
 {
     signal(SIGCHLD, SIG_DFL);
     signal(SIGPIPE, SIG_DFL);
@@ -169,11 +168,12 @@ static void reset_signals(G_GNUC_UNUSED void *data)
 
 static bool start(Sensor *sensor, GError **error)
 {
-    g_auto(GStrv) environment = make_environment(&sensor->sensors->settings);
+    g_auto(GStrv) environment = sensors_make_environment(sensor->sensors->settings.variables);
     GPid pid = 0;
     if (!g_spawn_async_with_pipes("/", (char *[]){sensor->path, NULL}, environment,
-                                  G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES, reset_signals,
-                                  NULL, &pid, &sensor->input, &sensor->output, NULL, error)) {
+                                  G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES,
+                                  sensors_reset_signals, NULL, &pid, &sensor->input,
+                                  &sensor->output, NULL, error)) {
         return false;
     }
     fcntl(sensor->input, F_SETFL, O_NONBLOCK);

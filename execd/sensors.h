@@ -33,3 +33,8 @@ void sensors_configure(Sensors *sensors, const HostSettings *settings);
 
 /* Adds copies of each sensor's last whole report. */
 void sensors_read(const Sensors *sensors, Load *load);
+
+/* For any program of the site's: its environment, and what g_spawn's child calls so as not to
+ * inherit the signals that the execd ignores. */
+GStrv sensors_make_environment(const TextList *variables);
+void sensors_reset_signals(void *data);

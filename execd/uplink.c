@@ -3,6 +3,7 @@
 #include "common/rpc/connection.h"
 #include "common/text.h"
 #include "execd/hardware.h"
+#include "execd/health.h"
 #include "execd/sensors.h"
 
 enum {
@@ -22,6 +23,7 @@ struct Uplink {
     uint32_t silent_s;
     Ticks ticks;
     Sensors *sensors;
+    HealthCheck *health;
     char *complaint; /* the last one logged */
     bool closed;
 };
@@ -94,6 +96,7 @@ static Load measure(Uplink *uplink)
 {
     Load load = hardware_load(uplink->settings.hardware, &uplink->ticks);
     sensors_read(uplink->sensors, &load);
+    health_read(uplink->health, &load);
     return load;
 }
 
@@ -104,6 +107,19 @@ static void send_load(void *data)
         g_auto(Load) load = measure(uplink);
         connection_call(uplink->connection, PROC_LOAD, &load, on_load_answered, uplink, NULL);
     }
+}
+
+/* The host is drained before its slots are free. */
+static void on_checked(void *data)
+{
+    Uplink *uplink = data;
+    send_load(uplink);
+    runs_judge(uplink->settings.runs, health_ailment(uplink->health));
+}
+
+static bool check_health(void *data)
+{
+    return health_check_now(((Uplink *)data)->health);
 }
 
 static void on_load_due(uv_timer_t *timer)
@@ -182,6 +198,7 @@ static void on_called(Call *call, void *data)
     } else {
         const HostSettings *settings = call->arguments;
         sensors_configure(uplink->sensors, settings);
+        health_configure(uplink->health, settings);
         report_load_every(uplink, settings->load_interval_s);
     }
 
@@ -231,6 +248,8 @@ Uplink *uplink_new(uv_loop_t *loop, UplinkSettings settings)
                  .load_interval_s = LONGEST_LOAD_INTERVAL_S,
                  .sensors = sensors_new(
                      loop, (SensorSettings){settings.host, settings.variables, send_load, uplink})};
+    uplink->health = health_new(loop, (HealthSettings){settings.variables, on_checked, uplink});
+    runs_check_with(settings.runs, check_health, uplink);
     uv_timer_init(loop, &uplink->timer);
     uplink->timer.data = uplink;
     dial(&uplink->timer);
@@ -242,6 +261,7 @@ void uplink_close(Uplink *uplink)
     uplink->closed = true;
     runs_report_to(uplink->settings.runs, NULL, NULL);
     sensors_free(uplink->sensors);
+    health_free(uplink->health);
     uv_close((uv_handle_t *)&uplink->timer, NULL);
     if (uplink->connection) {
         connection_close(uplink->connection);

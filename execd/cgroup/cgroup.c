@@ -11,7 +11,7 @@ enum {
     MAKE_TRIES = 10,
     FREEZE_PATIENCE_US = 200000, /* a process that waits for a dead file server never freezes */
     FIRST_PAUSE_US = 100,
-    LONGEST_PAUSE_US = 100000,
+    LONGEST_PAUSE_US = 500000,
 };
 
 static const Version *version_of(Containment kind)

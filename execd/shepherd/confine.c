@@ -60,6 +60,18 @@ void confine_schedule(const Job *job)
     }
 }
 
+/* Without a cgroup, the nearest thing to resident memory is what a process may write to. */
+static void limit_memory(const Job *job)
+{
+    bool by_address = job->launch->confinement.limits_address_space;
+    if (job_memory_limit(job) && (by_address || !cgroup_is_used(job->cgroup))) {
+        struct rlimit limit;
+        getrlimit(by_address ? RLIMIT_AS : RLIMIT_DATA, &limit);
+        limit.rlim_cur = limit.rlim_max = MIN(limit.rlim_max, (rlim_t)job_memory_limit(job));
+        setrlimit(by_address ? RLIMIT_AS : RLIMIT_DATA, &limit);
+    }
+}
+
 /* No limit is above the execd's own hard one. */
 bool confine_limits(const Job *job, GError **error)
 {
@@ -81,5 +93,6 @@ bool confine_limits(const Job *job, GError **error)
             return error_set_errno(error, "can't set the job's limits");
         }
     }
+    limit_memory(job);
     return true;
 }

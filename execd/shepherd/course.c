@@ -123,6 +123,27 @@ static bool make_cgroup(Course *course)
     return false;
 }
 
+/* A job that never got to its exec may be stuck on the very file that they would go to. */
+static void write_last_words(Course *course)
+{
+    const Job *job = course->job;
+    const Outcome *outcome = course->outcome;
+    if (job->launch->spec.attachment || !start_reached_exec(&course->start)) {
+        return;
+    }
+    bool passed_limit = outcome->cause == END_TIMEOUT || outcome->cause == END_OUT_OF_MEMORY ||
+                        (outcome->cause == END_EXITED && course->steering.meter.over_cpu_limit);
+    g_autofree char *own =
+        passed_limit ? g_strdup_printf("rota: the job was stopped, as %s\n", outcome->message)
+                     : NULL;
+    g_autofree char *usual = variables_closing_line(job, outcome);
+    g_autofree char *lines = g_strconcat(text_or(own, ""), usual, NULL);
+    pid_t writer = *lines ? start_note(&course->start, lines) : -1;
+    if (writer > 0) {
+        await(course, PHASE_CLOSING, writer);
+    }
+}
+
 static void run_job(Course *course)
 {
     Outcome *outcome = course->outcome;
@@ -135,13 +156,9 @@ static void run_job(Course *course)
         outcome->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
         outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     }
-    meter_finish(&course->steering.meter, outcome);
+    meter_finish(&course->steering.meter, course->steering.runtime_s, outcome);
     remove_cgroup(course->job);
-    g_autofree char *line = variables_closing_line(course->job, outcome);
-    pid_t writer = line ? start_note(&course->start, line) : -1;
-    if (writer > 0) {
-        await(course, PHASE_CLOSING, writer);
-    }
+    write_last_words(course);
 }
 
 static bool may_go_on(const Course *course)
@@ -165,13 +182,13 @@ static void run_phases(Course *course)
     run_hook(course, SETUP_EPILOG, setup->epilog);
 }
 
-void course_run(Job *job, bool owns_scratch, Outcome *outcome)
+void course_run(Job *job, Outcome *outcome)
 {
     job->mail = mail_open(job);
     job->relay = relay_open(job);
     Course course = {job, .start.environment_fd = -1, .outcome = outcome};
     g_autoptr(GError) error = NULL;
-    if ((!owns_scratch || scratch_make(job->scratch, job->account, &error)) &&
+    if (scratch_make_all(job->record, job->account, &error) &&
         start_prepare(&course.start, job, &error)) {
         companion_tell(job->mail, NOTICE_BEGIN, NULL);
         run_phases(&course);
@@ -179,9 +196,7 @@ void course_run(Job *job, bool owns_scratch, Outcome *outcome)
         course_fail(outcome, END_HOST_FAULT, SETUP_NONE, error);
     }
     start_clear(&course.start);
-    if (owns_scratch) {
-        scratch_remove(job->scratch, job->account);
-    }
+    scratch_remove_all(job->record, job->account);
     companion_tell(job->mail, NOTICE_END, outcome);
     companion_tell(job->relay, NOTICE_END, outcome);
 }

@@ -5,7 +5,7 @@
 
 /* Starts the job's companions, and fills all of the outcome but its time. The caller has every
  * signal blocked. */
-void course_run(Job *job, bool owns_scratch, Outcome *outcome);
+void course_run(Job *job, Outcome *outcome);
 
 /* For a job that can't start. */
 void course_fail(Outcome *outcome, EndCause cause, SetupStep step, const GError *error);

@@ -6,9 +6,6 @@
 #include "execd/run_folder.h"
 #include "execd/shepherd/account.h"
 
-/* The exit statuses with which a job or a hook steers the job. */
-enum { STATUS_RUN_AGAIN = 99, STATUS_INTO_ERROR = 100 };
-
 typedef struct {
     const Launch *launch;
     const char *host;
@@ -16,6 +13,7 @@ typedef struct {
     const Account *account;
     const char *folder;
     const char *scratch;
+    const TextList *private_folders; /* what it sees in place of /tmp and the like */
     RunRecord *record;
     const Cgroup *cgroup;
     const CgroupLimits *limits;
@@ -88,6 +86,12 @@ static inline bool job_has_starter(const Job *job)
 static inline const Share *job_share(const Job *job)
 {
     return run_share(job->launch, job->host);
+}
+
+/* In bytes, or 0. */
+static inline int64_t job_memory_limit(const Job *job)
+{
+    return job->limits->memory ? job->limits->memory : job->limits->job_memory;
 }
 
 /* How the job ended, as a shell's $? would say it. */

@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+enum { CLEARING_PATIENCE_MS = 120000 };
+
 static bool read_assignment(int fd, Assignment *assignment, GError **error)
 {
     g_autoptr(GMappedFile) input = g_mapped_file_new_from_fd(fd, FALSE, error);
@@ -35,18 +37,25 @@ static bool record_end(const char *folder, RunRecord record, Outcome *outcome, G
     return run_folder_write_record(folder, &record, error);
 }
 
-/* On the host of its job's script a step shares that TMPDIR. Returns NULL elsewhere. */
-static char *find_shared_scratch(const char *folder, const Launch *launch)
+/* On the host of its job's script a step shares that one's scratch folders. */
+static bool find_script(const char *folder, const Launch *launch, RunRecord *record)
 {
     if (!launch->step) {
-        return NULL;
+        return false;
     }
     g_autofree char *name =
         run_folder_name(&(RunId){launch->run.job, launch->run.task, launch->job_attempt});
     g_autofree char *sibling = g_build_filename(folder, "..", name, NULL);
-    g_auto(RunRecord) record = {0};
-    bool running = run_folder_read_record(sibling, &record) == RECORD_READ && !record.outcome;
-    return running ? g_steal_pointer(&record.scratch) : NULL;
+    return run_folder_read_record(sibling, record) == RECORD_READ && !record->outcome;
+}
+
+/* Stays until the last process that could not be killed has gone. */
+static void linger(const Cgroup *cgroup)
+{
+    close(RUN_CONTROL_FD);
+    if (cgroup_is_used(cgroup)) {
+        cgroup_remove(cgroup, INT_MAX);
+    }
 }
 
 static bool look_after(const char *folder, int assignment_fd, GError **error)
@@ -56,10 +65,18 @@ static bool look_after(const char *folder, int assignment_fd, GError **error)
         return false;
     }
     const Launch *launch = &assignment.launch;
-    g_autofree char *shared = find_shared_scratch(folder, launch);
-    g_autofree char *scratch = shared ? NULL : scratch_choose(launch);
-    RunRecord record = {WIRE_FORMAT, launch->owner, mark_make(),
-                        scratch,     getpid(),      .cgroup = assignment.cgroup};
+    g_auto(RunRecord) script = {0};
+    bool shares = find_script(folder, launch, &script);
+    g_autofree char *scratch = shares ? NULL : scratch_choose(launch);
+    g_auto(TextList) private = shares ? (TextList){0} : scratch_choose_private(launch, scratch);
+    RunRecord record = {.format = WIRE_FORMAT,
+                        .owner = launch->owner,
+                        .mark = mark_make(),
+                        .scratch = scratch,
+                        .shepherd = getpid(),
+                        .cgroup = assignment.cgroup,
+                        .step = launch->step,
+                        .private_folders = private};
 
     g_auto(Outcome) outcome = {0};
     g_auto(Account) account = {0};
@@ -74,34 +91,45 @@ static bool look_after(const char *folder, int assignment_fd, GError **error)
                    .host_variables = &assignment.variables,
                    .account = &account,
                    .folder = folder,
-                   .scratch = shared ? shared : scratch,
+                   .scratch = shares ? script.scratch : scratch,
+                   .private_folders = shares ? &script.private_folders : &private,
                    .record = &record,
                    .cgroup = &assignment.cgroup,
                    .limits = &assignment.limits,
                    .programs = assignment.programs,
                    .cores = assignment.cores,
                    .visible_gpus = assignment.visible_gpus};
-        course_run(&job, !shared, &outcome);
+        course_run(&job, &outcome);
     } else {
         return false;
     }
-    return record_end(folder, record, &outcome, error);
+    bool recorded = record_end(folder, record, &outcome, error);
+    if (outcome.left_processes) {
+        linger(&assignment.cgroup);
+    }
+    return recorded;
 }
 
 static bool clear_up(const char *folder, const RunRecord *record, GError **error)
 {
     /* The ids alone will do, so this works even if the user can't be looked up any more. */
     const Account account = {.uid = record->owner.uid, .gid = record->owner.gid};
+    Outcome outcome = {.cause = END_LOST,
+                       .message = "its shepherd was killed, or its host went down"};
     if (cgroup_is_used(&record->cgroup)) {
-        cgroup_remove(&record->cgroup, INT_MAX);
+        outcome.usage = record->so_far;
+        cgroup_measure_time(&record->cgroup, &outcome.usage);
+        outcome.left_processes = !cgroup_remove(&record->cgroup, CLEARING_PATIENCE_MS);
     } else {
         mark_kill_all(record->mark, &account);
     }
-    scratch_remove(record->scratch, &account);
-    Outcome outcome = {.cause = END_LOST,
-                       .message = "its shepherd was killed, or its host went down"};
+    scratch_remove_all(record, &account);
     g_warning("%s: %s", folder, outcome.message);
-    return record_end(folder, *record, &outcome, error);
+    bool recorded = record_end(folder, *record, &outcome, error);
+    if (outcome.left_processes) {
+        linger(&record->cgroup);
+    }
+    return recorded;
 }
 
 int main(void)

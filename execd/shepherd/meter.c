@@ -2,11 +2,10 @@
 
 #include "common/process.h"
 #include "common/units.h"
+#include "common/usage.h"
 
 #include <signal.h>
 #include <sys/resource.h>
-
-enum { BLOCK_BYTES = 512 };
 
 static Usage children_usage(void)
 {
@@ -30,17 +29,43 @@ void meter_start(Meter *meter, const Job *job)
     *meter = (Meter){job, children_usage()};
 }
 
-void meter_sample(Meter *meter)
+static ProcessLimit cpu_limit(const Job *job)
+{
+    WIRE_EACH (limit, &job->launch->setup.limits) {
+        if (limit->kind == LIMIT_CPU) {
+            return *limit;
+        }
+    }
+    return (ProcessLimit){LIMIT_CPU, UNLIMITED, UNLIMITED};
+}
+
+static bool has_used(const Meter *meter, int64_t seconds)
+{
+    return seconds != UNLIMITED && meter_used_us(meter) / G_USEC_PER_SEC >= seconds;
+}
+
+MeterVerdict meter_sample(Meter *meter)
 {
     const Job *job = meter->job;
     Usage *now = &meter->now;
     cgroup_measure_time(job->cgroup, now);
     now->resident_bytes = cgroup_resident_bytes(job->cgroup);
-    if (now->resident_bytes > now->max_rss_bytes) {
-        now->max_rss_bytes = now->resident_bytes;
-        job->record->so_far.max_rss_bytes = now->max_rss_bytes;
+    if (now->resident_bytes > now->peak_bytes) {
+        job->record->so_far.peak_bytes = now->peak_bytes = now->resident_bytes;
         run_folder_write_record(job->folder, job->record, NULL);
     }
+    if (cgroup_was_starved(job->cgroup)) {
+        return METER_STARVED;
+    }
+    if (has_used(meter, cpu_limit(job).hard)) {
+        meter->over_cpu_limit = true;
+        return METER_OVER_CPU;
+    }
+    int64_t soft_memory = job->launch->confinement.soft_memory;
+    bool was_over = meter->over_soft_limit;
+    meter->over_soft_limit |=
+        has_used(meter, cpu_limit(job).soft) || (soft_memory && now->resident_bytes > soft_memory);
+    return meter->over_soft_limit && !was_over ? METER_WARN : METER_FINE;
 }
 
 /* Samples miss a short peak, and the kernel's own mark counts the page cache. That mark less all
@@ -48,9 +73,8 @@ void meter_sample(Meter *meter)
  */
 static int64_t find_peak(const Meter *meter, const Usage *usage, int64_t mark)
 {
-    int64_t cached = MAX(usage->read_bytes, usage->blocks_in * BLOCK_BYTES) +
-                     MAX(usage->written_bytes, usage->blocks_out * BLOCK_BYTES);
-    int64_t seen = MAX(usage->max_rss_bytes, meter->now.max_rss_bytes);
+    int64_t cached = usage_read_bytes(usage) + usage_written_bytes(usage);
+    int64_t seen = MAX(usage->max_rss_bytes, meter->now.peak_bytes);
     return MAX(seen, mark - cached);
 }
 
@@ -63,7 +87,7 @@ static char *explain_starving(const Job *job, bool hit_limit, int64_t peak_bytes
 {
     const CgroupLimits *limits = job->limits;
     g_autofree char *peak = size_in_words(peak_bytes);
-    g_autofree char *limit = size_in_words(limits->memory ? limits->memory : limits->job_memory);
+    g_autofree char *limit = size_in_words(job_memory_limit(job));
     if (!hit_limit) {
         return g_strdup_printf("it was killed when %s ran out of memory; its peak was %s",
                                job->host, peak);
@@ -81,16 +105,16 @@ static void finish_cgroup(const Meter *meter, Outcome *outcome)
     usage->user_us += meter->before.user_us;
     usage->system_us += meter->before.system_us;
     int64_t mark = cgroup_peak_bytes(cgroup);
-    usage->max_rss_bytes = find_peak(meter, usage, mark);
+    usage->peak_bytes = find_peak(meter, usage, mark);
 
     bool starved = outcome->cause == END_OUT_OF_MEMORY ||
                    (outcome->cause == END_EXITED && cgroup_was_starved(cgroup));
     if (starved) {
         /* At the limit, the cache had been given up. */
         bool hit_limit = cgroup_hit_limit(cgroup);
-        usage->max_rss_bytes = MAX(usage->max_rss_bytes, hit_limit ? mark : 0);
+        usage->peak_bytes = MAX(usage->peak_bytes, hit_limit ? mark : 0);
         g_free(outcome->message);
-        outcome->message = explain_starving(meter->job, hit_limit, usage->max_rss_bytes);
+        outcome->message = explain_starving(meter->job, hit_limit, usage->peak_bytes);
         /* The same, however far its script got after the kernel had killed a child. */
         outcome->cause = END_OUT_OF_MEMORY;
         outcome->exit_status = 0;
@@ -98,7 +122,7 @@ static void finish_cgroup(const Meter *meter, Outcome *outcome)
     }
 }
 
-void meter_finish(const Meter *meter, Outcome *outcome)
+void meter_finish(const Meter *meter, int64_t runtime_s, Outcome *outcome)
 {
     Usage *usage = &outcome->usage;
     *usage = children_usage();
@@ -107,5 +131,14 @@ void meter_finish(const Meter *meter, Outcome *outcome)
     usage->written_bytes = traffic.written_bytes;
     if (cgroup_is_used(meter->job->cgroup)) {
         finish_cgroup(meter, outcome);
+    }
+    bool over_cpu = meter->over_cpu_limit && outcome->cause == END_EXITED;
+    if (outcome->cause == END_TIMEOUT || over_cpu) {
+        g_autofree char *peak = size_in_words(usage_peak_bytes(usage));
+        g_free(outcome->message);
+        outcome->message = g_strdup_printf(
+            "it ran out of %s: its limit was %s, and its peak memory %s",
+            over_cpu ? "processor time" : "time",
+            units_time(over_cpu ? cpu_limit(meter->job).hard : runtime_s).text, peak);
     }
 }

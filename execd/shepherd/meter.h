@@ -7,12 +7,22 @@ typedef struct {
     const Job *job;
     Usage before; /* by the opening hooks, which are not in the cgroup */
     Usage now;    /* the last sample: processor time, and memory with its peak */
+    bool over_soft_limit;
+    bool over_cpu_limit;
 } Meter;
 
 void meter_start(Meter *meter, const Job *job);
 
-/* Only for a job that has a cgroup. A new peak goes into the run's record, for the execd. */
-void meter_sample(Meter *meter);
+typedef enum { METER_FINE, METER_WARN, METER_OVER_CPU, METER_STARVED } MeterVerdict;
+
+/* Only for a job that has a cgroup. A new peak goes into the run's record, for the execd. It warns
+ * once, when the job's processes together pass a soft limit. */
+MeterVerdict meter_sample(Meter *meter);
+
+static inline int64_t meter_used_us(const Meter *meter)
+{
+    return meter->now.user_us + meter->now.system_us;
+}
 
 /* Fills in the usage. If the job ran out of memory or time, it says so in the outcome. */
-void meter_finish(const Meter *meter, Outcome *outcome);
+void meter_finish(const Meter *meter, int64_t runtime_s, Outcome *outcome);

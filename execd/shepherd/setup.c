@@ -7,6 +7,7 @@
 #include "execd/shepherd/dialects/variables.h"
 #include "execd/shepherd/files.h"
 #include "execd/shepherd/mark.h"
+#include "execd/shepherd/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +18,8 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { NOTE_PATIENCE_S = 5 }; /* the user's files may hang */
 
 typedef struct {
     SetupStep step; /* SETUP_NONE for the hook's own */
@@ -48,6 +51,27 @@ static bool become_owner(Setup *setup, GError **error)
         mark_take(setup->job->record->mark);
     }
     return become(setup, setup->job->account, error);
+}
+
+/* What Rota itself needs there stays in sight. In a sandbox that is its whole folder. */
+static bool enter_private(Setup *setup, GError **error)
+{
+    const Job *job = setup->job;
+    if (job->private_folders->len == 0) {
+        return true;
+    }
+    TextList kept = {0};
+    WIRE_EACH (variable, job->host_variables) {
+        if (g_str_has_prefix(*variable, "ROTA_CLUSTER=")) {
+            text_list_add(&kept, strchr(*variable, '=') + 1);
+        }
+    }
+    text_list_add(&kept, job->programs);
+    text_list_add(&kept, job->folder);
+    text_list_add(&kept, job->scratch);
+    /* Only the job itself can have spoilt the folders that a step finds. */
+    setup->sites_fault = !job->launch->step;
+    return scratch_enter_private(job->private_folders, &kept, job->account, error);
 }
 
 static bool find_hook_user(Setup *setup, GError **error)
@@ -235,6 +259,7 @@ static bool execute_job(Setup *setup, GError **error)
         !confine_limits(job, error)) {
         return false;
     }
+    setup->start.failure->job_reached_exec = true;
     execute(setup, command.program, command.words.val, variables);
     return command.by_first_line
                ? error_set_errno(error, "can't run the interpreter that the script's #! line names")
@@ -262,8 +287,9 @@ static bool write_note(Setup *setup, G_GNUC_UNUSED GError **error)
 }
 
 static const Step job_steps[] = {
-    {SETUP_USER, become_owner},   {SETUP_INPUT, attach},     {SETUP_WORKDIR, enter_workdir},
-    {SETUP_OUTPUT, open_outputs}, {SETUP_INPUT, open_input}, {SETUP_EXEC, execute_job},
+    {SETUP_USER, enter_private},    {SETUP_USER, become_owner},   {SETUP_INPUT, attach},
+    {SETUP_WORKDIR, enter_workdir}, {SETUP_OUTPUT, open_outputs}, {SETUP_INPUT, open_input},
+    {SETUP_EXEC, execute_job},
 };
 
 static const Step hook_steps[] = {
@@ -287,8 +313,9 @@ static void take_steps(Setup *setup, const Step *step)
         setup->sites_fault = false;
     }
     StartFailure *failure = setup->start.failure;
-    *failure = (StartFailure){true, setup->sites_fault ? END_QUEUE_FAULT : END_SETUP_FAILED,
-                              step->step ? step->step : setup->hook->step};
+    failure->failed = true;
+    failure->cause = setup->sites_fault ? END_QUEUE_FAULT : END_SETUP_FAILED;
+    failure->step = step->step ? step->step : setup->hook->step;
     g_strlcpy(failure->message, error->message, sizeof failure->message);
     if (!setup->job->launch->spec.attachment) { /* whose command prints the outcome */
         tell_user(error->message, "");
@@ -309,6 +336,7 @@ void setup_run(Setup *setup)
     dup2(STDOUT_FILENO, STDERR_FILENO);
     setsid();
     umask(spec->umask ? *spec->umask : 022);
+    alarm(setup->note ? NOTE_PATIENCE_S : 0);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);

@@ -8,6 +8,7 @@ struct StartFailure {
     EndCause cause;
     SetupStep step;
     char message[2048];
+    bool job_reached_exec;
 };
 
 /* The child's state. It never returns, so it frees nothing. */

@@ -66,6 +66,11 @@ pid_t start_note(Start *start, const char *line)
     return start_process(start, (Setup){.note = line, .insists = true});
 }
 
+bool start_reached_exec(const Start *start)
+{
+    return start->failure->job_reached_exec;
+}
+
 bool start_take_failure(Start *start, Outcome *failure)
 {
     StartFailure *shared = start->failure;

@@ -35,6 +35,9 @@ pid_t start_hook(Start *start, const Hook *hook);
 /* Appends a line to the job's error file, as the owner. */
 pid_t start_note(Start *start, const char *line);
 
+/* Has the job's own process got that far? */
+bool start_reached_exec(const Start *start);
+
 /* Call it once a process has ended. If that never reached its exec, this returns true and fills
  * `failure`, which must hold nothing. */
 bool start_take_failure(Start *start, Outcome *failure);

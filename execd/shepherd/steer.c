@@ -44,8 +44,12 @@ static void clear_alarms(Steering *steering)
 /* ---- Signals, and the site's methods in their place ---- */
 
 /* The group is signalled in one stroke, so none of it can fork out of reach. */
-void steer_signal_all(const Steering *steering, int signal)
+void steer_signal_all(Steering *steering, int signal)
 {
+    uint32_t timeout_s = steering->job->launch->confinement.kill_timeout_s;
+    if (signal == SIGKILL && timeout_s && steering->due_ms[ALARM_GIVE_UP] == never) {
+        set_alarm(steering, ALARM_GIVE_UP, timeout_s);
+    }
     if (steering->phase == PHASE_RUNNING && cgroup_is_used(steering->job->cgroup)) {
         cgroup_signal(steering->job->cgroup, signal);
         return;
@@ -55,7 +59,7 @@ void steer_signal_all(const Steering *steering, int signal)
 }
 
 /* What is meant for the job never reaches a hook. */
-static void signal_job(const Steering *steering, int signal, bool script_only)
+static void signal_job(Steering *steering, int signal, bool script_only)
 {
     if (steering->phase == PHASE_RUNNING && script_only) {
         kill(steering->pid, signal);
@@ -213,20 +217,21 @@ static void plan_sample(Steering *steering)
         wanted ? now_ms() + CLAMP(pause_ms, SHORTEST_SAMPLING_MS, LONGEST_SAMPLING_MS) : never;
 }
 
-static int64_t used_us(const Steering *steering)
-{
-    return steering->meter.now.user_us + steering->meter.now.system_us;
-}
-
 static void sample(Steering *steering)
 {
-    const Cgroup *cgroup = steering->job->cgroup;
-    int64_t before_us = used_us(steering);
-    meter_sample(&steering->meter);
-    if (cgroup_was_starved(cgroup)) {
-        steer_abort(steering, END_OUT_OF_MEMORY, NULL, SIGKILL);
-    } else if (steering->held && used_us(steering) > before_us) {
-        cgroup_hold(cgroup, true);
+    int64_t before_us = meter_used_us(&steering->meter);
+    MeterVerdict verdict = meter_sample(&steering->meter);
+    if (verdict == METER_STARVED || verdict == METER_OVER_CPU) {
+        steer_abort(steering, verdict == METER_STARVED ? END_OUT_OF_MEMORY : END_EXITED, NULL,
+                    SIGKILL);
+        steering->due_ms[ALARM_SAMPLE] = never;
+        return;
+    }
+    if (verdict == METER_WARN) {
+        steer_signal_all(steering, SIGXCPU);
+    }
+    if (steering->held && meter_used_us(&steering->meter) > before_us) {
+        cgroup_hold(steering->job->cgroup, true);
     }
     plan_sample(steering);
 }
@@ -289,6 +294,10 @@ static void ring(Steering *steering, Alarm alarm)
     case ALARM_KILL:
         steer_signal_all(steering, SIGKILL);
         break;
+    case ALARM_GIVE_UP:
+        g_warning("job %u: some of its processes can't be killed", steering->job->launch->run.job);
+        steering->outcome->left_processes = steering->has_given_up = true;
+        break;
     case ALARM_SAMPLE:
         sample(steering);
         break;
@@ -332,6 +341,10 @@ void steer_enter(Steering *steering, Phase phase, pid_t pid)
     steering->phase = phase;
     steering->pid = pid;
     plan_sample(steering);
+    if (pid) {
+        steering->due_ms[ALARM_GIVE_UP] = never;
+        steering->has_given_up = false;
+    }
     if (phase == PHASE_RUNNING && steering->moved) {
         confine_move(steering->job);
     }

@@ -18,6 +18,7 @@ typedef enum {
     ALARM_KILL,
     ALARM_METHOD, /* it has taken too long */
     ALARM_SAMPLE,
+    ALARM_GIVE_UP, /* on what SIGKILL does not end */
     ALARM_COUNT
 } Alarm;
 
@@ -37,6 +38,7 @@ typedef struct {
     bool suspended;
     bool held; /* suspended by SIGSTOP, and not by a method */
     bool stopping;
+    bool has_given_up;
     bool moved; /* since it was assigned */
 } Steering;
 
@@ -55,4 +57,4 @@ void steer_abort(Steering *steering, EndCause cause, const char *message, int si
 int steer_ring_alarms(Steering *steering);
 
 /* Signals all of the job, or in another phase all that is below the shepherd. */
-void steer_signal_all(const Steering *steering, int signal);
+void steer_signal_all(Steering *steering, int signal);

@@ -60,19 +60,17 @@ static void take_signal(Steering *steering, int signals, int *status)
     }
 }
 
-/* Most jobs leave nothing, and so cost no search of /proc. */
-static void kill_the_rest(const Steering *steering)
+/* Returns true while the job has processes left. Most have none, and cost no search of /proc. */
+static bool kill_the_rest(Steering *steering)
 {
-    const Cgroup *cgroup = steering->job->cgroup;
-    for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG)) >= 0;) {
-        if (reaped == 0) {
-            if (cgroup_is_used(cgroup)) {
-                cgroup_signal(cgroup, SIGKILL);
-            }
-            steer_signal_all(steering, SIGKILL);
-            waitpid(-1, NULL, 0);
-        }
+    if (waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) != 0) {
+        return false;
     }
+    if (cgroup_is_used(steering->job->cgroup)) {
+        cgroup_signal(steering->job->cgroup, SIGKILL);
+    }
+    steer_signal_all(steering, SIGKILL);
+    return true;
 }
 
 /* The kernel tells before it has chosen its victim, which may be in another run of the job. */
@@ -102,9 +100,15 @@ int watch_process(Steering *steering, Phase phase, pid_t pid)
     int starving =
         is_limited && cgroup_is_used(job->cgroup) ? cgroup_watch_memory(job->cgroup) : -1;
     steer_enter(steering, phase, pid);
-    int status = 0;
-    while (steering->pid || steering->method) {
+    int status = SIGKILL;
+    while (steering->pid || steering->method ||
+           (phase == PHASE_RUNNING && kill_the_rest(steering))) {
         int wait_ms = steer_ring_alarms(steering);
+        if (steering->has_given_up) {
+            steer_enter(steering, PHASE_CLOSING, 0);
+            steering->method = 0;
+            break;
+        }
         /* Orders wait for a method, so that one never overtakes another. */
         struct pollfd sources[] = {{signals, POLLIN},
                                    {steering->method ? -1 : RUN_CONTROL_FD, POLLIN},
@@ -126,6 +130,5 @@ int watch_process(Steering *steering, Phase phase, pid_t pid)
         close(starving);
     }
     close(signals);
-    kill_the_rest(steering);
     return status;
 }

@@ -35,6 +35,7 @@
 #define HOOKS(Type) \
     {"prolog", ATTRIBUTE_TEXT, offsetof(Type, programs.prolog), ""}, \
     {"epilog", ATTRIBUTE_TEXT, offsetof(Type, programs.epilog), ""}, \
+    {"health-check", ATTRIBUTE_TEXT, offsetof(Type, programs.health_check), ""}, \
     {"load-sensors", ATTRIBUTE_LIST, offsetof(Type, programs.load_sensors), ""}
 
 #define GEAR(Type, unit, yes) \
@@ -97,6 +98,11 @@ const AttributeRule settings_rules[] = {
     HOOKS(Settings),
     GEAR(Settings, "thread", "true"),
     {"load-interval", ATTRIBUTE_TIME, offsetof(Settings, load_interval_s), "00:00:10"},
+    {"health-interval", ATTRIBUTE_TIME, offsetof(Settings, health_interval_s), "00:05:00"},
+    {"health-timeout", ATTRIBUTE_TIME, offsetof(Settings, health_timeout_s), "00:01:00"},
+    {"kill-timeout", ATTRIBUTE_TIME, offsetof(Settings, kill_timeout_s), "00:02:00"},
+    {"limit-address-space", ATTRIBUTE_BOOL, offsetof(Settings, limits_address_space), "false"},
+    {"private-folders", ATTRIBUTE_LIST, offsetof(Settings, private_folders), ""},
     {"login-shells", ATTRIBUTE_LIST, offsetof(Settings, login_shells), ""},
     {"verifier", ATTRIBUTE_PATH, offsetof(Settings, verifier), ""},
     USER_ACCESS(Settings),

@@ -92,8 +92,42 @@ static bool link_programs(Cluster *cluster, const Programs *programs, GError **e
         }
         cluster->has_load_sensors = true;
     }
+    if (text_is_set(programs->health_check) && *programs->health_check != '/') {
+        return error_set(error, ROTA_ERROR_INVALID,
+                         "bad health-check \"%s\": write /PATH, and then any arguments",
+                         programs->health_check);
+    }
     return resolve_hook("prolog", programs->prolog, error) &&
            resolve_hook("epilog", programs->epilog, error);
+}
+
+static bool check_patience(const char *name, int64_t seconds, GError **error)
+{
+    return (seconds > 0 && seconds <= G_TIME_SPAN_DAY / G_TIME_SPAN_SECOND) ||
+           error_set(error, ROTA_ERROR_LIMIT, "%s is from 00:00:01 to 24:00:00", name);
+}
+
+static bool check_private_folders(const char *list, GError **error)
+{
+    g_auto(TextList) folders = {0};
+    text_list_add_split(&folders, list, " ");
+    WIRE_EACH (folder, &folders) {
+        g_autofree char *inside = g_build_filename(*folder, "/", NULL);
+        if (**folder != '/' || g_str_equal(inside, "/")) {
+            return error_set(error, ROTA_ERROR_INVALID,
+                             "private-folders takes absolute paths such as /tmp, not \"%s\"",
+                             *folder);
+        }
+        WIRE_EACH (other, &folders) {
+            g_autofree char *others = g_build_filename(*other, "/", NULL);
+            if (other != folder && g_str_has_prefix(others, inside)) {
+                return error_set(error, ROTA_ERROR_INVALID,
+                                 "private-folders: %s is private already, as part of %s", *other,
+                                 *folder);
+            }
+        }
+    }
+    return true;
 }
 
 static bool link_settings(Compiler *compiler, G_GNUC_UNUSED guint number,
@@ -105,7 +139,11 @@ static bool link_settings(Compiler *compiler, G_GNUC_UNUSED guint number,
             error, ROTA_ERROR_LIMIT,
             "load-interval is at most 00:00:40, since a host that is silent for a minute is down");
     }
-    return resolve_access(compiler->cluster, &settings->access, error) &&
+    return check_patience("health-interval", settings->health_interval_s, error) &&
+           check_patience("health-timeout", settings->health_timeout_s, error) &&
+           check_patience("kill-timeout", settings->kill_timeout_s, error) &&
+           check_private_folders(settings->private_folders, error) &&
+           resolve_access(compiler->cluster, &settings->access, error) &&
            link_programs(compiler->cluster, &settings->programs, error);
 }
 
@@ -134,6 +172,7 @@ static bool link_host(Compiler *compiler, guint number, const ConfigObject *obje
         [ROLE_SOCKETS] = {hardware->sockets},
         [ROLE_CORES] = {hardware->cores},
         [ROLE_THREADS] = {hardware->threads},
+        [ROLE_CONTAINMENT] = {.text = site_containment(hardware->containment)},
     };
     for (Role role = ROLE_SLOTS; role < ROLE_COUNT; role++) {
         if (role >= ROLE_ARCH || role == ROLE_SLOTS || role == ROLE_MEMORY ||

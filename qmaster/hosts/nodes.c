@@ -1,5 +1,6 @@
 #include "qmaster/hosts/nodes.h"
 
+#include "common/text.h"
 #include "common/units.h"
 
 static const int64_t silence_limit_us = 60 * G_TIME_SPAN_SECOND;
@@ -98,9 +99,11 @@ void node_hear(Node *node)
 void node_update_ledger(const Node *node, Ledger *ledger)
 {
     const Host *host = cluster_host(ledger->cluster, node->record.name);
+    bool awaits_check =
+        text_is_set(node->settings.health_check) && node->load.health == HEALTH_UNKNOWN;
     if (host) {
         ledger_set_available(ledger, cluster_host_number(ledger->cluster, host),
-                             node->connection && !node->record.drain);
+                             node->connection && !node->record.drain && !awaits_check);
     }
 }
 

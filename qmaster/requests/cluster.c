@@ -2,6 +2,7 @@
 #include "common/config_object.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "qmaster/hosts/faults.h"
 #include "qmaster/hosts/instances.h"
 #include "qmaster/hosts/loads.h"
 #include "qmaster/requests/requests.h"
@@ -202,7 +203,9 @@ bool handle_control_hosts(const Incoming *request, GError **error)
         Node *node = nodes_get(qmaster->nodes, *name);
         node_drain(node, qmaster->journal, scheduler_ledger(qmaster->scheduler),
                    control->drain ? control->reason : NULL, request->account->owner.user);
-        if (node->record.drain && control->down) {
+        if (!control->drain) {
+            faults_forgive(qmaster, node);
+        } else if (control->down) {
             node->record.drain->is_down = true;
             node_save(node, qmaster->journal);
             evict(request, node);

@@ -1,6 +1,7 @@
 /* PROC_REGISTER, PROC_REPORT and PROC_LOAD: what execds call. */
 #include "common/attribute_rules.h"
 #include "common/text.h"
+#include "qmaster/hosts/faults.h"
 #include "qmaster/hosts/instances.h"
 #include "qmaster/hosts/loads.h"
 #include "qmaster/requests/requests.h"
@@ -12,6 +13,7 @@ static bool offers_the_same(const Hardware *one, const Hardware *other)
     return g_strcmp0(one->arch, other->arch) == 0 && one->sockets == other->sockets &&
            one->cores == other->cores && one->threads == other->threads &&
            one->slots == other->slots && one->memory == other->memory &&
+           one->containment == other->containment &&
            wire_equal(WIRE(GpuList), &one->gpus, &other->gpus);
 }
 
@@ -96,6 +98,7 @@ bool handle_load(const Incoming *request, G_GNUC_UNUSED GError **error)
 {
     loads_take(request->qmaster, *request->node, request->call->arguments);
     instances_refresh(request->qmaster, *request->node);
+    faults_note_health(request->qmaster, *request->node);
     call_answer(request->call, NULL);
     return true;
 }

@@ -1,6 +1,8 @@
 #include "qmaster/runs/launch.h"
 
 #include "common/text.h"
+#include "common/units.h"
+#include "qmaster/hosts/faults.h"
 
 const QueueRules *launch_rules(const Cluster *cluster, const Placement *placement, const char *host)
 {
@@ -33,6 +35,62 @@ static void add_process_limits(QueueSetup *setup, const Cluster *cluster, const 
         }
     }
 }
+
+/* ---- Memory ---- */
+
+static int64_t finite_or_zero(int64_t bytes)
+{
+    return bytes == VALUE_INFINITY ? 0 : MAX(bytes, 0);
+}
+
+/* A job that asks for no memory has its queue's hard limit. */
+static int64_t job_memory(const QueueRules *rules, const Share *share)
+{
+    int64_t each = VALUE_INFINITY;
+    for (guint i = QUEUE_PROCESS_LIMITS + 1; i < QUEUE_LIMITS; i += 2) {
+        each = MIN(each, value_from_limit(rules->limits[i]));
+    }
+    return finite_or_zero(share->memory > 0 ? share->memory : value_multiply(each, share->slots));
+}
+
+static int64_t soft_memory(const JobSpec *spec, const QueueRules *rules, const Share *share)
+{
+    int64_t each = VALUE_INFINITY;
+    for (guint i = QUEUE_PROCESS_LIMITS; i < QUEUE_LIMITS; i += 2) {
+        each = MIN(each, value_from_limit(rules->limits[i]));
+        WIRE_EACH (request, &spec->needs.requests) {
+            int64_t bytes = 0;
+            if (g_str_equal(request->name, queue_limit_names[i]) &&
+                units_parse_memory(request->value, &bytes, NULL)) {
+                each = MIN(each, value_from_limit(bytes));
+            }
+        }
+    }
+    return finite_or_zero(value_multiply(each, share->slots));
+}
+
+static Confinement make_confinement(const Settings *site, const QueueRules *rules,
+                                    const Launch *launch, const Share *own, const Needs *step)
+{
+    const Share *jobs = launch->placement.shares.val;
+    WIRE_EACH (share, &launch->placement.shares) {
+        jobs = step && g_str_equal(share->host, own->host) ? share : jobs;
+    }
+    Confinement confinement = {
+        .job_memory = job_memory(rules, jobs),
+        .soft_memory = soft_memory(&launch->spec, rules, jobs),
+        .limits_address_space = site->limits_address_space,
+        .kill_timeout_s = site->kill_timeout_s,
+    };
+    if (step) {
+        confinement.step_memory = finite_or_zero(
+            MAX(step->memory_per_host, value_multiply(step->memory_per_slot, own->slots)));
+    }
+    text_list_add_split(&confinement.private_folders, site->private_folders, " ");
+    return confinement;
+}
+
+/* ---- The launch ---- */
 
 static char *first_set(const char *nearest, const char *host, const char *cluster)
 {
@@ -142,7 +200,11 @@ void launch_send(Qmaster *qmaster, const Node *node, const Run *run, const StepR
         run->spec == job->spec ? NULL : qmaster_group(qmaster, &launch.spec, job_submitter(job));
     add_process_limits(&launch.setup, cluster, group_profile(own ? own : job->ticket.group), rules,
                        record->placement.shares.val[0].slots);
+    launch.confinement =
+        make_confinement(&cluster->settings, rules, &launch, record->placement.shares.val,
+                         step ? &step->spec.needs : NULL);
     journal_call(qmaster->journal, node->connection, PROC_START, &launch);
+    wire_clear(WIRE(Confinement), &launch.confinement);
     wire_clear(WIRE(TextList), &launch.setup.login_shells);
     g_free(launch.setup.limits.val);
 }
@@ -154,13 +216,22 @@ void launch_configure(Qmaster *qmaster, Node *node)
     if (!node->connection || !host) {
         return;
     }
-    HostSettings settings = {.load_interval_s = cluster->settings.load_interval_s};
+    const Settings *site = &cluster->settings;
+    HostSettings settings = {
+        .load_interval_s = site->load_interval_s,
+        .health_check =
+            g_strdup(first_set(NULL, host->programs.health_check, site->programs.health_check)),
+        .health_interval_s = site->health_interval_s,
+        .health_timeout_s = site->health_timeout_s,
+    };
     text_list_add_split(
         &settings.load_sensors,
         first_set(NULL, host->programs.load_sensors, cluster->settings.programs.load_sensors), " ");
     if (!wire_equal(WIRE(HostSettings), &settings, &node->settings)) {
         journal_call(qmaster->journal, node->connection, PROC_CONFIGURE, &settings);
+        node->load.health = HEALTH_UNKNOWN;
     }
     wire_clear(WIRE(HostSettings), &node->settings);
     node->settings = settings;
+    faults_note_health(qmaster, node);
 }

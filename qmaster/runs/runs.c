@@ -3,6 +3,8 @@
 #include "common/job_spec.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "common/usage.h"
+#include "qmaster/hosts/faults.h"
 #include "qmaster/hosts/instances.h"
 #include "qmaster/jobs/history.h"
 #include "qmaster/jobs/view.h"
@@ -207,19 +209,6 @@ void runs_stop(Qmaster *qmaster, Run *run, StopOrder order, const Owner *by)
 
 /* ---- Ending ---- */
 
-static void add_usage(Usage *sum, const Usage *more)
-{
-    sum->user_us += more->user_us;
-    sum->system_us += more->system_us;
-    sum->max_rss_bytes = MAX(sum->max_rss_bytes, more->max_rss_bytes);
-    sum->minor_faults += more->minor_faults;
-    sum->major_faults += more->major_faults;
-    sum->blocks_in += more->blocks_in;
-    sum->blocks_out += more->blocks_out;
-    sum->voluntary_switches += more->voluntary_switches;
-    sum->involuntary_switches += more->involuntary_switches;
-}
-
 static void record_end(Qmaster *qmaster, Run *run, const Outcome *outcome)
 {
     RunDetails details;
@@ -229,7 +218,7 @@ static void record_end(Qmaster *qmaster, Run *run, const Outcome *outcome)
     int64_t now_ms = MAX(units_now_ms(), run->record.start_ms);
     ending.outcome.end_ms =
         CLAMP(outcome->end_ms ? outcome->end_ms : now_ms, run->record.start_ms, now_ms);
-    add_usage(&ending.outcome.usage, &run->record.step_usage);
+    usage_add(&ending.outcome.usage, &run->record.step_usage);
     view.state = TASK_ENDED;
     view.ending = &ending;
     waits_answer(qmaster->waits, qmaster->journal,
@@ -237,7 +226,7 @@ static void record_end(Qmaster *qmaster, Run *run, const Outcome *outcome)
 
     const PeOffer *pe = CLUSTER_FIND(&qmaster_cluster(qmaster)->pes, run->record.placement.pe);
     if (run->parent && pe && pe->pe.accounting_summary) {
-        add_usage(&run->parent->record.step_usage, &outcome->usage);
+        usage_add(&run->parent->record.step_usage, &outcome->usage);
         save(qmaster, run->parent);
     } else {
         history_add(qmaster->journal, run->job, &view);
@@ -273,27 +262,12 @@ static void finish(Qmaster *qmaster, Run *run, const Outcome *outcome)
     run_free(run);
 }
 
-static void close_what_failed(Qmaster *qmaster, const Run *run, const Outcome *outcome)
-{
-    Node *node = runs_node(qmaster, run);
-    const char *reason = text_or(outcome->message, "a job could not start");
-    if (outcome->cause == END_HOST_FAULT && !node->record.drain) {
-        node_drain(node, qmaster->journal, scheduler_ledger(qmaster->scheduler), reason, "rota");
-    } else if (outcome->cause == END_QUEUE_FAULT) {
-        g_autofree char *text =
-            g_strdup_printf("job %u failed: %.4096s", run->record.id.job, reason);
-        g_message("queue %s on %s is in the error state: %s", run->record.placement.queue,
-                  node->record.name, text);
-        instances_set(qmaster, node, run->record.placement.queue, QUEUE_ERROR, true, text);
-    }
-}
-
 void runs_end(Qmaster *qmaster, Run *run, const Outcome *outcome)
 {
     if (run->record.outcome) {
         return;
     }
-    close_what_failed(qmaster, run, outcome);
+    faults_note_end(qmaster, runs_node(qmaster, run), &run->record, outcome);
     if (run->steps.length > 0) {
         run->record.outcome = g_new(Outcome, 1);
         wire_copy(WIRE(Outcome), outcome, run->record.outcome);

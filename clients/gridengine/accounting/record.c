@@ -4,8 +4,9 @@
 #include "clients/gridengine/status/job_words.h"
 #include "common/job_spec.h"
 #include "common/text.h"
+#include "common/usage.h"
 
-enum { BLOCK_BYTES = 512, SIGNAL_STATUS = 128, EXIT_REQUEUE = 99 };
+enum { SIGNAL_STATUS = 128, EXIT_REQUEUE = 99 };
 
 /* Grid Engine's codes for `failed`, whose words are in record_text.c. */
 static int setup_failure(SetupStep step)
@@ -27,6 +28,7 @@ static int failure(const Ending *ending)
     case END_QUEUE_FAULT:
         return setup_failure(outcome->failed_step);
     case END_TIMEOUT:
+    case END_OUT_OF_MEMORY:
         return 37;
     case END_LOST:
         return 19;
@@ -91,13 +93,12 @@ static void fill_usage(const Usage *usage, double *numbers)
     numbers[FIELD_SYSTEM_TIME] = (double)usage->system_us / G_USEC_PER_SEC;
     numbers[FIELD_CPU] = numbers[FIELD_USER_TIME] + numbers[FIELD_SYSTEM_TIME];
     numbers[FIELD_MAX_RSS] = whole(usage->max_rss_bytes, 1024);
-    numbers[FIELD_MAX_MEMORY] = (double)usage->max_rss_bytes;
+    numbers[FIELD_MAX_MEMORY] = (double)usage_peak_bytes(usage);
     numbers[FIELD_MINOR_FAULTS] = (double)usage->minor_faults;
     numbers[FIELD_MAJOR_FAULTS] = (double)usage->major_faults;
     numbers[FIELD_BLOCKS_IN] = (double)usage->blocks_in;
     numbers[FIELD_BLOCKS_OUT] = (double)usage->blocks_out;
-    numbers[FIELD_IO] =
-        (numbers[FIELD_BLOCKS_IN] + numbers[FIELD_BLOCKS_OUT]) * BLOCK_BYTES / (1 << 30);
+    numbers[FIELD_IO] = usage_io_gigabytes(usage);
     numbers[FIELD_VOLUNTARY_SWITCHES] = (double)usage->voluntary_switches;
     numbers[FIELD_INVOLUNTARY_SWITCHES] = (double)usage->involuntary_switches;
 }
@@ -142,6 +143,7 @@ static void hand_over(const JobRow *row, const char *department, RecordReader *r
         [FIELD_CATEGORY] = category,
         [FIELD_STEP] = text_or(step, "NONE"),
     }};
+    record.outcome = &row->view->ending->outcome;
     fill_numbers(row, record.numbers);
     reader(&record, data);
 }

@@ -49,6 +49,7 @@ typedef enum {
 typedef struct {
     const char *texts[FIELD_COUNT];
     double numbers[FIELD_COUNT];
+    const Outcome *outcome; /* with what the fields have no room for; NULL if read from a file */
 } Record;
 
 typedef void RecordReader(const Record *record, void *data);

@@ -3,6 +3,7 @@
 #include "clients/gridengine/status/job_words.h"
 #include "clients/report/command.h"
 #include "common/text.h"
+#include "common/usage.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -261,6 +262,23 @@ static void print_number(Style style, double number)
     }
 }
 
+/* Rota's own lines come last, and only where they apply. */
+static void print_more(const Outcome *outcome)
+{
+    if (usage_has_gpu(&outcome->usage)) {
+        printf("%-12s ", "gpu");
+        print_number(fields[FIELD_CPU].style, (double)outcome->usage.gpu_busy_us / G_USEC_PER_SEC);
+        printf("\n%-12s ", "maxgpumem");
+        print_number(fields[FIELD_MAX_MEMORY].style, (double)outcome->usage.max_gpu_memory_bytes);
+        putchar('\n');
+    }
+    if (text_is_set(outcome->message) &&
+        (outcome->signal || outcome->cause == END_TIMEOUT || outcome->cause == END_LOST)) {
+        g_autofree char *shown = text_printable(outcome->message);
+        printf("%-12s %s\n", "cause", shown);
+    }
+}
+
 void record_print(const Record *record)
 {
     print_rule('=', 62);
@@ -275,5 +293,8 @@ void record_print(const Record *record)
             }
             putchar('\n');
         }
+    }
+    if (record->outcome) {
+        print_more(record->outcome);
     }
 }

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-enum { BLOCK_BYTES = 512 };
-
 static uint64_t key_of(const JobView *view)
 {
     const Running *run = view->running;
@@ -84,11 +82,12 @@ bool consumption_sum(const Consumption *consumption, const JobView *view, Usage 
     *sum = (Usage){0};
     WIRE_EACH (consumer, &consumers) {
         is_measured |= consumer->is_measured;
-        sum->user_us += consumer->usage.user_us;
-        sum->system_us += consumer->usage.system_us;
-        sum->max_rss_bytes += consumer->usage.max_rss_bytes;
-        sum->blocks_in += consumer->usage.blocks_in;
-        sum->blocks_out += consumer->usage.blocks_out;
+        /* They run side by side, so their peaks add up. */
+        int64_t peak = sum->peak_bytes + usage_peak_bytes(&consumer->usage);
+        int64_t gpu_peak = sum->max_gpu_memory_bytes + consumer->usage.max_gpu_memory_bytes;
+        usage_add(sum, &consumer->usage);
+        sum->peak_bytes = peak;
+        sum->max_gpu_memory_bytes = gpu_peak;
     }
     return is_measured;
 }
@@ -96,11 +95,6 @@ bool consumption_sum(const Consumption *consumption, const JobView *view, Usage 
 double usage_cpu_s(const Usage *usage)
 {
     return (double)(usage->user_us + usage->system_us) / G_USEC_PER_SEC;
-}
-
-double usage_io_gigabytes(const Usage *usage)
-{
-    return (double)(usage->blocks_in + usage->blocks_out) * BLOCK_BYTES / (1 << 30);
 }
 
 Brief usage_cpu_in_words(const Usage *usage)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clients/gridengine/status/job_words.h"
+#include "common/usage.h"
 
 typedef struct {
     const char *host;
@@ -32,7 +33,6 @@ ConsumerList consumption_of(const Consumption *consumption, const JobView *view)
 bool consumption_sum(const Consumption *consumption, const JobView *view, Usage *sum);
 
 double usage_cpu_s(const Usage *usage);
-double usage_io_gigabytes(const Usage *usage);
 
 /* [DAYS:]HH:MM:SS */
 Brief usage_cpu_in_words(const Usage *usage);

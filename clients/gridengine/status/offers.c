@@ -44,6 +44,7 @@ void host_reports(const HostView *host, AttributeList *reports)
         attributes_set(&all, "m_socket", brief("%u", hardware->sockets).text);
         attributes_set(&all, "m_core", brief("%u", hardware->cores).text);
         attributes_set(&all, "m_thread", brief("%u", hardware->threads).text);
+        attributes_set(&all, "containment", site_containment(hardware->containment));
     }
     for (guint i = 0; host->up && i < host->loads.len; i++) {
         attributes_set(&all, host->loads.val[i].name, host->loads.val[i].value);

@@ -131,6 +131,7 @@ static const Field node_fields[] = {
     {"\n   BootTime=", NODE_BOOT_TIME, "None"},
     {"\n   CfgTRES=", NODE_TRES, ""},
     {"\n   AllocTRES=", NODE_USED_TRES, ""},
+    {"\n   Containment=", NODE_CONTAINMENT},
     {"\n   Reason=", NODE_REASON_SIGNED},
 };
 

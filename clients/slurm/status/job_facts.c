@@ -214,6 +214,8 @@ static Outcome shown_outcome(const JobRow *row)
     Outcome outcome = row->view->ending ? row->view->ending->outcome : (Outcome){0};
     if (outcome.cause == END_SETUP_FAILED || outcome.cause == END_TOO_LATE) {
         outcome.exit_status = MAX(1, outcome.exit_status);
+    } else if (outcome.cause == END_OUT_OF_MEMORY) {
+        outcome.signal = 125; /* which no signal is, and Slurm's tools read as this */
     } else if (outcome.cause != END_EXITED && !row_step(row)) {
         outcome.exit_status = outcome.signal = 0;
     }

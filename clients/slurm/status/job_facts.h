@@ -124,6 +124,8 @@ typedef enum {
     USED_MEMORY,
     USED_PAGES,
     USED_WRITTEN,
+    USED_GPU_MEMORY,
+    USED_GPU_PERCENT,
     USED_TRES_IN,
     USED_TRES_OUT
 } Used;

@@ -16,7 +16,8 @@ enum {
     NODE_FAIL,
     REQUEUED,
     PREEMPTED,
-    DEADLINE
+    DEADLINE,
+    OUT_OF_MEMORY
 };
 
 static const JobState states[] = {
@@ -32,9 +33,9 @@ static const JobState states[] = {
     [REQUEUED] = {"REQUEUED", "RQ"},
     [PREEMPTED] = {"PREEMPTED", "PR"},
     [DEADLINE] = {"DEADLINE", "DL"},
+    [OUT_OF_MEMORY] = {"OUT_OF_MEMORY", "OOM"},
     {"BOOT_FAIL", "BF"},
     {"CONFIGURING", "CF"},
-    {"OUT_OF_MEMORY", "OOM"},
     {"REQUEUE_FED", "RF"},
     {"REQUEUE_HOLD", "RH"},
     {"RESIZING", "RS"},
@@ -81,6 +82,8 @@ static int end_state(const Outcome *outcome)
         return REQUEUED;
     case END_PREEMPTED:
         return PREEMPTED;
+    case END_OUT_OF_MEMORY:
+        return OUT_OF_MEMORY;
     case END_TOO_LATE:
         return DEADLINE;
     default:
@@ -93,7 +96,7 @@ const JobState *job_state(const JobRow *row)
     const JobView *view = row->view;
     if (view->ending) {
         int state = end_state(&view->ending->outcome);
-        if (row_step(row) &&
+        if (row_step(row) && state != OUT_OF_MEMORY &&
             (view->ending->outcome.signal || state == REQUEUED || state == PREEMPTED)) {
             return &states[CANCELLED];
         }
@@ -128,6 +131,8 @@ const char *job_end_reason(const JobView *view)
         return "NodeDown";
     case DEADLINE:
         return "DeadLine";
+    case OUT_OF_MEMORY:
+        return "OutOfMemory";
     default:
         return NULL;
     }

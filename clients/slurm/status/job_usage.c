@@ -2,33 +2,40 @@
 #include "clients/slurm/status/job_facts.h"
 
 #include "common/text.h"
-
-enum { BLOCK_BYTES = 512 };
+#include "common/units.h"
+#include "common/usage.h"
 
 static const char *const tres_names[] = {[USED_CPU] = "cpu",
                                          [USED_READ] = "fs/disk",
                                          [USED_MEMORY] = "mem",
                                          [USED_PAGES] = "pages",
-                                         [USED_WRITTEN] = "fs/disk"};
+                                         [USED_WRITTEN] = "fs/disk",
+                                         [USED_GPU_MEMORY] = "gres/gpumem",
+                                         [USED_GPU_PERCENT] = "gres/gpuutil"};
 
-static int64_t amount_of(const Usage *usage, Used what)
+/* Of all the step's tasks on one host. */
+static double amount_of(const Usage *usage, Used what, double tasks, int64_t elapsed_s)
 {
     switch (what) {
     case USED_CPU:
-        return usage->user_us + usage->system_us;
+        return (double)(usage->user_us + usage->system_us);
     case USED_READ:
-        return usage->blocks_in * BLOCK_BYTES;
+        return (double)usage_read_bytes(usage);
     case USED_MEMORY:
-        return usage->max_rss_bytes;
+        return usage->peak_bytes ? (double)usage->peak_bytes : (double)usage->max_rss_bytes * tasks;
     case USED_PAGES:
-        return usage->major_faults;
+        return (double)usage->major_faults;
+    case USED_GPU_MEMORY:
+        return (double)usage->max_gpu_memory_bytes;
+    case USED_GPU_PERCENT:
+        return 100.0 * (double)usage->gpu_busy_us / G_USEC_PER_SEC / (double)MAX(elapsed_s, 1);
     default:
-        return usage->blocks_out * BLOCK_BYTES;
+        return (double)usage_written_bytes(usage);
     }
 }
 
-/* A host reports the sum of its tasks, but for memory its largest process. So a task's figure is
- * the mean on its host, with the tasks spread as the slots are. */
+/* A host reports the sum of its tasks. So a task's figure is the mean on its host, with the tasks
+ * spread as the slots are. But the most memory is at least that of the largest process. */
 bool step_statistic(const Step *step, Used what, Statistic which, int64_t *value, const char **host)
 {
     double tasks = MAX(1, step->running.step_info->tasks);
@@ -40,8 +47,10 @@ bool step_statistic(const Step *step, Used what, Statistic which, int64_t *value
     for (guint i = 0; i < step->runs.len; i++) {
         const StepRun *run = &step->runs.val[i];
         double here = MAX(1, tasks * step->running.placement.shares.val[i].slots / slots);
-        double each = (double)amount_of(&run->usage, what) / (what == USED_MEMORY ? 1 : here);
-        total += each * here;
+        double all = amount_of(&run->usage, what, here, row_elapsed_s(&step->row, units_now_ms()));
+        double each =
+            MAX(all / here, what == USED_MEMORY && !least ? (double)run->usage.max_rss_bytes : 0);
+        total += all;
         if (run->is_measured && (!*host || (least ? each < extreme : each > extreme))) {
             extreme = each;
             *host = run->host;
@@ -57,6 +66,10 @@ static int64_t write_statistic(GString *text, const Notation *notation, const St
 {
     int64_t value = 0;
     const char *host = NULL;
+    int64_t most = 0;
+    if (what >= USED_GPU_MEMORY && (!step_statistic(step, what, STAT_MAX, &most, &host) || !most)) {
+        return 0;
+    }
     if (!step_statistic(step, what, which, &value, &host)) {
         return 0;
     }
@@ -69,7 +82,7 @@ static int64_t write_statistic(GString *text, const Notation *notation, const St
     if (what == USED_CPU) {
         return write_duration(text, &(Notation){.full_durations = true}, value / G_USEC_PER_SEC);
     }
-    return what == USED_PAGES || (in_tres && what != USED_MEMORY)
+    return what == USED_PAGES || (in_tres && what != USED_MEMORY && what != USED_GPU_MEMORY)
                ? write_number(text, value)
                : write_size(text, notation, value, 'K');
 }

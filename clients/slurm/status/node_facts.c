@@ -2,6 +2,7 @@
 
 #include "clients/slurm/status/gpu_words.h"
 #include "common/config_object.h"
+#include "common/site.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -278,6 +279,9 @@ static int64_t write_own(GString *text, const NodeContext *context, const HostVi
         return write_text(text, host->hardware.arch);
     case NODE_SYSTEM:
         return write_text(text, host->hardware.system);
+    case NODE_CONTAINMENT:
+        return write_text(
+            text, host->hardware.threads ? site_containment(host->hardware.containment) : "");
     case NODE_BOOT_TIME:
         return write_moment(text, &context->notation, host->hardware.boot_ms);
     case NODE_USED_CPUS:

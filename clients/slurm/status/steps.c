@@ -10,6 +10,9 @@ static void step_free(void *data)
 
 const Outcome *outcome_worse(const Outcome *one, const Outcome *other)
 {
+    if (one->cause == END_OUT_OF_MEMORY || other->cause == END_OUT_OF_MEMORY) {
+        return one->cause == END_OUT_OF_MEMORY ? one : other;
+    }
     int lead = outcome_wait_status(one) - outcome_wait_status(other);
     return lead > 0 || (lead == 0 && one->cause != END_EXITED) ? one : other;
 }

@@ -53,7 +53,7 @@ const GPtrArray *steps_of(GHashTable *steps, const JobRow *job);
 /* Asks what the live runs have used so far. One that has ended meanwhile stays unmeasured. */
 bool step_measure(Step *step, Client *client, GError **error);
 
-/* The outcome that says most: the higher wait status. */
+/* The outcome that says most: a lack of memory, or else the higher wait status. */
 const Outcome *outcome_worse(const Outcome *one, const Outcome *other);
 
 static inline int outcome_wait_status(const Outcome *outcome)

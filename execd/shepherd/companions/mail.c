@@ -3,6 +3,7 @@
 #include "common/job_spec.h"
 #include "common/ranges.h"
 #include "common/units.h"
+#include "common/usage.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -77,16 +78,17 @@ static void add_ending(GString *body, const Story *story)
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
         add_line(body, story, times[i].label, "%s", units_time(times[i].us / G_USEC_PER_SEC).text);
     }
-    add_line(body, story, "Max vmem", "%.3fM", (double)usage->max_rss_bytes / (1 << 20));
+    add_line(body, story, "Max vmem", "%.3fM", (double)usage_peak_bytes(usage) / (1 << 20));
     if (outcome->cause != END_LOST) {
         add_line(body, story, "Exit Status", "%d", job_shell_status(outcome));
     }
     if (outcome->signal) {
         add_line(body, story, "Signal", "%s", text_or(sigabbrev_np(outcome->signal), "RT"));
     }
-    const char *cause = outcome->cause == END_TIMEOUT     ? "it ran out of time"
-                        : outcome->cause == END_CANCELLED ? "it was deleted or rescheduled"
-                                                          : outcome->message;
+    const char *cause = outcome->cause == END_CANCELLED ? "it was deleted or rescheduled"
+                        : outcome->cause == END_TIMEOUT
+                            ? text_or(outcome->message, "it ran out of time")
+                            : outcome->message;
     if (text_is_set(cause)) {
         add_line(body, story, "Cause", "%s", cause);
     }

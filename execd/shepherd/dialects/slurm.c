@@ -222,6 +222,11 @@ void slurm_table(Builder *b, TableFunc use)
 char *variables_closing_line(const Job *job, const Outcome *outcome)
 {
     const Launch *launch = job->launch;
+    if (launch->spec.dialect == DIALECT_SLURM && outcome->cause == END_OUT_OF_MEMORY) {
+        return g_strdup_printf(
+            "slurmstepd: error: Detected 1 oom-kill event(s) in StepId=%u.batch.\n",
+            launch->alias ? launch->alias : launch->run.job);
+    }
     if (launch->spec.dialect != DIALECT_SLURM || launch->spec.attachment ||
         (outcome->cause != END_CANCELLED && outcome->cause != END_TIMEOUT)) {
         return NULL;

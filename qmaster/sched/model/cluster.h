@@ -99,6 +99,7 @@ typedef struct {
     const char *prolog;
     const char *epilog;
     const char *load_sensors;
+    const char *health_check;
 } Programs;
 
 /* Likewise. */
@@ -247,6 +248,11 @@ typedef struct {
     Programs programs;
     Gear gear;
     int64_t load_interval_s;
+    int64_t health_interval_s;
+    int64_t health_timeout_s;
+    int64_t kill_timeout_s;
+    bool limits_address_space;
+    const char *private_folders;
     const char *login_shells;
     const char *verifier;
     Access access;

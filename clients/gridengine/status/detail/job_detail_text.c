@@ -184,10 +184,17 @@ static void print_usage(const JobDetail *job, const JobView *view)
 {
     Usage usage;
     if (consumption_sum(job->consumption, view, &usage)) {
-        Brief memory = memory_in_words(usage.max_rss_bytes, 3);
-        g_autofree char *text = g_strdup_printf(
-            "cpu=%s, mem=0.00000 GB s, io=%.5f GB, vmem=%s, maxvmem=%s",
-            usage_cpu_in_words(&usage).text, usage_io_gigabytes(&usage), memory.text, memory.text);
+        g_autofree char *gpu =
+            usage_has_gpu(&usage)
+                ? g_strdup_printf(", gpu=%s, maxgpumem=%s",
+                                  usage_cpu_in_words(&(Usage){usage.gpu_busy_us}).text,
+                                  memory_in_words(usage.max_gpu_memory_bytes, 3).text)
+                : NULL;
+        g_autofree char *text =
+            g_strdup_printf("cpu=%s, mem=0.00000 GB s, io=%.5f GB, vmem=%s, maxvmem=%s%s",
+                            usage_cpu_in_words(&usage).text, usage_io_gigabytes(&usage),
+                            memory_in_words(usage.resident_bytes, 3).text,
+                            memory_in_words(usage_peak_bytes(&usage), 3).text, text_or(gpu, ""));
         print_line(brief("usage %9u:", view->tasks.val->first).text, text);
     }
 }

@@ -145,10 +145,13 @@ static void write_usage(Xml *xml, const Usage *usage)
                    {"mem", 0},
                    {"io", usage_io_gigabytes(usage)},
                    {"iow", 0},
-                   {"vmem", (double)usage->max_rss_bytes},
-                   {"maxvmem", (double)usage->max_rss_bytes}};
+                   {"vmem", (double)usage->resident_bytes},
+                   {"maxvmem", (double)usage_peak_bytes(usage)},
+                   {"gpu", (double)usage->gpu_busy_us / G_USEC_PER_SEC},
+                   {"maxgpumem", (double)usage->max_gpu_memory_bytes}};
+    size_t count = G_N_ELEMENTS(figures) - (usage_has_gpu(usage) ? 0 : 2);
     xml_open(xml, "JAT_scaled_usage_list", NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
+    for (size_t i = 0; i < count; i++) {
         xml_open(xml, "scaled", NULL);
         xml_text(xml, "UA_name", figures[i].name);
         xml_decimal(xml, "UA_value", figures[i].value, 6);

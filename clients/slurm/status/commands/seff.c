@@ -1,5 +1,7 @@
 /* seff.c - tells how much of its CPUs and memory a job used. */
 #include "clients/slurm/status/job_search.h"
+#include "common/text.h"
+#include "common/usage.h"
 
 static const Switch switches[] = {
     {"debug", 'd', NULL, NULL, 0, "use sacct --long for the figures behind these"},
@@ -71,6 +73,28 @@ static void print_efficiency(const JobContext *context, const JobRow *row)
            size_of(memory).text);
 }
 
+/* Lines that Slurm's lacks come last, and only where they apply. */
+static void print_more(const JobContext *context, const JobRow *row)
+{
+    Usage sum = {0};
+    const GPtrArray *steps = steps_of(context->steps, row);
+    for (guint i = 0; steps && i < steps->len; i++) {
+        WIRE_EACH (run, &((const Step *)steps->pdata[i])->runs) {
+            usage_add(&sum, &run->usage);
+        }
+    }
+    if (usage_has_gpu(&sum)) {
+        printf("GPU Utilized: %s\n", duration_of(sum.gpu_busy_us / G_USEC_PER_SEC).text);
+        printf("GPU Memory Utilized: %s\n", size_of(sum.max_gpu_memory_bytes).text);
+    }
+    const Outcome *outcome = row->view->ending ? &row->view->ending->outcome : NULL;
+    if (outcome && text_is_set(outcome->message) &&
+        (outcome->cause == END_OUT_OF_MEMORY || outcome->cause == END_TIMEOUT)) {
+        g_autofree char *shown = text_printable(outcome->message);
+        printf("Cause: %s\n", shown);
+    }
+}
+
 static bool print_job(const JobContext *context, const JobRow *row, Client *client, GError **error)
 {
     const GPtrArray *steps = steps_of(context->steps, row);
@@ -94,6 +118,7 @@ static bool print_job(const JobContext *context, const JobRow *row, Client *clie
         return true;
     }
     print_efficiency(context, row);
+    print_more(context, row);
     if (!row->view->ending) {
         puts("WARNING: Efficiency statistics may be misleading for RUNNING jobs.");
     }
