@@ -21,7 +21,7 @@ dist_man_MANS =
 dist_pkgdata_DATA =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md .clang-format .clang-tidy .flake8 .ci scripts docs tests/cluster tests/isolate
+EXTRA_DIST = README.md .clang-format .clang-tidy .flake8 .ci scripts docs tests/cgroup2 tests/cluster tests/isolate
 TESTS = $(check_PROGRAMS)
 
 include common/common.am

@@ -97,11 +97,11 @@ static bool open_v1(Cgroup *home, const char *path, GError **error)
            error_set(error, ROTA_ERROR_SYSTEM, "memory.use_hierarchy is off in %s", memory);
 }
 
-static bool is_alone(const char *folder)
+/* Returns 0 unless there is exactly one. */
+static pid_t find_only_process(const char *folder)
 {
     g_autofree char *processes = cgroup_file_read(folder, "cgroup.procs");
-    g_autofree char *own = g_strdup_printf("%d", getpid());
-    return g_str_equal(processes, own);
+    return strchr(processes, '\n') ? 0 : (pid_t)strtol(processes, NULL, 10);
 }
 
 static bool enable_controllers(const char *folder, bool *has_cpu_set, GError **error)
@@ -112,8 +112,9 @@ static bool enable_controllers(const char *folder, bool *has_cpu_set, GError **e
                          folder);
     }
     g_autofree char *leaf = g_build_filename(folder, DAEMONS_LEAF, NULL);
-    if (is_alone(folder) && !(cgroup_file_make_folder(leaf, error) &&
-                              cgroup_file_write(leaf, "cgroup.procs", "0", error))) {
+    pid_t only = find_only_process(folder);
+    if (only && !(cgroup_file_make_folder(leaf, error) &&
+                  cgroup_file_write_number(leaf, "cgroup.procs", only, error))) {
         return false;
     }
     *has_cpu_set = has_word(offered, " ", "cpuset");
@@ -162,7 +163,7 @@ void cgroup_home_leave(const Cgroup *home)
     const char *folder = home->homes.val[CONTROLLER_MEMORY];
     g_autofree char *leaf = g_build_filename(folder, DAEMONS_LEAF, NULL);
     g_auto(TextList) children = cgroup_file_children(folder);
-    if (children.len == 1 && is_alone(leaf) &&
+    if (children.len == 1 && find_only_process(leaf) == getpid() &&
         cgroup_file_write(folder, "cgroup.subtree_control", "-memory -cpuset", NULL) &&
         cgroup_file_write(folder, "cgroup.procs", "0", NULL)) {
         rmdir(leaf);

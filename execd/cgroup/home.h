@@ -10,8 +10,9 @@
 /* Finds the cgroup of this process, or that of `path` (as in /proc/PID/cgroup) if it is not NULL.
  * Fails, and leaves `home` of the kind CONTAIN_SUBREAPER, if jobs can't be held there.
  *
- * On v2 a cgroup has either processes or children with controllers. So a process that is alone in
- * its own moves to a leaf below, and those that it starts find the same home. */
+ * On v2 a cgroup has either processes or children with controllers. So if the home has just one
+ * process, the caller or a service's placeholder, that is moved to a leaf below. Those that it then
+ * starts find the same home. */
 bool cgroup_home_open(Cgroup *home, const char *path, GError **error);
 
 /* Makes a cgroup there and starts a process in it, which is the only sure test. */

@@ -6,6 +6,7 @@
 #include "execd/shepherd/scratch.h"
 #include "execd/shepherd/watch.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -128,7 +129,8 @@ static void write_last_words(Course *course)
 {
     const Job *job = course->job;
     const Outcome *outcome = course->outcome;
-    if (job->launch->spec.attachment || !start_reached_exec(&course->start)) {
+    bool was_stuck = outcome->signal == SIGKILL && !start_reached_exec(&course->start);
+    if (job->launch->spec.attachment || was_stuck) {
         return;
     }
     bool passed_limit = outcome->cause == END_TIMEOUT || outcome->cause == END_OUT_OF_MEMORY ||

@@ -80,7 +80,9 @@ static int64_t find_peak(const Meter *meter, const Usage *usage, int64_t mark)
 
 static char *size_in_words(int64_t bytes)
 {
-    return g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+    double mebibytes = (double)bytes / (1 << 20);
+    return mebibytes < 1024 ? g_strdup_printf("%.1f MiB", mebibytes)
+                            : g_strdup_printf("%.2f GiB", mebibytes / 1024);
 }
 
 static char *explain_starving(const Job *job, bool hit_limit, int64_t peak_bytes)
@@ -110,9 +112,12 @@ static void finish_cgroup(const Meter *meter, Outcome *outcome)
     bool starved = outcome->cause == END_OUT_OF_MEMORY ||
                    (outcome->cause == END_EXITED && cgroup_was_starved(cgroup));
     if (starved) {
-        /* At the limit, the cache had been given up. */
-        bool hit_limit = cgroup_hit_limit(cgroup);
-        usage->peak_bytes = MAX(usage->peak_bytes, hit_limit ? mark : 0);
+        bool hit_limit = job_memory_limit(meter->job) && cgroup_hit_limit(cgroup);
+        if (hit_limit) {
+            /* The cache had been given up, and libraries that others pay for don't count. */
+            usage->peak_bytes = MIN(MAX(usage->peak_bytes, mark), job_memory_limit(meter->job));
+            usage->max_rss_bytes = MIN(usage->max_rss_bytes, usage->peak_bytes);
+        }
         g_free(outcome->message);
         outcome->message = explain_starving(meter->job, hit_limit, usage->peak_bytes);
         /* The same, however far its script got after the kernel had killed a child. */

@@ -10,6 +10,7 @@
 enum {
     EARLIEST_WARNING_S = 1, /* one that is due at once would come before the script's trap */
     ABORT_GRACE_S = 2,
+    SETUP_GRACE_S = 1,
     METHOD_PATIENCE_S = 60,
     CLOSING_PATIENCE_S = 120, /* for each hook that clears up after a stopped job */
     SHORTEST_SAMPLING_MS = 100,
@@ -143,8 +144,10 @@ static void pursue_suspension(Steering *steering)
 
 /* ---- Stopping ---- */
 
+/* A job that hangs in its set-up has no use for a long grace. */
 static void warn_and_wake(Steering *steering, int signal, Alarm next, int64_t seconds)
 {
+    seconds = start_reached_exec(steering->start) ? seconds : MIN(seconds, SETUP_GRACE_S);
     steer_signal_all(steering, signal);
     steer_signal_all(steering, SIGCONT);
     set_alarm(steering, next, seconds);

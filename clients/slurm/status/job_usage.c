@@ -43,6 +43,7 @@ bool step_statistic(const Step *step, Used what, Statistic which, int64_t *value
     bool least = which == STAT_MIN || which == STAT_MIN_NODE;
     double total = 0;
     double extreme = 0;
+    bool applies = what < USED_GPU_MEMORY;
     *host = NULL;
     for (guint i = 0; i < step->runs.len; i++) {
         const StepRun *run = &step->runs.val[i];
@@ -51,6 +52,7 @@ bool step_statistic(const Step *step, Used what, Statistic which, int64_t *value
         double each =
             MAX(all / here, what == USED_MEMORY && !least ? (double)run->usage.max_rss_bytes : 0);
         total += all;
+        applies |= usage_has_gpu(&run->usage);
         if (run->is_measured && (!*host || (least ? each < extreme : each > extreme))) {
             extreme = each;
             *host = run->host;
@@ -58,7 +60,7 @@ bool step_statistic(const Step *step, Used what, Statistic which, int64_t *value
     }
     double result = which == STAT_TOTAL ? total : which == STAT_MEAN ? total / tasks : extreme;
     *value = (int64_t)(result + 0.5);
-    return *host != NULL;
+    return applies && *host != NULL;
 }
 
 static int64_t write_statistic(GString *text, const Notation *notation, const Step *step, Used what,
@@ -66,10 +68,6 @@ static int64_t write_statistic(GString *text, const Notation *notation, const St
 {
     int64_t value = 0;
     const char *host = NULL;
-    int64_t most = 0;
-    if (what >= USED_GPU_MEMORY && (!step_statistic(step, what, STAT_MAX, &most, &host) || !most)) {
-        return 0;
-    }
     if (!step_statistic(step, what, which, &value, &host)) {
         return 0;
     }

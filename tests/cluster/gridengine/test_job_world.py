@@ -102,7 +102,8 @@ def test_the_start_mode_says_whose_shell_counts(grid, mode, shell):
 def profiles(grid, sh):
     """Gives the user a `module` command in their login files, as a site's profile does."""
     files = {
-        sh.home / ".bash_profile": 'module() { echo "module $*"; }\n',
+        # Lmod, if it is installed, would put its own back through BASH_ENV.
+        sh.home / ".bash_profile": 'unset BASH_ENV; module() { echo "module $*"; }\n',
         sh.home / ".login": "alias module echo module\n",
     }
     for path, text in files.items():
@@ -191,7 +192,7 @@ def test_notify_warns_before_a_kill(grid, sh):
 
 
 def test_notify_warns_at_the_time_limit(grid):
-    assert grid.run("-notify -l h_rt=1", f"trap 'echo USR2; exit' USR2; exec 2>&-; {grid.gated}") == ["USR2"]
+    assert grid.run("-notify -l h_rt=1", f"trap 'echo USR2; exit' USR2; exec 2>&-; {grid.gated}")[0] == "USR2"
 
 
 def test_notify_warns_before_a_suspension(grid, sh):

@@ -142,7 +142,7 @@ def test_the_page_cache_neither_kills_nor_counts(sh, cluster):
     cluster.await_end(job)
     record = qacct(sh, job)
     assert record["exit_status"] == "0" and mib(record["maxvmem"]) < 24
-    assert float(record["io"].rstrip("GB")) == pytest.approx(160 / 1024, rel=0.1)
+    assert mib(record["io"]) == pytest.approx(160, rel=0.1)
 
 
 def test_s_vmem_warns_before_h_vmem_kills(sh, cluster):
@@ -263,7 +263,7 @@ def test_a_sandbox_leaves_no_cgroup_though_all_of_it_was_killed(admin):
 
 
 def test_a_sandbox_in_a_job_stays_in_that_jobs_cgroup(admin, cluster):
-    job = cluster.sbatch(admin, "", "cat /proc/self/cgroup >outer; exec rota sandbox --hosts 1 -- "
+    job = cluster.sbatch(admin, "", "cat /proc/self/cgroup >outer; TMPDIR=$PWD exec rota sandbox --hosts 1 -- "
                                     "env -u SLURM_JOB_ID -u SLURM_JOBID srun sh -c 'cat /proc/self/cgroup; sleep 1000'")
     inner = "\n".join(cluster.await_lines(admin, job))
     outer = re.search(r"rota\.\w+\.[\d.]+\d", admin.read("outer"))[0]

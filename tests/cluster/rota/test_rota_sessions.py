@@ -108,7 +108,8 @@ def test_a_stopped_slurm_job_is_told_why(cluster, admin, sh, ending, cause):
     admin.out(ending.format(job))
     cluster.await_end(job)
     line = rf"slurmstepd: error: \*\*\* JOB {job} ON node2 CANCELLED AT [\d-]+T[\d:]+{cause} \*\*\*\n"
-    assert re.fullmatch(line, sh.read("errors"))
+    own = "rota: the job was stopped, as it ran out of time: .*\n" if "TIME" in line else ""
+    assert re.fullmatch(own + line, sh.read("errors"))
 
 
 def test_the_csh_settings_lead_to_the_cluster(sh):

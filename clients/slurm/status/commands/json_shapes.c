@@ -250,7 +250,9 @@ static void put_statistic(json_t *object, const Step *step, const char *key, Sta
                                            [USED_READ] = {"fs", "disk"},
                                            [USED_MEMORY] = {"mem"},
                                            [USED_PAGES] = {"pages"},
-                                           [USED_WRITTEN] = {"fs", "disk"}};
+                                           [USED_WRITTEN] = {"fs", "disk"},
+                                           [USED_GPU_MEMORY] = {"gres", "gpumem"},
+                                           [USED_GPU_PERCENT] = {"gres", "gpuutil"}};
     json_t *in = json_array();
     json_t *out = json_array();
     for (Used what = 0; what < USED_TRES_IN; what++) {
