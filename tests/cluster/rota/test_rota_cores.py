@@ -39,6 +39,18 @@ def test_hosts_that_share_a_machine_confine_no_job(sandbox, sh):
         assert sh.out(f"srun {ALLOWED}") == sh.out(ALLOWED)
 
 
+def test_a_jobs_share_on_another_host_is_confined_even_without_cgroups(sandbox, admin, sh):
+    with sandbox("--hosts 1 --slots 2"):
+        command = "exec rota-execd --name=node2 --slots=2 --cgroup=none --spool=$PWD/spool"
+        with admin.start(command, env=pretending("core:2 pu:1")) as execd:
+            try:
+                sh.until(lambda: "node2" in sh.out("sinfo -hN -t idle"), "the second host")
+                assert sh.out("srun -N2 nproc") == "1\n1\n"
+                assert sh.out("srun -N2 -c2 nproc") == "2\n2\n"
+            finally:
+                execd.terminate()
+
+
 class TestTwoCores:
     @pytest.fixture(scope="class", autouse=True)
     def host(self, sandbox):

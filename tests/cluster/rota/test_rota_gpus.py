@@ -230,3 +230,19 @@ def test_every_command_shows_them(cluster, sh):
     assert re.findall(r"hc:(\w+=\d)", sh.out("qhost -h node1 -F gpu,a100,v100")) == ["gpu=3", "a100=0", "v100=1"]
     assert sh.out("qselect -l gpu,V100").split() == ["all.q@node1", "all.q@node2"]
     assert "gpu=node1=(0 1)" in sh.out(f"qstat -j {job}")
+
+
+def test_use_is_measured_live_and_kept_across_a_restart(cluster, folder, admin, sh):
+    # An orphan of the job uses two GPUs, and so does a process that is not the job's.
+    lines = f"0 $! {1 << 30} 30\\n1 $! {2 << 30} 70\\n0 {os.getpid()} {8 << 30} 60\\n"
+    script = f'(sleep 600 & printf "{lines}" >{folder}/load); {WAIT}'
+    job = cluster.sbatch(sh, "-w node1 --gres=gpu:a100:2", script)
+    sh.until(lambda: re.search(r"gpu=00:00:0[1-9], maxgpumem=3.000G", sh.out(f"qstat -j {job}")), "a second of use")
+    assert "gres/gpumem=3G" in sh.out(f"sstat -anP -j {job} -o TRESUsageInMax")
+    (folder / "load").write_text("")
+    admin.out("rota daemon stop node1; rota daemon start node1")
+    sh.write("gate", "")
+    cluster.await_end(job)
+    record = dict(line.split(None, 1) for line in sh.out(f"qacct -j {job}").splitlines()[1:] if " " in line.strip())
+    assert record["maxgpumem"].startswith("3.000G")
+    assert 1 <= float(record["gpu"].rstrip("s ")) <= float(record["ru_wallclock"].rstrip("s ")) + 1
