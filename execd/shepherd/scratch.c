@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <mntent.h>
 #include <sched.h>
 #include <stdio.h>
@@ -161,6 +162,7 @@ static bool attach(const Pin *source, const char *path, GError **error)
 
 static void make_mount_point(const char *path, const Account *account)
 {
+    setgroups(0, NULL);
     setfsgid(account->gid);
     setfsuid(account->uid);
     g_mkdir_with_parents(path, 0700);
@@ -174,10 +176,9 @@ static bool hide(const char *path, const TextList *kept, const Account *account,
     TextList hidden = {0};
     LIST_OF(Pin) pins = {0};
     WIRE_EACH (other, kept) {
-        char *real = real_path_of(*other);
-        if (lies_in(real, folder)) {
-            *WIRE_PUSH(&hidden) = real;
-            if (!pin_folder(real, WIRE_PUSH(&pins), error)) {
+        if (lies_in(*other, folder)) {
+            *WIRE_PUSH(&hidden) = *other;
+            if (!pin_folder(*other, WIRE_PUSH(&pins), error)) {
                 return false;
             }
         }
@@ -202,8 +203,13 @@ bool scratch_enter_private(const TextList *paths, const TextList *kept, const Ac
     if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_SLAVE | MS_REC, NULL) != 0) {
         return error_set_errno(error, "private-folders takes an execd that may mount");
     }
+    /* Before any part of them is the user's. */
+    TextList real = {0};
+    WIRE_EACH (path, kept) {
+        *WIRE_PUSH(&real) = real_path_of(*path);
+    }
     WIRE_EACH (path, paths) {
-        if (!hide(*path, kept, account, error)) {
+        if (!hide(*path, &real, account, error)) {
             return false;
         }
     }

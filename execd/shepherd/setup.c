@@ -17,9 +17,11 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-enum { NOTE_PATIENCE_S = 5 }; /* the user's files may hang */
+/* For a process that can do without the user's paths, which may be on a dead file server. */
+enum { PATH_PATIENCE_S = 3 };
 
 typedef struct {
     SetupStep step; /* SETUP_NONE for the hook's own */
@@ -178,6 +180,7 @@ static void usher(const void *setup)
 {
     static const Step steps[] = {
         {SETUP_WORKDIR, enter_workdir}, {SETUP_OUTPUT, open_outputs}, {SETUP_OUTPUT, hand_over}};
+    alarm(((const Setup *)setup)->insists ? PATH_PATIENCE_S : 0);
     take_steps((Setup *)setup, steps);
 }
 
@@ -221,15 +224,34 @@ static bool fetch_for_stranger(Setup *setup, GError **error)
     return !setup->scene.stranger || fetch_outputs(setup, error);
 }
 
+static bool paths_answer(Setup *setup)
+{
+    pid_t scout = fork();
+    if (scout == 0) {
+        alarm(PATH_PATIENCE_S);
+        _exit(!enter_workdir(setup, NULL));
+    }
+    int status = 0;
+    waitpid(scout, &status, 0);
+    return WIFEXITED(status);
+}
+
 static bool enter_for_owner(Setup *setup, GError **error)
 {
-    return setup->scene.stranger ? chdir("/") == 0 || error_set_errno(error, "can't enter /")
-                                 : enter_workdir(setup, error);
+    Scene *scene = &setup->scene;
+    if (!scene->stranger && setup->insists && !paths_answer(setup)) {
+        scene->workdir = "/";
+        scene->input = scene->output = scene->error = "/dev/null";
+        setup->paths_hang = true;
+    }
+    return scene->stranger || setup->paths_hang
+               ? chdir("/") == 0 || error_set_errno(error, "can't enter /")
+               : enter_workdir(setup, error);
 }
 
 static bool open_for_owner(Setup *setup, GError **error)
 {
-    return setup->scene.stranger || open_outputs(setup, error);
+    return setup->scene.stranger || setup->paths_hang || open_outputs(setup, error);
 }
 
 /* ---- The last steps, which return only if they fail ---- */
@@ -336,7 +358,7 @@ void setup_run(Setup *setup)
     dup2(STDOUT_FILENO, STDERR_FILENO);
     setsid();
     umask(spec->umask ? *spec->umask : 022);
-    alarm(setup->note ? NOTE_PATIENCE_S : 0);
+    alarm(setup->note ? PATH_PATIENCE_S : 0);
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);

@@ -17,6 +17,7 @@ typedef struct {
     const Hook *hook;
     const char *note;
     bool insists; /* it runs even if the user's folder or files can't be used */
+    bool paths_hang;
     Start start;
     pid_t shepherd;
     Scene scene;

@@ -139,16 +139,22 @@ def dead_home(login):
     server.end()
 
 
-@pytest.mark.parametrize("submit", ["qsub -terse -l h=node1 -b y true", "sbatch --parsable -w node1 -D ~user4 --wrap true"])
-def test_a_home_that_hangs_stalls_only_its_own_job(sh, cluster, dead_home, submit):
-    victim, server = dead_home
-    job = victim.out(submit, env={"HOME": "/"}).strip()
-    sh.until(server.is_asked, "the job to hang")
-    assert sh.out("srun -w node1 echo ran") == "ran\n"
-    assert "usage" in cluster.admin.out(f"qstat -j {job}")
-    cluster.admin.out(f"qdel {job}")
-    cluster.await_end(job)
-    assert reason(sh, "node1") == ""
+def test_a_home_that_hangs_stalls_only_its_own_job(sh, admin, cluster, dead_home):
+    """The jobs can be deleted, and their epilogs run all the same, as the owner or not."""
+    victim, _ = dead_home
+    log = sh.write("log", "", 0o666)
+    epilog = admin.write("epilog", f"#!/bin/sh\n[ $USER != user4 ] || id -un >>{log}\n")
+    cluster.apply(f'<queue name="own.q" hosts="node1" epilog="{epilog}"/>'
+                  f'<queue name="root.q" hosts="node1" epilog="root@{epilog}"/>')
+    submits = ["qsub -terse -q own.q -b y true", "sbatch --parsable -p root.q -D ~user4 --wrap true"]
+    jobs = [victim.out(submit, env={"HOME": "/"}).strip() for submit in submits]
+    sh.until(lambda: len(admin.run("pgrep -u user4 rota-shepherd").stdout.split()) == 2, "both to hang")
+    assert sh.out("srun -p own.q echo ran") == "ran\n"
+    assert "usage" in admin.out(f"qstat -j {jobs[0]}")
+    admin.out(f"qdel {' '.join(jobs)}")
+    cluster.await_end(*jobs)
+    assert sorted(sh.read("log").split()) == ["root", "user4"]
+    assert reason(sh, "node1") == "" and "@" not in sh.run("qselect -qs E").stdout
 
 
 def test_a_job_that_cannot_be_killed_ends_and_drains_its_host(sh, cluster, dead_home):
