@@ -184,3 +184,21 @@ void health_read(const HealthCheck *health, Load *load)
     load->health = health->state;
     text_set(&load->ailment, health->ailment);
 }
+
+/* 99 and 100 are a script's own word on what should happen. */
+bool health_may_be_to_blame(const RunRecord *record)
+{
+    const Outcome *outcome = record->outcome;
+    bool failed =
+        outcome->signal || (outcome->exit_status && outcome->exit_status != STATUS_RUN_AGAIN &&
+                            outcome->exit_status != STATUS_INTO_ERROR);
+    return !record->step &&
+           (outcome->cause == END_SETUP_FAILED || (outcome->cause == END_EXITED && failed));
+}
+
+void health_blame(Outcome *outcome, const char *host, const char *ailment)
+{
+    outcome->cause = outcome->cause == END_EXITED ? END_LOST : END_HOST_FAULT;
+    g_free(outcome->message);
+    outcome->message = g_strdup_printf("it failed on %s, where %s", host, ailment);
+}

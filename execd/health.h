@@ -2,7 +2,7 @@
  * host is fit for jobs. Nothing here waits for it. The process must ignore SIGPIPE and SIGCHLD. */
 #pragma once
 
-#include "common/wire.h"
+#include "execd/run_folder.h"
 
 #include <uv.h>
 
@@ -30,3 +30,9 @@ bool health_check_now(HealthCheck *health);
 const char *health_ailment(const HealthCheck *health);
 
 void health_read(const HealthCheck *health, Load *load);
+
+/* Has the run, which has an outcome, failed as it might on a broken host? */
+bool health_may_be_to_blame(const RunRecord *record);
+
+/* Makes such a failure the host's, so that the job runs elsewhere if it may. */
+void health_blame(Outcome *outcome, const char *host, const char *ailment);

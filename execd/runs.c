@@ -6,6 +6,7 @@
 #include "execd/gear/gpu_access.h"
 #include "execd/gear/gpu_meter.h"
 #include "execd/gear/leases.h"
+#include "execd/health.h"
 #include "execd/measure.h"
 #include "execd/spawn.h"
 
@@ -93,17 +94,6 @@ static void end(Run *run, const Outcome *outcome)
     tell(run);
 }
 
-/* 99 and 100 are a script's own word on what should happen. */
-static bool may_be_hosts_fault(const RunRecord *record)
-{
-    const Outcome *outcome = record->outcome;
-    bool failed =
-        outcome->signal || (outcome->exit_status && outcome->exit_status != STATUS_RUN_AGAIN &&
-                            outcome->exit_status != STATUS_INTO_ERROR);
-    return !record->step &&
-           (outcome->cause == END_SETUP_FAILED || (outcome->cause == END_EXITED && failed));
-}
-
 void runs_check_with(Runs *runs, bool (*check)(void *data), void *data)
 {
     runs->check = check;
@@ -118,12 +108,8 @@ void runs_judge(Runs *runs, const char *ailment)
         if (!run->awaits_check) {
             continue;
         }
-        Outcome *outcome = &run->report.outcome;
         if (ailment) {
-            outcome->cause = outcome->cause == END_EXITED ? END_LOST : END_HOST_FAULT;
-            g_free(outcome->message);
-            outcome->message =
-                g_strdup_printf("it failed on %s, where %s", runs->settings->host, ailment);
+            health_blame(&run->report.outcome, runs->settings->host, ailment);
         }
         run->awaits_check = false;
         tell(run);
@@ -177,7 +163,7 @@ static void conclude(Run *run)
     } else if (record.outcome) {
         const Runs *runs = run->runs;
         run->awaits_check =
-            runs->check && may_be_hosts_fault(&record) && runs->check(runs->check_data);
+            runs->check && health_may_be_to_blame(&record) && runs->check(runs->check_data);
         end(run, record.outcome);
     } else if (run->clearing_up) {
         give_up(run, END_LOST, "its shepherd died, and so did the one that was to clear up");

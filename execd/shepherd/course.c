@@ -3,7 +3,7 @@
 #include "execd/shepherd/companions/mail.h"
 #include "execd/shepherd/companions/relay.h"
 #include "execd/shepherd/dialects/variables.h"
-#include "execd/shepherd/scratch.h"
+#include "execd/shepherd/footprint/scratch.h"
 #include "execd/shepherd/watch.h"
 
 #include <signal.h>

@@ -4,9 +4,9 @@
 #include "common/log.h"
 #include "common/units.h"
 #include "execd/shepherd/course.h"
-#include "execd/shepherd/mark.h"
+#include "execd/shepherd/footprint/mark.h"
+#include "execd/shepherd/footprint/scratch.h"
 #include "execd/shepherd/nursery.h"
-#include "execd/shepherd/scratch.h"
 
 #include <stdlib.h>
 #include <unistd.h>

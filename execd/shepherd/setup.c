@@ -6,8 +6,8 @@
 #include "execd/shepherd/confine.h"
 #include "execd/shepherd/dialects/variables.h"
 #include "execd/shepherd/files.h"
-#include "execd/shepherd/mark.h"
-#include "execd/shepherd/scratch.h"
+#include "execd/shepherd/footprint/mark.h"
+#include "execd/shepherd/footprint/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -55,25 +55,11 @@ static bool become_owner(Setup *setup, GError **error)
     return become(setup, setup->job->account, error);
 }
 
-/* What Rota itself needs there stays in sight. In a sandbox that is its whole folder. */
+/* Only the job itself can have spoilt the folders that a step finds. */
 static bool enter_private(Setup *setup, GError **error)
 {
-    const Job *job = setup->job;
-    if (job->private_folders->len == 0) {
-        return true;
-    }
-    TextList kept = {0};
-    WIRE_EACH (variable, job->host_variables) {
-        if (g_str_has_prefix(*variable, "ROTA_CLUSTER=")) {
-            text_list_add(&kept, strchr(*variable, '=') + 1);
-        }
-    }
-    text_list_add(&kept, job->programs);
-    text_list_add(&kept, job->folder);
-    text_list_add(&kept, job->scratch);
-    /* Only the job itself can have spoilt the folders that a step finds. */
-    setup->sites_fault = !job->launch->step;
-    return scratch_enter_private(job->private_folders, &kept, job->account, error);
+    setup->sites_fault = !setup->job->launch->step;
+    return setup->job->private_folders->len == 0 || scratch_enter_private(setup->job, error);
 }
 
 static bool find_hook_user(Setup *setup, GError **error)

@@ -1,23 +1,20 @@
 #include "execd/shepherd/steer.h"
 
-#include "common/process.h"
 #include "execd/shepherd/companions/companion.h"
 #include "execd/shepherd/confine.h"
 
 #include <signal.h>
-#include <string.h>
 
 enum {
     EARLIEST_WARNING_S = 1, /* one that is due at once would come before the script's trap */
     ABORT_GRACE_S = 2,
     SETUP_GRACE_S = 1,
-    METHOD_PATIENCE_S = 60,
     CLOSING_PATIENCE_S = 120, /* for each hook that clears up after a stopped job */
     SHORTEST_SAMPLING_MS = 100,
     LONGEST_SAMPLING_MS = 2000,
 };
 
-static const int64_t never = INT64_MAX;
+static const int64_t never = STEER_NEVER;
 
 static int64_t now_ms(void)
 {
@@ -29,7 +26,7 @@ static int64_t after_start(const Steering *steering, int64_t seconds)
     return seconds > 0 && seconds <= UINT32_MAX ? steering->start_ms + seconds * 1000 : never;
 }
 
-static void set_alarm(Steering *steering, Alarm alarm, int64_t seconds)
+void steer_set_alarm(Steering *steering, Alarm alarm, int64_t seconds)
 {
     steering->due_ms[alarm] = now_ms() + seconds * 1000;
 }
@@ -42,64 +39,13 @@ static void clear_alarms(Steering *steering)
     }
 }
 
-/* ---- Signals, and the site's methods in their place ---- */
-
-/* The group is signalled in one stroke, so none of it can fork out of reach. */
-void steer_signal_all(Steering *steering, int signal)
+/* They thin out as the job gets older. */
+static void plan_sample(Steering *steering)
 {
-    uint32_t timeout_s = steering->job->launch->confinement.kill_timeout_s;
-    if (signal == SIGKILL && timeout_s && steering->due_ms[ALARM_GIVE_UP] == never) {
-        set_alarm(steering, ALARM_GIVE_UP, timeout_s);
-    }
-    if (steering->phase == PHASE_RUNNING && cgroup_is_used(steering->job->cgroup)) {
-        cgroup_signal(steering->job->cgroup, signal);
-        return;
-    }
-    bool reached = steering->pid && killpg(steering->pid, signal) == 0;
-    process_signal_descendants(signal, reached ? steering->pid : 0);
-}
-
-/* What is meant for the job never reaches a hook. */
-static void signal_job(Steering *steering, int signal, bool script_only)
-{
-    if (steering->phase == PHASE_RUNNING && script_only) {
-        kill(steering->pid, signal);
-    } else if (steering->phase == PHASE_RUNNING) {
-        steer_signal_all(steering, signal);
-    }
-}
-
-/* Returns 0 unless the text is a signal's number, or its name with SIG. */
-static int parse_signal(const char *text)
-{
-    for (int signal = 1; g_str_has_prefix(text, "SIG") && signal < NSIG; signal++) {
-        if (g_strcmp0(text + strlen("SIG"), sigabbrev_np(signal)) == 0) {
-            return signal;
-        }
-    }
-    guint64 number = 0;
-    return g_ascii_string_to_unsigned(text, 10, 1, NSIG - 1, &number, NULL) ? (int)number : 0;
-}
-
-/* A method that is a program runs once for a job, on its first host. Returns false if the caller
- * has to do the usual thing. */
-static bool use_method(Steering *steering, const char *method)
-{
-    int signal = parse_signal(text_or(method, ""));
-    if (signal) {
-        steer_signal_all(steering, signal);
-        return true;
-    }
-    if (!text_is_set(method) || steering->job->launch->step) {
-        return false;
-    }
-    if (steering->method) {
-        killpg(steering->method, SIGKILL); /* only a stop at the time limit overtakes one */
-    }
-    pid_t pid = start_hook(steering->start, &(Hook){.line = method, .job_pid = steering->pid});
-    steering->method = MAX(pid, 0);
-    set_alarm(steering, ALARM_METHOD, METHOD_PATIENCE_S);
-    return pid > 0;
+    int64_t pause_ms = (now_ms() - steering->start_ms) / 10;
+    bool wanted = steering->phase == PHASE_RUNNING && cgroup_is_used(steering->job->cgroup);
+    steering->due_ms[ALARM_SAMPLE] =
+        wanted ? now_ms() + CLAMP(pause_ms, SHORTEST_SAMPLING_MS, LONGEST_SAMPLING_MS) : never;
 }
 
 /* ---- Suspending ---- */
@@ -113,15 +59,19 @@ static void release(Steering *steering)
     steering->held = false;
 }
 
-/* The hold comes with the next sample, so that the processes stop first, and show as stopped. */
+/* The hold comes only if they run after this, so that processes show as stopped. */
 static void set_suspended(Steering *steering, bool suspended)
 {
     const QueueSetup *setup = &steering->job->launch->setup;
     steering->suspended = suspended;
     release(steering);
-    if (!use_method(steering, suspended ? setup->suspend_method : setup->resume_method)) {
+    if (!steer_use_method(steering, suspended ? setup->suspend_method : setup->resume_method)) {
         steering->held = suspended;
         steer_signal_all(steering, suspended ? SIGSTOP : SIGCONT);
+    }
+    if (steering->held && cgroup_is_used(steering->job->cgroup)) {
+        cgroup_measure_time(steering->job->cgroup, &steering->meter.now);
+        plan_sample(steering);
     }
 }
 
@@ -136,7 +86,7 @@ static void pursue_suspension(Steering *steering)
     steering->due_ms[ALARM_SUSPEND] = never;
     if (steering->to_suspend && launch->spec.notify) {
         steer_signal_all(steering, SIGUSR1);
-        set_alarm(steering, ALARM_SUSPEND, launch->setup.notify_s);
+        steer_set_alarm(steering, ALARM_SUSPEND, launch->setup.notify_s);
     } else if (steering->to_suspend != steering->suspended) {
         set_suspended(steering, steering->to_suspend);
     }
@@ -150,15 +100,15 @@ static void warn_and_wake(Steering *steering, int signal, Alarm next, int64_t se
     seconds = start_reached_exec(steering->start) ? seconds : MIN(seconds, SETUP_GRACE_S);
     steer_signal_all(steering, signal);
     steer_signal_all(steering, SIGCONT);
-    set_alarm(steering, next, seconds);
+    steer_set_alarm(steering, next, seconds);
 }
 
 static void terminate(Steering *steering)
 {
     const Launch *launch = steering->job->launch;
-    if (use_method(steering, launch->setup.terminate_method)) {
+    if (steer_use_method(steering, launch->setup.terminate_method)) {
         steer_signal_all(steering, SIGCONT);
-        set_alarm(steering, ALARM_KILL, METHOD_PATIENCE_S);
+        steer_set_alarm(steering, ALARM_KILL, METHOD_PATIENCE_S);
     } else if (launch->spec.stop_signal) {
         warn_and_wake(steering, launch->spec.stop_signal, ALARM_KILL, launch->spec.stop_grace_s);
     } else {
@@ -176,7 +126,7 @@ static bool begin_stop(Steering *steering, EndCause cause, const char *message)
     release(steering);
     clear_alarms(steering);
     if (steering->phase == PHASE_CLOSING) {
-        set_alarm(steering, ALARM_KILL, CLOSING_PATIENCE_S);
+        steer_set_alarm(steering, ALARM_KILL, CLOSING_PATIENCE_S);
         return false;
     }
     steering->outcome->cause = cause;
@@ -210,15 +160,7 @@ void steer_abort(Steering *steering, EndCause cause, const char *message, int si
     }
 }
 
-/* ---- Samples, which thin out as the job gets older ---- */
-
-static void plan_sample(Steering *steering)
-{
-    int64_t pause_ms = (now_ms() - steering->start_ms) / 10;
-    bool wanted = steering->phase == PHASE_RUNNING && cgroup_is_used(steering->job->cgroup);
-    steering->due_ms[ALARM_SAMPLE] =
-        wanted ? now_ms() + CLAMP(pause_ms, SHORTEST_SAMPLING_MS, LONGEST_SAMPLING_MS) : never;
-}
+/* ---- Samples ---- */
 
 static void sample(Steering *steering)
 {
@@ -279,11 +221,11 @@ static void ring(Steering *steering, Alarm alarm)
     case ALARM_WARNING:
         steering->warned = true;
         if (spec->warn_script_only || steering->job->launch->step) {
-            signal_job(steering, spec->warn_signal, spec->warn_script_only);
+            steer_signal_job(steering, spec->warn_signal, spec->warn_script_only);
         }
         break;
     case ALARM_SOFT_LIMIT:
-        signal_job(steering, SIGUSR1, false);
+        steer_signal_job(steering, SIGUSR1, false);
         break;
     case ALARM_LIMIT:
         stop(steering, END_TIMEOUT);
@@ -356,7 +298,7 @@ void steer_enter(Steering *steering, Phase phase, pid_t pid)
     } else if (phase == PHASE_CLOSING) {
         clear_alarms(steering);
         if (steering->stopping) {
-            set_alarm(steering, ALARM_KILL, CLOSING_PATIENCE_S);
+            steer_set_alarm(steering, ALARM_KILL, CLOSING_PATIENCE_S);
         }
     }
 }
@@ -378,7 +320,7 @@ void steer_obey(Steering *steering, const Order *order)
         break;
     case ORDER_SIGNAL_ALL:
     case ORDER_SIGNAL_SCRIPT:
-        signal_job(steering, (int)order->value, order->kind == ORDER_SIGNAL_SCRIPT);
+        steer_signal_job(steering, (int)order->value, order->kind == ORDER_SIGNAL_SCRIPT);
         break;
     case ORDER_MOVE:
         steering->moved = true;

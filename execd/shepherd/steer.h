@@ -1,8 +1,12 @@
 /* steer.h - what can be done to a run, on an order or when its time comes. */
 #pragma once
 
-#include "execd/shepherd/meter.h"
+#include "execd/shepherd/footprint/meter.h"
 #include "execd/shepherd/start.h"
+
+#define STEER_NEVER INT64_MAX
+
+enum { METHOD_PATIENCE_S = 60 };
 
 typedef enum { PHASE_OPENING, PHASE_RUNNING, PHASE_CLOSING } Phase; /* hooks, the job, hooks */
 
@@ -53,8 +57,17 @@ void steer_obey(Steering *steering, const Order *order);
 /* Stops the run without notice or method: `signal` now, and SIGKILL soon after. */
 void steer_abort(Steering *steering, EndCause cause, const char *message, int signal);
 
+void steer_set_alarm(Steering *steering, Alarm alarm, int64_t seconds);
+
 /* Returns the time until the next one, as poll() takes it. */
 int steer_ring_alarms(Steering *steering);
 
 /* Signals all of the job, or in another phase all that is below the shepherd. */
 void steer_signal_all(Steering *steering, int signal);
+
+/* What is meant for the job never reaches a hook. */
+void steer_signal_job(Steering *steering, int signal, bool script_only);
+
+/* A method that is a program runs once for a job, on its first host. Returns false if the caller
+ * has to do the usual thing. */
+bool steer_use_method(Steering *steering, const char *method);

@@ -192,10 +192,11 @@ time.sleep(1000)' &)
 
 
 def test_processor_time_is_that_of_a_known_load(sh, cluster):
-    job = cluster.sbatch(sh, "", "(setsid ./load spin 1 &) | cat; ./load spin 1")
+    each = float(os.environ.get("ROTA_TEST_SPIN", "0.7"))  # far above what it takes to start a shell
+    job = cluster.sbatch(sh, "", f"(setsid ./load spin {each} &) | cat; ./load spin {each}")
     cluster.await_end(job)
-    assert float(qacct(sh, job)["cpu"].rstrip("s")) == pytest.approx(2, rel=0.1)
-    assert float(sacct(sh, job, "TotalCPU")[0][0].removeprefix("00:")) == pytest.approx(2, rel=0.1)
+    assert float(qacct(sh, job)["cpu"].rstrip("s")) == pytest.approx(2 * each, rel=0.1)
+    assert float(sacct(sh, job, "TotalCPU")[0][0].removeprefix("00:")) == pytest.approx(2 * each, rel=0.1)
 
 
 def test_a_short_peak_of_several_processes_is_not_missed(sh, cluster):
@@ -254,7 +255,8 @@ def test_a_limit_holds_while_the_execd_is_away(sh, admin, cluster):
 
 
 def test_a_sandbox_leaves_no_cgroup_though_all_of_it_was_killed(admin):
-    admin.write("job", "#!/bin/sh\n(setsid sleep 1000 &); cat /proc/self/cgroup >own; echo $PPID >shepherd; sleep 1000\n")
+    admin.write("job", """#!/bin/sh
+        (setsid sleep 1000 &); cat /proc/self/cgroup >own; echo $PPID >shepherd; sleep 1000\n""")
     admin.write("inner", """#!/bin/sh -e
         sbatch job; until [ -s shepherd ]; do sleep 0.02; done
         kill -9 $(rota daemon pid node1) $(cat shepherd)\n""")
@@ -274,5 +276,6 @@ def test_a_sandbox_in_a_job_stays_in_that_jobs_cgroup(admin, cluster):
 
 
 def test_without_cgroups_each_process_is_limited(sh):
-    done = sh.run("rota sandbox --hosts 1 -- sh -c 'scontrol show node; sbatch -W -o out --mem=64M --wrap \"./load fill 200\"'")
+    sh.write("inner", "#!/bin/sh\nscontrol show node; sbatch -W -o out --mem=64M --wrap './load fill 200'\n")
+    done = sh.run("rota sandbox --hosts 1 -- ./inner")
     assert "Containment=subreaper" in done.stdout and "MemoryError" in sh.read("out")

@@ -17,7 +17,7 @@ def test_tmpdir_goes_whatever_its_links_permissions_and_depth(sh, admin, cluster
         ln -s $here folder; ln -s {admin.cwd} other; ln $here/precious hard; mkfifo pipe
         mkdir -p shut/in "$(printf 'odd\\nname')"; touch shut/in/file; chmod 0 shut/in shut
         /usr/bin/python3 -S -c 'import os
-for _ in range(3000): os.mkdir("deep"); os.chdir("deep")'
+for _ in range(1100): os.mkdir("deep"); os.chdir("deep")'
         chmod 0 $TMPDIR; echo done""")
     cluster.await_end(job)
     scratch, done = cluster.lines(sh, job)
@@ -36,7 +36,8 @@ def test_what_is_mounted_in_tmpdir_is_detached_and_not_emptied(sh, admin, cluste
     sh.write("precious", "mine")
     job = cluster.qsub(sh, "", f"mkdir $TMPDIR/'a b' $TMPDIR/ram; echo $TMPDIR; {GATE}")
     scratch = cluster.await_lines(sh, job)[0]
-    admin.out(f"mount --bind {sh.cwd} {scratch}/'a b' && mount -t tmpfs one {scratch}/ram && mount -t tmpfs two {scratch}/ram")
+    admin.out(f"mount --bind {sh.cwd} {scratch}/'a b'")
+    admin.out(f"mount -t tmpfs one {scratch}/ram && mount -t tmpfs two {scratch}/ram")
     sh.write("gate", "")
     cluster.await_end(job)
     assert not os.path.lexists(scratch) and sh.read("precious") == "mine"

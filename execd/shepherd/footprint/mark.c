@@ -1,4 +1,4 @@
-#include "execd/shepherd/mark.h"
+#include "execd/shepherd/footprint/mark.h"
 
 #include "common/process.h"
 

@@ -1,8 +1,7 @@
 /* scratch.h - a job's own TMPDIR, and the folders that it sees in place of /tmp and the like. */
 #pragma once
 
-#include "execd/run.h"
-#include "execd/shepherd/account.h"
+#include "execd/shepherd/job.h"
 
 /* A path that no other user can guess and take first. The caller frees it. */
 char *scratch_choose(const Launch *launch);
@@ -17,7 +16,6 @@ bool scratch_make_all(const RunRecord *record, const Account *account, GError **
  * detached. Logs what has to stay. */
 void scratch_remove_all(const RunRecord *record, const Account *account);
 
-/* Gives this process a mount namespace in which each of the private paths hides the folder that it
- * lies in. The folders of `kept`, which may be hidden by that, stay where they are. */
-bool scratch_enter_private(const TextList *paths, const TextList *kept, const Account *account,
-                           GError **error);
+/* Gives this process a mount namespace in which each of the job's private folders hides the one
+ * that it lies in. What Rota itself needs there stays in sight. */
+bool scratch_enter_private(const Job *job, GError **error);

@@ -1,4 +1,4 @@
-#include "execd/shepherd/scratch.h"
+#include "execd/shepherd/footprint/scratch.h"
 
 #include "common/folder.h"
 #include "common/text.h"
@@ -196,20 +196,30 @@ static bool hide(const char *path, const TextList *kept, const Account *account,
     return true;
 }
 
-bool scratch_enter_private(const TextList *paths, const TextList *kept, const Account *account,
-                           GError **error)
+/* In a sandbox, jobs need its whole folder. */
+static TextList find_kept(const Job *job)
+{
+    TextList kept = {0};
+    WIRE_EACH (variable, job->host_variables) {
+        if (g_str_has_prefix(*variable, "ROTA_CLUSTER=/")) {
+            *WIRE_PUSH(&kept) = real_path_of(strchr(*variable, '=') + 1);
+        }
+    }
+    *WIRE_PUSH(&kept) = real_path_of(job->programs);
+    *WIRE_PUSH(&kept) = real_path_of(job->folder);
+    *WIRE_PUSH(&kept) = real_path_of(job->scratch);
+    return kept;
+}
+
+bool scratch_enter_private(const Job *job, GError **error)
 {
     /* What the host mounts later, such as home folders, still shows. */
     if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_SLAVE | MS_REC, NULL) != 0) {
         return error_set_errno(error, "private-folders takes an execd that may mount");
     }
-    /* Before any part of them is the user's. */
-    TextList real = {0};
-    WIRE_EACH (path, kept) {
-        *WIRE_PUSH(&real) = real_path_of(*path);
-    }
-    WIRE_EACH (path, paths) {
-        if (!hide(*path, &real, account, error)) {
+    const TextList kept = find_kept(job); /* before any part of those paths is the user's */
+    WIRE_EACH (path, job->private_folders) {
+        if (!hide(*path, &kept, job->account, error)) {
             return false;
         }
     }

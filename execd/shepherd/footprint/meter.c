@@ -1,4 +1,4 @@
-#include "execd/shepherd/meter.h"
+#include "execd/shepherd/footprint/meter.h"
 
 #include "common/process.h"
 #include "common/units.h"
