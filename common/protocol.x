@@ -525,6 +525,9 @@ struct JobView {
     Ranking *ranking;  /* with JobQuery.ranking */
 };
 
+/* As the cursor of a query that follows: answer at once, with the cursor of the next record. */
+const HISTORY_FROM_NOW = -1;
+
 struct JobQuery {
     IdList jobs;      /* ids or aliases; empty for all */
     TextList users;   /* patterns; empty for all */

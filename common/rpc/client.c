@@ -21,6 +21,7 @@ struct Client {
     bool has_own_patience;
     int patience_s;
     int socket;
+    int stop; /* see client_set_stop() */
     const char *address;
     Session *session;
     RecordReader reader;
@@ -36,7 +37,7 @@ static int64_t now_ms(void)
 Client *client_new(void)
 {
     Client *client = g_new0(Client, 1);
-    *client = (Client){.site = site_load(), .socket = -1};
+    *client = (Client){.site = site_load(), .socket = -1, .stop = -1};
     return client;
 }
 
@@ -65,6 +66,17 @@ void client_set_patience(Client *client, int seconds)
     client->patience_s = seconds;
 }
 
+void client_set_stop(Client *client, int fd)
+{
+    client->stop = fd;
+}
+
+/* Sleeps, and returns false at once if the client is stopped. */
+static bool rest(const Client *client, int pause_ms)
+{
+    return poll(&(struct pollfd){client->stop, POLLIN}, 1, pause_ms) <= 0;
+}
+
 void client_make_token(Token token)
 {
     randombytes_buf(token, TOKEN_SIZE);
@@ -77,13 +89,13 @@ static bool unreachable(int cause, GError **error)
 
 static bool await(const Client *client, short events, GError **error)
 {
-    struct pollfd watch = {.fd = client->socket, .events = events};
-    while (poll(&watch, 1, (int)CLAMP(client->deadline_ms - now_ms(), 0, INT_MAX)) <= 0) {
+    struct pollfd watch[] = {{client->socket, events}, {client->stop, POLLIN}};
+    while (poll(watch, 2, (int)CLAMP(client->deadline_ms - now_ms(), 0, INT_MAX)) <= 0) {
         if (now_ms() >= client->deadline_ms) {
             return error_set(error, ROTA_ERROR_UNREACHABLE, "it does not answer");
         }
     }
-    return true;
+    return !watch[1].revents || unreachable(ECANCELED, error);
 }
 
 static bool send_all(const Client *client, const GByteArray *output, GError **error)
@@ -259,7 +271,8 @@ static GBytes *insist(Client *client, uint32_t number, GBytes *request, GError *
 
         /* Once a call is out, only an answer tells what became of it: ride out munged too. */
         bool passing = failure->code == ROTA_ERROR_UNREACHABLE || sent;
-        if (!passing || (sent && !procedure->repeatable) || now_ms() >= end_ms) {
+        if (!passing || (sent && !procedure->repeatable) || now_ms() >= end_ms ||
+            !rest(client, pause_ms)) {
             bool in_doubt = sent && (!procedure->repeatable || number == PROC_SUBMIT);
             error_fill(error, failure->code, NULL, "can't use the qmaster at %s: %s%s",
                        client->address, failure->message,
@@ -267,7 +280,6 @@ static GBytes *insist(Client *client, uint32_t number, GBytes *request, GError *
                                 : "");
             return NULL;
         }
-        g_usleep((gulong)pause_ms * 1000);
     }
 }
 

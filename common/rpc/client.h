@@ -23,5 +23,9 @@ bool client_call(Client *client, uint32_t procedure, const void *arguments, void
  * With 0 each address is tried once, and with -1 they never give up. */
 void client_set_patience(Client *client, int seconds);
 
+/* Makes calls fail, one under way too, once `fd` can be read. That is how another thread ends a
+ * wait. The descriptor stays the caller's. */
+void client_set_stop(Client *client, int fd);
+
 /* Fills a Submission's token with random bytes. */
 void client_make_token(Token token);

@@ -68,6 +68,10 @@ bool handle_history(const Incoming *request, GError **error)
     if (!request_check_query(query, error)) {
         return false;
     }
+    if (query->follow && query->cursor == (uint64_t)HISTORY_FROM_NOW) {
+        uint64_t last = journal_counters(request->qmaster->journal)->last_history;
+        return request_answer(request, &(JobPage){.cursor = last + 1});
+    }
     read_or_wait(request->qmaster, request->call);
     return true;
 }

@@ -293,13 +293,15 @@ bool jsv_verify(Jsv *jsv, const JsvCase *job, uint32_t patience_s, GError **erro
 
 /* ---- In a submitting command ---- */
 
+enum { GROUP_ENTRY_BYTES = 4 << 20 };
+
 static void print_log(const char *text)
 {
     console_say(stdout, "%s", text);
 }
 
-static bool verify_as_client(const char *url, Submission *submission, TextList *notes,
-                             GError **error)
+static bool verify_as_client(const char *url, Submission *submission, JsvCaller caller,
+                             TextList *notes, GError **error)
 {
     uint32_t patience_s = DEFAULT_PATIENCE_S;
     const char *timeout = g_getenv("SGE_JSV_TIMEOUT");
@@ -307,11 +309,14 @@ static bool verify_as_client(const char *url, Submission *submission, TextList *
         g_prefix_error(error, "SGE_JSV_TIMEOUT: ");
         return false;
     }
-    const struct group *group = getgrgid(getgid());
+    g_autofree char *buffer = g_malloc(GROUP_ENTRY_BYTES);
+    struct group entry;
+    struct group *group = NULL;
+    getgrgid_r(getgid(), &entry, buffer, GROUP_ENTRY_BYTES, &group);
     g_autofree char *group_name =
         group ? g_strdup(group->gr_name) : g_strdup_printf("%u", getgid());
     const JsvCase job = {
-        .client = program_invocation_short_name,
+        .client = caller.name,
         .owner = &(Owner){getuid(), getgid(), (char *)g_get_user_name(), group_name},
         .submit_host = submission->submit_host,
         .spec = &submission->spec,
@@ -319,17 +324,24 @@ static bool verify_as_client(const char *url, Submission *submission, TextList *
         .submission = submission,
         .notes = notes,
     };
-    g_autoptr(Jsv) jsv = jsv_new(url, print_log);
+    g_autoptr(Jsv) jsv = jsv_new(url, caller.log);
     return jsv_verify(jsv, &job, patience_s, error);
 }
 
 bool jsv_verify_submission(const Settings *settings, Submission *submission, TextList *notes,
                            GError **error)
 {
+    const JsvCaller command = {program_invocation_short_name, print_log};
+    return jsv_verify_for(command, settings, submission, notes, error);
+}
+
+bool jsv_verify_for(JsvCaller caller, const Settings *settings, Submission *submission,
+                    TextList *notes, GError **error)
+{
     for (guint i = settings->len; i-- > 0;) {
         const Setting *setting = &settings->val[i];
         if (g_str_equal(setting->option->name, "jsv") &&
-            !verify_as_client(setting->value, submission, notes, error)) {
+            !verify_as_client(setting->value, submission, caller, notes, error)) {
             return false;
         }
     }

@@ -31,3 +31,11 @@ bool jsv_verify(Jsv *jsv, const JsvCase *job, uint32_t patience_s, GError **erro
 /* Runs the verifier of each -jsv, the last first, within $SGE_JSV_TIMEOUT seconds each. */
 bool jsv_verify_submission(const Settings *settings, Submission *submission, TextList *notes,
                            GError **error);
+
+/* The same for a library, which has a name of its own and must not print the LOG lines. */
+typedef struct {
+    const char *name;
+    void (*log)(const char *text);
+} JsvCaller;
+bool jsv_verify_for(JsvCaller caller, const Settings *settings, Submission *submission,
+                    TextList *notes, GError **error);
