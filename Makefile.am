@@ -22,7 +22,8 @@ dist_man_MANS =
 dist_pkgdata_DATA =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md .clang-format .clang-tidy .flake8 .ci scripts docs tests/cgroup2 tests/cluster tests/isolate
+EXTRA_DIST = README.md .clang-format .clang-tidy .flake8 .ci debian scripts docs \
+    tests/cgroup2 tests/cluster tests/install tests/isolate
 TESTS = $(check_PROGRAMS)
 
 include common/common.am
@@ -32,4 +33,5 @@ include spool/spool.am
 include qmaster/qmaster.am
 include execd/execd.am
 include clients/clients.am
+include system/system.am
 include tests/unit/unit.am

@@ -1084,6 +1084,67 @@ struct RunSignal {
     bool script_only;
 };
 
+/* ---- Examining hosts, for `rota doctor` (probe/probe.h) ---- */
+
+const MAX_PATIENCE_S = 30;
+
+enum ProbeKind {
+    PROBE_QMASTER = 0,   /* open a new connection to it */
+    PROBE_ADDRESSES = 1, /* text: the host's own, between spaces */
+    PROBE_NAME = 2,      /* subject: a host; text: its addresses */
+    PROBE_PORT = 3,      /* subject: host:port, to connect to */
+    PROBE_USER = 4,      /* subject: a name; text: "uid N and gid N" */
+    PROBE_DISK = 5,      /* subject: a folder */
+    PROBE_RUN_DISK = 6   /* likewise, of one from which scripts are run */
+};
+
+enum ProbeState { PROBE_UNTRIED = 0, PROBE_HUNG = 1, PROBE_FAILED = 2, PROBE_DONE = 3 };
+
+/* A question, with room for its answer. */
+struct Probe {
+    ProbeKind kind;
+    Text subject;
+    ProbeState state;
+    Text text; /* or why it failed */
+    int64_t free_bytes;
+    int64_t free_files; /* or UNLIMITED */
+};
+typedef Probe ProbeList<MAX_LIST>;
+
+struct Probing {
+    ProbeList probes;
+    uint32_t patience_s; /* for all of them together */
+    int64_t start_ms;    /* these two by the host's clock */
+    int64_t end_ms;
+};
+
+/* To each host's probes its own folders and its own name are added. */
+struct Examination {
+    Name hosts<MAX_ITEMS>; /* none: the qmaster's own */
+    Probing probing;
+};
+
+struct Examined {
+    Name host;
+    Text failure; /* why there are no probes */
+    ProbeList probes;
+    int64_t clock_ahead_ms; /* of the qmaster's, at least; below 0 if it is behind */
+    bool is_local;          /* it runs on the qmaster's machine */
+};
+
+/* A caller whose MUNGE credential the qmaster has lately refused. */
+struct Stranger {
+    Name address; /* empty on the qmaster's host */
+    Text cause;
+};
+
+struct ExaminedList {
+    Examined hosts<MAX_ITEMS>;
+    Stranger strangers<MAX_ITEMS>;
+    int64_t start_ms; /* by the qmaster's clock */
+    int64_t end_ms;
+};
+
 /* ---- Between a job and the command that it is attached to (rpc/channel.h) ---- */
 
 /* Each message is a call of this number that has no reply. No daemon serves it. */
@@ -1173,5 +1234,9 @@ program ROTA_PROGRAM {
         /* More from a user to the qmaster. */
         ShareViewList PROC_GET_SHARES(void) = 29;
         void PROC_CLEAR_USAGE(ShareNode) = 30;
+
+        /* From an operator to the qmaster, and from there to each execd. */
+        ExaminedList PROC_EXAMINE(Examination) = 32;
+        Probing PROC_PROBE(Probing) = 33;
     } = 1;
 } = 0x20726f74;

@@ -220,7 +220,8 @@ static bool run(const Options *options, GError **error)
     execd.runs = runs_new(&execd.loop, &settings, error);
     if (execd.runs) {
         serve(&execd, (UplinkSettings){site, options->name, spool->incarnation, &hardware,
-                                       &settings.variables, execd.runs, on_settled, &execd});
+                                       &settings.variables, execd.runs, on_settled, &execd,
+                                       spool->runs_folder});
     }
     uv_loop_close(&execd.loop);
     return !*error;

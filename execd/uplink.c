@@ -1,5 +1,6 @@
 #include "execd/uplink.h"
 
+#include "common/probe/prober.h"
 #include "common/rpc/connection.h"
 #include "common/text.h"
 #include "execd/hardware.h"
@@ -176,7 +177,7 @@ static bool permits(G_GNUC_UNUSED Connection *connection, uint32_t procedure,
                     G_GNUC_UNUSED void *data, GError **error)
 {
     return procedure == PROC_START || procedure == PROC_SET_GOAL || procedure == PROC_SIGNAL ||
-           procedure == PROC_CONFIGURE || procedure == PROC_MEASURE ||
+           procedure == PROC_CONFIGURE || procedure == PROC_MEASURE || procedure == PROC_PROBE ||
            error_set(error, ROTA_ERROR_DENIED, "an execd does not serve procedure %u", procedure);
 }
 
@@ -187,6 +188,11 @@ static void on_called(Call *call, void *data)
     g_autoptr(GError) error = NULL;
     if (call->procedure == PROC_MEASURE) {
         runs_measure(runs, call);
+        return;
+    }
+    if (call->procedure == PROC_PROBE) {
+        probing_add(call->arguments, PROBE_RUN_DISK, uplink->settings.spool);
+        prober_answer(uplink->timer.loop, call);
         return;
     }
     if (call->procedure == PROC_START) {

@@ -130,6 +130,7 @@ static bool serve(const Options *options, GError **error)
         !(daemon.qmaster = recovery_open(loop, options->spool, error))) {
         return false;
     }
+    daemon.qmaster->spool_folder = options->spool;
     daemon.server = server_start(loop, listener, site, daemon.qmaster);
     turns_start(&daemon.turns, loop, daemon.qmaster);
     const int numbers[] = {SIGTERM, SIGINT};

@@ -11,6 +11,7 @@
 
 typedef struct {
     Journal *journal;
+    const char *spool_folder;
     Config config; /* as it is stored */
     Scheduler *scheduler;
     Nodes *nodes;

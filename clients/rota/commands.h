@@ -8,7 +8,10 @@ enum { EXIT_USAGE = 2 };
 
 int rota_config_main(int argc, char **argv);
 int rota_daemon_main(int argc, char **argv);
+int rota_doctor_main(int argc, char **argv);
 int rota_down_main(int argc, char **argv);
+int rota_init_main(int argc, char **argv);
+int rota_join_main(int argc, char **argv);
 int rota_sandbox_main(int argc, char **argv);
 int rota_up_main(int argc, char **argv);
 

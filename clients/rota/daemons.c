@@ -251,7 +251,9 @@ bool daemons_start_all(const LocalCluster *cluster, GError **error)
                          "\"rota up\" XDG_STATE_HOME, to a shorter path",
                          cluster->munge_socket, limit);
     }
-    return cell_write(cluster, error) &&
+    g_auto(TextList) variables = {0};
+    local_cluster_variables(cluster, &variables);
+    return cell_write(cluster->folder, &variables, error) &&
            daemons_start(cluster, DAEMON_MUNGED, DAEMON_MUNGED, error) &&
            daemons_start(cluster, DAEMON_QMASTER, DAEMON_QMASTER, error) &&
            daemons_start(cluster, DAEMON_ACCOUNTING, DAEMON_ACCOUNTING, error) &&

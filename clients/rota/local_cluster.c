@@ -2,7 +2,6 @@
 
 #include "clients/rota/cell.h"
 #include "common/process.h"
-#include "common/site.h"
 #include "common/text.h"
 
 #include <netinet/in.h>
@@ -122,18 +121,13 @@ char *local_cluster_lasting_folder(void)
 void local_cluster_variables(const LocalCluster *cluster, TextList *variables)
 {
     g_autofree char *programs = process_program_folder();
-    g_autofree char *drmaa = g_canonicalize_filename("../lib/libdrmaa.so", programs);
+    cell_variables(cluster->folder, variables);
     const char *const table[][2] = {
         {"PATH", programs},
         {"ROTA_CLUSTER", cluster->folder},
         {"ROTA_QMASTER", cluster->address},
         {"ROTA_MUNGE_SOCKET", cluster->munge_socket},
         {"ROTA_SERVICE_USER", cluster->service_user},
-        {"SGE_ROOT", cluster->folder},
-        {"SGE_CELL", CELL_NAME},
-        {"SGE_ARCH", site_own_architecture()},
-        {"SGE_CLUSTER_NAME", "rota"},
-        {"DRMAA_LIBRARY_PATH", drmaa},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
         *WIRE_PUSH(variables) = g_strjoin("=", table[i][0], table[i][1], NULL);

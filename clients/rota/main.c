@@ -17,6 +17,9 @@ static const struct {
     {"up", rota_up_main, "start a lasting cluster on this machine"},
     {"down", rota_down_main, "stop that cluster"},
     {"daemon", rota_daemon_main, "find, start or stop one daemon of such a cluster"},
+    {"init", rota_init_main, "make this machine the head of a new cluster"},
+    {"join", rota_join_main, "add this machine to a cluster"},
+    {"doctor", rota_doctor_main, "check all hosts, and say how to mend what is wrong"},
     {"config", rota_config_main, "export, check, compare, apply or edit the configuration"},
     {"translate", rota_translate_main, "rewrite a script's directives in the other dialect"},
 };

@@ -316,8 +316,11 @@ static void after_welcome(Step *step)
     Header reply = {.xid = step->xid};
     if (step->error) {
         reply.status = step->error->code == ROTA_ERROR_DENIED ? REPLY_UNAUTHENTICATED : REPLY_FAULT;
+        g_autofree char *address = connection_remote_address(step->connection);
+        g_autoptr(GError) error = NULL;
+        error_fill(&error, step->error->code, address, "%s", step->error->message);
         send_plain(step->connection, reply, NULL);
-        fail(step->connection, step->error);
+        fail(step->connection, error);
     } else {
         send_plain(step->connection, reply, &step->made);
         if (step->connection->phase != PHASE_CLOSED) {

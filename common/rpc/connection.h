@@ -28,7 +28,8 @@ typedef struct {
     bool (*permits)(Connection *connection, uint32_t procedure, void *data, GError **error);
     void (*called)(Call *call, void *data);
     /* Runs exactly once, whether it opened or not. `why` is NULL after connection_close(). After
-     * this the connection lasts only while a reference or a Call does. */
+     * this the connection lasts only while a reference or a Call does. If a caller's credential was
+     * refused, the subject of `why` is its remote address. */
     void (*closed)(Connection *connection, const GError *why, void *data);
 } ConnectionHandlers;
 

@@ -36,6 +36,8 @@ static const Procedure procedures[] = {
     [PROC_MEASURE] = {WIRE_INIT(RunId), WIRE_INIT(Usage), true, BRIEF},
     [PROC_GET_SHARES] = {{0}, WIRE_INIT(ShareViewList), true, BRIEF},
     [PROC_CLEAR_USAGE] = {WIRE_INIT(ShareNode), {0}, true, PATIENT},
+    [PROC_EXAMINE] = {WIRE_INIT(Examination), WIRE_INIT(ExaminedList), true, PATIENT},
+    [PROC_PROBE] = {WIRE_INIT(Probing), WIRE_INIT(Probing)},
 };
 
 const Procedure *procedure_find(uint32_t number)

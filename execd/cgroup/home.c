@@ -81,6 +81,11 @@ static bool open_v1(Cgroup *home, const char *path, GError **error)
 {
     for (Controller controller = 0; controller < CONTROLLER_COUNT; controller++) {
         g_autofree char *folder = find_folder(v1_names[controller], path);
+        /* systemd leaves these hierarchies alone, so a unit has no cgroup in them. */
+        if (!*folder && (controller == CONTROLLER_FREEZER || controller == CONTROLLER_CPU_SET)) {
+            g_free(folder);
+            folder = find_folder(v1_names[controller], NULL);
+        }
         if (!*folder && controller < CONTROLLER_CPU_SET) {
             return error_set(error, ROTA_ERROR_DENIED, "it may not change its %s cgroup",
                              v1_names[controller]);

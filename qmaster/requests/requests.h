@@ -3,6 +3,7 @@
 
 #include "qmaster/qmaster.h"
 #include "qmaster/server/accounts.h"
+#include "qmaster/server/strangers.h"
 
 typedef struct {
     Qmaster *qmaster;
@@ -11,6 +12,7 @@ typedef struct {
     bool is_manager;  /* these two hold only on an admin host */
     bool is_operator; /* a manager is one too */
     Node **node;      /* of the connection, once an execd has registered on it */
+    Strangers *strangers;
 } Incoming;
 
 /* A handler sees to the call's answer, through the journal, or else fails and changes nothing. */
@@ -21,6 +23,7 @@ Handler handle_list, handle_history, handle_wait, handle_get_payload, handle_mea
 Handler handle_get_cluster, handle_control_hosts, handle_get_config, handle_edit_config;
 Handler handle_start_step, handle_wait_run, handle_control_queues, handle_get_quotas;
 Handler handle_reserve, handle_get_reservations, handle_delete_reservation;
+Handler handle_examine;
 Handler handle_register, handle_report, handle_load;
 
 /* Answers through the journal, and returns true. */

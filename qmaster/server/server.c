@@ -40,6 +40,7 @@ static const struct {
     [PROC_GET_RESERVATIONS] = {FOR_ANYONE, handle_get_reservations},
     [PROC_DELETE_RESERVATION] = {FOR_ANYONE, handle_delete_reservation},
     [PROC_MEASURE] = {FOR_ANYONE, handle_measure},
+    [PROC_EXAMINE] = {FOR_OPERATORS, handle_examine},
     [PROC_REGISTER] = {FOR_EXECDS, handle_register},
     [PROC_REPORT] = {FOR_REGISTERED_EXECDS, handle_report},
     [PROC_LOAD] = {FOR_REGISTERED_EXECDS, handle_load},
@@ -50,6 +51,7 @@ struct Server {
     const Site *site;
     Qmaster *qmaster;
     Accounts *accounts;
+    Strangers *strangers;
     GQueue peers;
 };
 
@@ -129,6 +131,7 @@ static void on_opened(Connection *connection, void *data)
     Peer *peer = data;
     const Settings *settings = &qmaster_cluster(peer->server->qmaster)->settings;
     peer->address = connection_remote_address(connection);
+    strangers_forget(peer->server->strangers, peer->address);
     connection_pause(connection);
     accounts_look_up(peer->server->accounts, peer->server->listener.loop,
                      *connection_peer(connection),
@@ -177,9 +180,13 @@ static Incoming describe_caller(Peer *peer, Call *call)
     bool is_manager = is_trusted(account->owner.uid) || is_listed(account, settings->managers);
     bool is_operator = is_manager || is_listed(account, settings->operators);
     bool on_admin_host = is_operator && !peer->node && calls_from(peer, settings->admin_hosts);
-    return (Incoming){
-        qmaster,    call, peer->account, is_manager && on_admin_host, is_operator && on_admin_host,
-        &peer->node};
+    return (Incoming){qmaster,
+                      call,
+                      peer->account,
+                      is_manager && on_admin_host,
+                      is_operator && on_admin_host,
+                      &peer->node,
+                      peer->server->strangers};
 }
 
 static bool permits(Connection *connection, uint32_t procedure, void *data, GError **error)
@@ -231,7 +238,11 @@ static void on_closed(Connection *connection, const GError *why, void *data)
         peer->node->connection = NULL;
         node_update_ledger(peer->node, scheduler_ledger(qmaster->scheduler));
     } else if (why && why->code == ROTA_ERROR_DENIED) {
-        g_message("refused a connection: %s", why->message);
+        g_message("refused a connection from %s: %s", text_or(error_subject(why), "this host"),
+                  why->message);
+        if (!peer->account) {
+            strangers_note(peer->server->strangers, error_subject(why), why->message);
+        }
     }
     waits_forget(qmaster->waits, connection);
     g_queue_unlink(&peer->server->peers, &peer->link);
@@ -257,7 +268,8 @@ static void on_connection(uv_stream_t *listener, int status)
 Server *server_start(uv_loop_t *loop, int socket, const Site *site, Qmaster *qmaster)
 {
     Server *server = g_new(Server, 1);
-    *server = (Server){.site = site, .qmaster = qmaster, .accounts = accounts_new()};
+    *server = (Server){
+        .site = site, .qmaster = qmaster, .accounts = accounts_new(), .strangers = strangers_new()};
     uv_tcp_init(loop, &server->listener);
     server->listener.data = server;
     bool listening = uv_tcp_open(&server->listener, socket) == 0 &&
@@ -277,5 +289,6 @@ void server_stop(Server *server)
 void server_free(Server *server)
 {
     g_hash_table_unref(server->accounts);
+    g_hash_table_unref(server->strangers);
     g_free(server);
 }

@@ -1,6 +1,7 @@
 """An execd under real systemd. Only the virtual machine of tests/cgroup2/run may run this."""
 
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-EXAMPLES = Path(__file__).parents[2] / "docs/examples"
+SOURCES = Path(__file__).parents[2] / "system"
 UNITS = Path("/run/systemd/system")
 HOG = "/usr/bin/python3 -S -c 'b\"x\" * (200 << 20)'"
 
@@ -31,10 +32,15 @@ def in_the_guest(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def read_unit(name):
+    text = (SOURCES / f"{name}.service.in").read_text()
+    return re.sub(r"(?m)^(Condition|Wants=|EnvironmentFile=).*", "", text)
+
+
 def start_execd(host, example, more):
     variables = " ".join(f"{name}={value}" for name, value in os.environ.items() if name.startswith("ROTA_"))
     program = f"{shutil.which('rota-execd')} --name={host} --spool=/disk/{host}"
-    unit = example.replace("/usr/local/bin/rota-execd", program)
+    unit = example.replace('"@bindir@/rota-execd"', program)
     (UNITS / f"{host}.service").write_text(
         f"{unit}\n[Unit]\nDefaultDependencies=no\n[Service]\nEnvironment={variables}\n{more}")
     out(f"systemctl daemon-reload && systemctl start {host}")
@@ -46,10 +52,10 @@ def state(job):
     return out(f"sacct -nPX -j {job} -o State").strip()
 
 
-def test_the_example_units_keep_a_job_and_its_limit_through_a_reload_and_a_restart():
-    holder = (EXAMPLES / "rota-jobs.service").read_text()
+def test_the_units_keep_a_job_and_its_limit_through_a_reload_and_a_restart():
+    holder = read_unit("rota-jobs")
     (UNITS / "rota-jobs.service").write_text(holder + "[Unit]\nDefaultDependencies=no\n")
-    start_execd("held", (EXAMPLES / "rota-execd.service").read_text(), "")
+    start_execd("held", read_unit("rota-execd"), "")
     script = f"cat /proc/self/cgroup >own; until [ -e gate ]; do sleep 0.3; done; {HOG}"
     Path("job").write_text(f"#!/bin/sh\n{script}\n")
     job = out("sbatch --parsable -w held --mem=64M job").strip()
@@ -64,7 +70,7 @@ def test_the_example_units_keep_a_job_and_its_limit_through_a_reload_and_a_resta
 
 
 def test_an_execd_moves_itself_to_a_leaf_of_its_own_delegated_cgroup():
-    start_execd("own", "[Service]\nExecStart=/usr/local/bin/rota-execd", "Delegate=yes\n")
+    start_execd("own", '[Service]\nExecStart="@bindir@/rota-execd"', "Delegate=yes\n")
     pid = out("systemctl show --value -p MainPID own").strip()
     assert Path(f"/proc/{pid}/cgroup").read_text() == "0::/system.slice/own.service/rota.daemons\n"
     assert out("srun -w own cat /proc/self/cgroup").startswith("0::/system.slice/own.service/rota.")
