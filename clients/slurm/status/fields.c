@@ -105,7 +105,11 @@ bool layout_parse_names(Layout *layout, const char *format, GError **error)
     text_list_add_split(&pieces, format, ",");
     WIRE_EACH (piece, &pieces) {
         char *rest = *piece;
-        const char *name = strsep(&rest, ":");
+        const char *name = g_strstrip(strsep(&rest, ":"));
+        /* Open OnDemand passes "-O ,nodehost" as one word. */
+        if (!*name && !rest) {
+            continue;
+        }
         int64_t width = DEFAULT_WIDTH;
         CellStyle style = CELL_CUT;
         const char *suffix = rest ? parse_width(rest, &width, &style) : "";
