@@ -19,6 +19,15 @@ static int setup_failure(SetupStep step)
     return codes[step < G_N_ELEMENTS(codes) ? step : SETUP_NONE];
 }
 
+SetupStep record_failed_step(int code)
+{
+    SetupStep step = SETUP_EPILOG;
+    while (step > SETUP_NONE && setup_failure(step) != code) {
+        step--;
+    }
+    return step;
+}
+
 static int failure(const Ending *ending)
 {
     const Outcome *outcome = &ending->outcome;

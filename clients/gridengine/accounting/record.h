@@ -61,6 +61,12 @@ bool records_from_page(const JobPage *page, const Config *config, RecordReader *
 /* The same for an accounting file. Warns of lines that are no records. */
 bool records_from_file(const char *path, RecordReader *reader, void *data, GError **error);
 
+/* Reads one line of such a file, which it cuts up and borrows from. */
+bool record_parse(char *line, Record *record);
+
+/* The step of setting up that a `failed` code blames, or SETUP_NONE. */
+SetupStep record_failed_step(int code);
+
 /* Appends the record's line of the file to a GString. A colon or a control character in a text is
  * written as \xNN. */
 RecordReader record_append;

@@ -152,7 +152,7 @@ static char *restore_colons(char *text)
     return text;
 }
 
-static bool parse_line(char *line, Record *record)
+bool record_parse(char *line, Record *record)
 {
     const double largest = 1e18; /* so that each fits an int64_t */
     for (Field field = 0; field < FIELD_COUNT; field++) {
@@ -191,7 +191,7 @@ bool records_from_file(const char *path, RecordReader *reader, void *data, GErro
         if (*line == '#' || *line == '\0') {
             continue;
         }
-        if (parse_line(line, &record)) {
+        if (record_parse(line, &record)) {
             reader(&record, data);
         } else if (bad++ == 0) {
             first_bad = number;

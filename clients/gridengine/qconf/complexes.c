@@ -131,7 +131,7 @@ static bool set_column(ConfigObject *complex, size_t column, const char *value, 
     return true;
 }
 
-static bool parse_row(const Attribute *row, ConfigObject *complex, GError **error)
+bool complex_from_row(const Attribute *row, ConfigObject *complex, GError **error)
 {
     g_auto(GStrv) values = g_strsplit(row->value, " ", -1);
     if (g_strv_length(values) < G_N_ELEMENTS(columns)) {
@@ -176,7 +176,7 @@ static bool edit_complexes(const Config *config, ConfigEdit *edit, void *data, G
             return error_set(error, ROTA_ERROR_INVALID, "complex \"%s\" is given twice", row->name);
         }
         if (g_strcmp0(attributes_get(shown, row->name), row->value) != 0 &&
-            !parse_row(row, config_edit_object(edit, config, "complex", row->name), error)) {
+            !complex_from_row(row, config_edit_object(edit, config, "complex", row->name), error)) {
             return false;
         }
     }

@@ -36,6 +36,11 @@ static const Roster *roster_of(const Order *order)
     return roster;
 }
 
+const char *roster_attribute(const char *option)
+{
+    return roster_of(&(Order){.option = option})->attribute;
+}
+
 /* A list of hosts that is not set admits any. It then reads as this host and the execution hosts,
  * so that adding one does not shut all those out. Returns true in that case. */
 static bool read_roster(const Config *config, const Roster *roster, TextList *members)

@@ -104,7 +104,7 @@ static bool parse_line(const Attribute *given, ConfigObject *quota, GError **err
     return true;
 }
 
-static bool parse_quotas(const AttributeList *lines, ConfigObjectList *quotas, GError **error)
+bool parse_quotas(const AttributeList *lines, ConfigObjectList *quotas, GError **error)
 {
     ConfigObject *open = NULL;
     bool valid = true;
@@ -130,7 +130,7 @@ typedef struct {
     const ConfigObjectList *shown; /* or NULL */
 } Loading;
 
-static void add_spelled_out(const Config *config, const ConfigObject *quota, ConfigEdit *edit)
+void add_spelled_out(const Config *config, const ConfigObject *quota, ConfigEdit *edit)
 {
     ConfigObject *copy = WIRE_PUSH(&edit->objects);
     wire_copy(WIRE(ConfigObject), quota, copy);

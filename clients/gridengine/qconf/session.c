@@ -36,11 +36,16 @@ void announce_change(const char *verb, const char *name, const char *noun)
     console_say(is_output ? stdout : stderr, "%s", message);
 }
 
+bool has_no_effect(const FormLine *line, const Attribute *given)
+{
+    return line ? line->spelling == AS_FIXED &&
+                      g_ascii_strcasecmp(given->value, text_or(line->fallback, "NONE")) != 0
+                : !value_is_none(given->value);
+}
+
 void warn_if_no_effect(const FormLine *line, const Attribute *given)
 {
-    if (line ? line->spelling == AS_FIXED &&
-                   g_ascii_strcasecmp(given->value, text_or(line->fallback, "NONE")) != 0
-             : !value_is_none(given->value)) {
+    if (has_no_effect(line, given)) {
         command_warn("warning: \"%s %s\" has no effect in Rota%s", given->name, given->value,
                      line ? "" : ", and is not kept");
     }

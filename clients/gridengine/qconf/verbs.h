@@ -34,11 +34,23 @@ Verb change_attribute, change_attributes_from_file, purge_overrides;
 /* members.c */
 Verb show_roster, change_roster, change_usersets;
 
+/* The attribute of the settings that sm, so, sh or ss lists. */
+const char *roster_attribute(const char *option);
+
 /* quotas.c */
 Verb show_quotas, quotas_from_file, quotas_in_editor;
 
+/* Appends the sets of a file's lines. */
+bool parse_quotas(const AttributeList *lines, ConfigObjectList *quotas, GError **error);
+
+/* Adds a copy of a set to the edit, with full names for shortcuts. */
+void add_spelled_out(const Config *config, const ConfigObject *quota, ConfigEdit *edit);
+
 /* complexes.c */
 Verb show_complexes, complexes_from_file, complexes_in_editor;
+
+/* Sets the columns that follow the name. */
+bool complex_from_row(const Attribute *row, ConfigObject *complex, GError **error);
 
 /* ---- What they share, in session.c ---- */
 
@@ -65,6 +77,7 @@ char *describe_change(const char *verb, const char *name, const char *noun);
 void announce_change(const char *verb, const char *name, const char *noun);
 
 /* Warns if a value does nothing in Rota. `line` is NULL for a key of another Grid Engine. */
+bool has_no_effect(const FormLine *line, const Attribute *given);
 void warn_if_no_effect(const FormLine *line, const Attribute *given);
 
 /* Fails as Grid Engine does if there is no such object. The nameless ones always exist. */

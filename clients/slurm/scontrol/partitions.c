@@ -66,7 +66,7 @@ static char *to_groups(const char *value, GError **error)
     return g_strdup(members->str);
 }
 
-static const KeyRow keys[] = {
+const KeyRow partition_keys[] = {
     {"PartitionName", 3},
     {"AllowAccounts", 6, "projects", to_projects},
     {"AllowGroups", 6, "users", to_groups},
@@ -136,6 +136,12 @@ static bool edit_partition(const Config *config, ConfigEdit *edit, void *data, G
     return true;
 }
 
+bool partition_add(ConfigEdit *edit, const char *name, const AttributeList *attributes,
+                   GError **error)
+{
+    return edit_partition(&(Config){0}, edit, &(Update){name, true, attributes}, error);
+}
+
 static bool set_disabled(Client *client, const char *name, bool disabled, GError **error)
 {
     QueueControl control = {{1, (char **)&name}, QUEUE_DISABLED, disabled};
@@ -148,7 +154,7 @@ static bool change_partition(const Call *call, bool is_new, GError **error)
     g_auto(ConfigObject) wanted = {0};
     Update update = {call_value(call, "PartitionName", 3), is_new, &wanted.attributes};
     const char *state = call_value(call, "State", 2);
-    if (!read_attributes(call, keys, &wanted.attributes, error)) {
+    if (!read_attributes(call, partition_keys, &wanted.attributes, error)) {
         return false;
     }
     if (!is_new && wanted.attributes.len == 0) {

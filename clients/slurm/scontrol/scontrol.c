@@ -96,22 +96,6 @@ static const Command command = {
     "scontrol",          DIALECT_SLURM, switches, G_N_ELEMENTS(switches),
     "KEYWORD [WORD...]", print_keywords};
 
-const char *word_value(const char *word, const char *key, size_t least)
-{
-    const char *equals = strchr(word, '=');
-    return equals && word_abbreviates(word, key, least) ? equals + 1 : NULL;
-}
-
-const char *call_value(const Call *call, const char *key, size_t least)
-{
-    for (guint i = call->count; i > 0; i--) {
-        if (word_value(call->words[i - 1], key, least)) {
-            return word_value(call->words[i - 1], key, least);
-        }
-    }
-    return NULL;
-}
-
 typedef enum { UPDATE, CREATE, DELETE, VERBS } Verb;
 
 /* The first whose key is among the words is meant: a job names its reservation and partition too.

@@ -3,6 +3,24 @@
 #include "clients/dialect/slurm/refusal.h"
 #include "common/text.h"
 
+#include <string.h>
+
+const char *word_value(const char *word, const char *key, size_t least)
+{
+    const char *equals = strchr(word, '=');
+    return equals && word_abbreviates(word, key, least) ? equals + 1 : NULL;
+}
+
+const char *call_value(const Call *call, const char *key, size_t least)
+{
+    for (guint i = call->count; i > 0; i--) {
+        if (word_value(call->words[i - 1], key, least)) {
+            return word_value(call->words[i - 1], key, least);
+        }
+    }
+    return NULL;
+}
+
 char *to_words(const char *value, G_GNUC_UNUSED GError **error)
 {
     return g_strdelimit(g_strdup(value), ",", ' ');

@@ -15,6 +15,12 @@ typedef struct {
     Conversion *convert;
 } KeyRow;
 
+extern const KeyRow partition_keys[];
+
+/* Adds a partition, from what those keys gave, to an edit of an empty configuration. */
+bool partition_add(ConfigEdit *edit, const char *name, const AttributeList *attributes,
+                   GError **error);
+
 /* From a list with commas. */
 Conversion to_words;
 
