@@ -81,8 +81,8 @@ static bool open_v1(Cgroup *home, const char *path, GError **error)
 {
     for (Controller controller = 0; controller < CONTROLLER_COUNT; controller++) {
         g_autofree char *folder = find_folder(v1_names[controller], path);
-        /* systemd leaves these hierarchies alone, so a unit has no cgroup in them. */
-        if (!*folder && (controller == CONTROLLER_FREEZER || controller == CONTROLLER_CPU_SET)) {
+        /* systemd gives a unit no cgroup in some hierarchies, such as the freezer's. */
+        if (!*folder && controller != CONTROLLER_MEMORY) {
             g_free(folder);
             folder = find_folder(v1_names[controller], NULL);
         }

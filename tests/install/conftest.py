@@ -17,18 +17,17 @@ def let_root_in(head, hosts):
 
 
 @pytest.fixture(scope="session")
-def machines():
+def machines(request):
     head, *hosts = everyone = [Machine(name) for name in ("head", "node1", "node2")]
     for machine in everyone:
         machine.await_boot()
+        request.addfinalizer(machine.stop)
         machine.out("mkdir -p .ssh")
     let_root_in(head, hosts)
     for example in examples("admin-guide.md"):
         for machine in {"head": [head], "hosts": hosts, "all": everyone, "source": []}[example.on]:
             example.check(machine.run(example.code))
-    yield everyone
-    for machine in everyone:
-        machine.stop()
+    return everyone
 
 
 @pytest.fixture

@@ -69,5 +69,6 @@ class Machine:
         self.path(path).chmod(mode)
 
     def stop(self):
+        print(self.run("journalctl --lines 30 --unit 'rota-*'").stdout)
         self.process.kill()
         self.process.wait()
