@@ -134,7 +134,8 @@ def test_a_queue_limits_a_job_that_asks_for_no_memory(sh, cluster):
 def test_address_space_is_limited_only_if_the_site_says_so(sh, cluster):
     assert sh.out("srun --mem=64M ./load map 1024") == "loaded\n"
     cluster.apply('<settings limit-address-space="true"/>')
-    assert "Cannot allocate memory" in sh.run("srun --mem=512M ./load map 1024").stderr
+    sh.run("sbatch -W -o out --mem=512M --wrap './load map 1024'")
+    assert "Cannot allocate memory" in sh.read("out")
 
 
 def test_the_page_cache_neither_kills_nor_counts(sh, cluster):
