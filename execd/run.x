@@ -57,6 +57,7 @@ struct Cgroup {
     TextList homes; /* the execd's own folder for each Controller, or "" if it has none */
     Name job;       /* the same for a job's run and its steps */
     Name run;
+    bool is_nested; /* in one of the job's. Each cgroup costs time, so that is only for a limit */
 };
 
 /* A character device. */

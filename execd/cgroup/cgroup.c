@@ -21,12 +21,15 @@ static const Version *version_of(Containment kind)
 
 char *cgroup_job_folder(const Cgroup *cgroup)
 {
-    return g_build_filename(cgroup->homes.val[CONTROLLER_MEMORY], cgroup->job, NULL);
+    return cgroup->is_nested
+               ? g_build_filename(cgroup->homes.val[CONTROLLER_MEMORY], cgroup->job, NULL)
+               : cgroup_folder(cgroup, CONTROLLER_MEMORY);
 }
 
 char *cgroup_folder(const Cgroup *cgroup, Controller controller)
 {
-    bool nested = cgroup->kind == CONTAIN_CGROUP_V2 || controller == CONTROLLER_MEMORY;
+    bool nested =
+        cgroup->is_nested && (cgroup->kind == CONTAIN_CGROUP_V2 || controller == CONTROLLER_MEMORY);
     return g_strconcat(cgroup->homes.val[controller], "/", cgroup->job, nested ? "/" : ".",
                        cgroup->run, NULL);
 }
@@ -211,7 +214,9 @@ bool cgroup_remove(const Cgroup *cgroup, int patience_ms)
         removed &=
             !cgroup_has(cgroup, order[i]) || cgroup_remove_tree(cgroup->kind, folder, deadline_us);
     }
-    g_autofree char *job = cgroup_job_folder(cgroup);
-    rmdir(job); /* which fails while it holds another run */
+    if (cgroup->is_nested) {
+        g_autofree char *job = cgroup_job_folder(cgroup);
+        rmdir(job); /* which fails while it holds another run */
+    }
     return removed;
 }

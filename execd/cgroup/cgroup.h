@@ -1,7 +1,8 @@
 /* cgroup.h - a run's cgroup, whichever version the kernel has.
  *
- * It lies in that of its job, which the job's run and its steps on the host share. The first of
- * them makes that, and the last removes it. No call here takes a Cgroup of CONTAIN_SUBREAPER.
+ * If the job has a limit on memory, it lies in one that the job's run and its steps on the host
+ * share. The first of them makes that, and the last removes it. No call here takes a Cgroup of
+ * CONTAIN_SUBREAPER.
  */
 #pragma once
 

@@ -184,6 +184,7 @@ Cgroup cgroup_home_name_run(const Cgroup *home, const char *spool, const Launch 
     if (cgroup_is_used(home)) {
         g_autofree char *prefix = make_prefix(spool);
         wire_copy(WIRE(TextList), &home->homes, &cgroup.homes);
+        cgroup.is_nested = launch->confinement.job_memory > 0;
         cgroup.job = g_strdup_printf("%s%u.%u.%u", prefix, launch->run.job, launch->run.task,
                                      launch->step ? launch->job_attempt : launch->run.attempt);
         cgroup.run =
@@ -194,7 +195,8 @@ Cgroup cgroup_home_name_run(const Cgroup *home, const char *spool, const Launch 
 
 bool cgroup_home_try(const Cgroup *home, const char *spool, GError **error)
 {
-    g_auto(Cgroup) cgroup = cgroup_home_name_run(home, spool, &(Launch){0});
+    g_auto(Cgroup) cgroup =
+        cgroup_home_name_run(home, spool, &(Launch){.confinement.job_memory = 1});
     bool works = cgroup_make(&cgroup, &(CgroupLimits){0}, error);
     pid_t child = works ? cgroup_fork(&cgroup) : -1;
     if (child == 0) {

@@ -32,8 +32,9 @@ static bool make(const Cgroup *cgroup, const CgroupLimits *limits, GError **erro
     bool has_set = cgroup_has(cgroup, CONTROLLER_CPU_SET) &&
                    limits->processors.len + limits->memory_nodes.len > 0;
     return cgroup_file_make_folder(job, error) && cgroup_file_make_folder(run, error) &&
-           cgroup_file_write(job, "cgroup.subtree_control", has_set ? "+memory +cpuset" : "+memory",
-                             error) &&
+           (!cgroup->is_nested ||
+            cgroup_file_write(job, "cgroup.subtree_control",
+                              has_set ? "+memory +cpuset" : "+memory", error)) &&
            limit_memory(job, limits->job_memory, error) &&
            limit_memory(run, limits->memory, error) &&
            cgroup_file_write(run, "memory.oom.group", "1", error) &&

@@ -35,7 +35,8 @@ static inline bool cgroup_has(const Cgroup *cgroup, Controller controller)
     return cgroup->homes.val[controller][0] != '\0';
 }
 
-/* The caller frees these. Only the memory's hierarchy has a folder for the job. */
+/* The caller frees these. Only the memory's hierarchy may have a folder for the job, and
+ * otherwise the run's stands for it. */
 char *cgroup_job_folder(const Cgroup *cgroup);
 char *cgroup_folder(const Cgroup *cgroup, Controller controller);
 
