@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "execd/cgroup/home.h"
 #include "execd/host_spool.h"
+#include "execd/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -294,12 +295,34 @@ bool daemons_stop_all(const LocalCluster *cluster, GError **error)
     return daemons_stop(cluster, DAEMON_MUNGED, cluster->hosts, stopped ? error : NULL) && stopped;
 }
 
+static char *node_runs(const LocalCluster *cluster, int node)
+{
+    g_autofree char *spool = node_spool(cluster, node);
+    return g_canonicalize_filename(HOST_SPOOL_RUNS, spool);
+}
+
+void daemons_end_orphans(const LocalCluster *cluster, int node)
+{
+    g_autofree char *runs = node_runs(cluster, node);
+    g_autoptr(GDir) folders = g_dir_open(runs, 0, NULL);
+    for (const char *name; folders && (name = g_dir_read_name(folders));) {
+        g_autofree char *folder = g_build_filename(runs, name, NULL);
+        g_auto(RunRecord) record = {0};
+        int shepherd = spawn_find_shepherd(folder);
+        if (shepherd >= 0) {
+            close(shepherd);
+        } else if (run_folder_read_record(folder, &record) == RECORD_READ &&
+                   cgroup_is_used(&record.cgroup)) {
+            cgroup_remove(&record.cgroup, STOP_PATIENCE_MS);
+        }
+    }
+}
+
 bool daemons_sweep(const LocalCluster *cluster, const Cgroup *home, GError **error)
 {
     bool swept = true;
     for (int node = 1; node <= cluster->hosts; node++) {
-        g_autofree char *spool = node_spool(cluster, node);
-        g_autofree char *runs = g_canonicalize_filename(HOST_SPOOL_RUNS, spool);
+        g_autofree char *runs = node_runs(cluster, node);
         swept &= cgroup_home_sweep(home, runs, swept ? STOP_PATIENCE_MS : 0);
     }
     return swept || error_set(error, ROTA_ERROR_SYSTEM,

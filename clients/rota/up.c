@@ -132,6 +132,7 @@ int rota_down_main(int argc, char **argv)
         !each_site_file(cluster, remove_site_file, &error)) {
         return command_fail(error);
     }
+    daemons_end_orphans(cluster, 1);
     printf("The cluster is down. Running jobs go on, and \"rota up\" finds all as it was.\n");
     return EXIT_SUCCESS;
 }

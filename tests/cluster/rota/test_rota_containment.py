@@ -265,6 +265,25 @@ def test_a_sandbox_leaves_no_cgroup_though_all_of_it_was_killed(admin):
     assert cgroups_named(re.search(r"rota\.\w+\.(?=\d)", admin.read("own"))[0]) == []
 
 
+def test_down_ends_a_job_whose_shepherd_was_killed_and_lets_another_finish(admin):
+    admin.write("job", """#!/bin/sh
+        (setsid sleep 1000 &); cat /proc/self/cgroup >$1.own; echo $PPID >$1.shepherd; """ + GATE)
+    admin.write("inner", """#!/bin/sh -e
+        unset ROTA_QMASTER ROTA_MUNGE_SOCKET ROTA_SERVICE_USER ROTA_CLUSTER
+        mkdir upper work; mount -t overlay -o lowerdir=/etc,upperdir=upper,workdir=work etc /etc
+        mount -t tmpfs state /var/lib
+        echo '<cluster><host name="head" slots="2"/></cluster>' >site.xml; rota up --config site.xml
+        for name in orphan other; do sbatch job $name; until [ -s $name.shepherd ]; do sleep 0.02; done; done
+        kill -9 $(rota daemon pid node1) $(cat orphan.shepherd)
+        while [ -e /proc/$(cat orphan.shepherd) ]; do sleep 0.02; done
+        rota down\n""")
+    admin.out("unshare --mount ./inner")
+    orphan, other = (re.search(r"rota\.\w+\.[\d.]+\d", admin.read(f"{name}.own"))[0] for name in ("orphan", "other"))
+    assert cgroups_named(orphan) == [] and cgroups_named(other)
+    admin.write("gate", "")
+    admin.until(lambda: not cgroups_named(other), "the other job to clear up")
+
+
 def test_a_sandbox_in_a_job_stays_in_that_jobs_cgroup(admin, cluster):
     job = cluster.sbatch(admin, "", "cat /proc/self/cgroup >outer; TMPDIR=$PWD exec rota sandbox --hosts 1 -- "
                                     "env -u SLURM_JOB_ID -u SLURM_JOBID srun sh -c 'cat /proc/self/cgroup; sleep 1000'")
