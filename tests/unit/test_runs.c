@@ -227,7 +227,10 @@ START_TEST(a_lowered_limit_ends_a_suspended_job)
     runs_set_goal(host->runs, &(RunGoal){id, .suspended = true, .runtime_s = 1}, NULL);
     ck_assert_int_eq(await_outcome(host)->cause, END_TIMEOUT);
     ck_assert_int_eq(host->report.outcome.exit_status, 9);
-    assert_output("bye\n");
+    g_autofree char *wanted =
+        g_strdup_printf("bye\nrota: the job was stopped, as %s\n", host->report.outcome.message);
+    assert_output(wanted);
+    ck_assert_ptr_nonnull(strstr(wanted, "it ran out of time: its limit was 00:00:01"));
 }
 END_TEST
 
