@@ -31,4 +31,5 @@ include spool/spool.am
 include qmaster/qmaster.am
 include execd/execd.am
 include clients/clients.am
+include simulator/simulator.am
 include tests/unit/unit.am

@@ -433,8 +433,8 @@ struct Waiting {
     bool blocked; /* by a dependency */
     bool behind;  /* with WAIT_RESOURCES: a job that is ahead of it waits for some of its hosts */
     Awaited awaited<MAX_LIST>;
-    int64_t start_ms;     /* with JobQuery.forecast: when the running jobs' limits would let it, */
-    Placement *placement; /* and where */
+    int64_t start_ms;     /* with JobQuery.forecast: when it starts if jobs run to their limits, */
+    Placement *placement; /* and where, if that is known */
 };
 
 /* Who has suspended a run. */
@@ -541,6 +541,52 @@ struct JobPage {
     JobSpec specs<MAX_LIST>;
     JobView rows<MAX_LIST>;
     uint64_t cursor; /* 0 after the last page */
+};
+
+/* ---- Why a job waits ---- */
+
+struct HostCount {
+    Text verdict; /* in plain words that follow the number */
+    uint32_t hosts;
+};
+
+struct Occupant {
+    uint32_t job;
+    Name user;
+    uint32_t runs;
+    Text amount;
+    int64_t end_ms; /* of the first of those runs, by its limit */
+};
+
+enum Remedy {
+    REMEDY_RUNTIME = 0, /* value */
+    REMEDY_SLOTS = 1,   /* value */
+    REMEDY_LESS = 2,    /* the name of a request, and a value */
+    REMEDY_WITHOUT = 3, /* the name of a request */
+    REMEDY_CLASS = 4,   /* name */
+    REMEDY_QUEUE = 5,   /* name */
+    REMEDY_ANY_HOST = 6 /* with no hosts required or excluded, and no constraint */
+};
+
+struct Advice {
+    Remedy remedy;
+    Name name;
+    Text value;
+    int64_t start_ms; /* from when there would be room; 0 for at once */
+};
+typedef Advice AdviceList<MAX_ITEMS>;
+
+/* Of a job as if it had a task that is ready. */
+struct Diagnosis {
+    HostCount hosts<MAX_ITEMS>; /* every host of the cluster, once */
+    Name resource;              /* that it lacks, */
+    Occupant holders<MAX_ITEMS>;  /* and the jobs that will give some back first */
+    uint32_t other_holders;     /* runs, as far as they were counted */
+    uint32_t yields_to;         /* a waiting job whose reserved start it would delay, */
+    int64_t yields_until_ms;    /* and that start */
+    uint64_t ahead;             /* about how many tasks wait before it for some of its hosts */
+    int64_t promised_ms;        /* its own start, if a guard has reserved that */
+    AdviceList advice;
 };
 
 /* ---- Changing jobs ---- */
@@ -1073,6 +1119,7 @@ struct RunGoal {
     bool stop;
     bool suspended;
     int64_t runtime_s; /* or UNLIMITED; 0 leaves it as it is */
+    bool preempted;    /* that is why it stops */
 };
 
 struct RunSignal {
@@ -1170,5 +1217,6 @@ program ROTA_PROGRAM {
         /* More from a user to the qmaster. */
         ShareViewList PROC_GET_SHARES(void) = 29;
         void PROC_CLEAR_USAGE(ShareNode) = 30;
+        Diagnosis PROC_DIAGNOSE(uint32_t) = 31;
     } = 1;
 } = 0x20726f74;

@@ -5,6 +5,7 @@
 #include "complexes/demand.h"
 
 typedef struct Cards Cards;
+typedef struct Claims Claims;
 
 typedef struct {
     const Complex *complex;
@@ -12,6 +13,7 @@ typedef struct {
     int64_t used;
     const Complex *configured; /* as a <resource> element named it, if one did */
     const Cards *cards;        /* the GPUs that it counts, or NULL */
+    Claims *claims;            /* the scheduler's, or NULL */
 
     /* Of a cluster-wide consumable: how much waiting owners need, and by when. */
     int64_t promised;

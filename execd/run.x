@@ -89,7 +89,7 @@ struct Assignment {
 };
 
 enum OrderKind {
-    ORDER_STOP = 0,
+    ORDER_STOP = 0,         /* value: 1 if it is preempted */
     ORDER_SUSPEND = 1,      /* value: 1, or 0 to resume */
     ORDER_SET_RUNTIME = 2,  /* value: seconds, or UNLIMITED */
     ORDER_SIGNAL_ALL = 3,   /* value: the signal */

@@ -333,7 +333,7 @@ bool runs_set_goal(Runs *runs, const RunGoal *goal, GError **error)
         return true;
     }
     if (goal->stop) {
-        return send_order(run, ORDER_STOP, 0, error);
+        return send_order(run, ORDER_STOP, goal->preempted, error);
     }
     leases_suspend(runs->leases, run ? run->lease : NULL, goal->suspended);
     return send_order(run, ORDER_SUSPEND, goal->suspended, error) &&

@@ -13,6 +13,7 @@ typedef struct {
     Journal *journal;
     Config config; /* as it is stored */
     Scheduler *scheduler;
+    Past *past;
     Nodes *nodes;
     bool hardware_changed; /* since the scheduler's cluster was built */
 
@@ -25,6 +26,7 @@ typedef struct {
     Parts *parts;
     GTree *deferred;   /* the Jobs that wait for their begin time, by that time */
     GTree *expiring;   /* the Jobs that must start by some time, by that time */
+    GTree *warned;     /* the Runs that were preempted, by the end of their grace */
     GQueue step_rooms; /* the Events that steps_retry() has yet to see to */
     GQueue immediate;  /* the ids of those that start at the next pass or never */
     Verifier *verifier;
@@ -38,12 +40,27 @@ static inline Cluster *qmaster_cluster(const Qmaster *qmaster)
     return scheduler_ledger(qmaster->scheduler)->cluster;
 }
 
+static inline Requester qmaster_requester(const JobSpec *spec, const Submitter *submitter)
+{
+    return (Requester){submitter->owner.user, &submitter->groups, spec->project};
+}
+
 /* Returns a reference. */
 static inline Group *qmaster_group(Qmaster *qmaster, const JobSpec *spec,
                                    const Submitter *submitter)
 {
-    return scheduler_group(qmaster->scheduler, &spec->needs,
-                           &(Requester){submitter->owner.user, &submitter->groups, spec->project});
+    const Requester requester = qmaster_requester(spec, submitter);
+    return scheduler_group(qmaster->scheduler, &spec->needs, &requester);
+}
+
+/* Makes a job's ticket, which the caller withdraws. */
+static inline void qmaster_enrol(Qmaster *qmaster, Ticket *ticket, const JobSpec *spec,
+                                 const Submitter *submitter, int64_t submit_ms)
+{
+    const Requester requester = qmaster_requester(spec, submitter);
+    *ticket = (Ticket){ticket->job,     spec->priority,    spec->override_tickets,
+                       spec->job_share, spec->deadline_ms, MAX(submit_ms, spec->begin_ms)};
+    scheduler_enrol(qmaster->scheduler, ticket, &spec->needs, &requester);
 }
 
 /* How many of a job's tasks may run at once. */

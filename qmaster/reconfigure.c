@@ -12,15 +12,22 @@
 #include "qmaster/runs/launch.h"
 #include "qmaster/runs/runs.h"
 
+static uint64_t count_ready(const Ticket *ticket, void *qmaster)
+{
+    const Job *job = (const Job *)ticket;
+    uint64_t limit = qmaster_task_limit(qmaster, job);
+    return MIN(task_map_count_ready(&job->tasks), limit - MIN(limit, job->runs.length));
+}
+
 void reconfigure_scheduler(Qmaster *qmaster, Cluster *cluster)
 {
+    int64_t now_ms = units_now_ms();
     EACH_JOB (job, qmaster->jobs) {
         settle_withdraw(qmaster, job);
         for (const GList *link = job->runs.head; link; link = link->next) {
             Run *run = link->data;
             if (run->booking) {
-                ledger_release(scheduler_ledger(qmaster->scheduler),
-                               g_steal_pointer(&run->booking));
+                scheduler_unbook(qmaster->scheduler, g_steal_pointer(&run->booking), now_ms);
             }
         }
     }
@@ -29,14 +36,13 @@ void reconfigure_scheduler(Qmaster *qmaster, Cluster *cluster)
         return;
     }
 
-    qmaster->scheduler = scheduler_new(cluster);
+    qmaster->scheduler = scheduler_new(cluster, qmaster->past, count_ready, qmaster, now_ms);
     nodes_adopt_cluster(qmaster->nodes, qmaster->journal, scheduler_ledger(qmaster->scheduler));
-    int64_t now_ms = units_now_ms();
     reservations_set_aside(qmaster, now_ms);
     EACH_JOB (job, qmaster->jobs) {
         settle_enrol(qmaster, job, now_ms);
         for (const GList *link = job->runs.head; link; link = link->next) {
-            runs_book(qmaster, link->data);
+            runs_book(qmaster, link->data, now_ms);
         }
     }
     WIRE_EACH (host, &cluster->hosts) {

@@ -8,6 +8,8 @@
 #include "qmaster/reconfigure.h"
 #include "qmaster/reservations.h"
 #include "qmaster/runs/runs.h"
+#include "qmaster/runs/yield.h"
+#include "qmaster/usage.h"
 
 typedef struct {
     Qmaster *qmaster;
@@ -33,6 +35,13 @@ static ScanStep load_reservation(G_GNUC_UNUSED SpoolKey key, void *record, void 
                                  G_GNUC_UNUSED GError **error)
 {
     reservations_restore(((Loader *)data)->qmaster, record);
+    return SCAN_GO_ON;
+}
+
+static ScanStep load_usage(G_GNUC_UNUSED SpoolKey key, void *record, void *data,
+                           G_GNUC_UNUSED GError **error)
+{
+    usage_restore(((Loader *)data)->qmaster, record);
     return SCAN_GO_ON;
 }
 
@@ -118,6 +127,7 @@ static bool load_tables(Qmaster *qmaster, Spool *spool, GError **error)
         {TABLE_HOSTS, WIRE_INIT(HostRecord), load_host},
         {TABLE_TOKENS, WIRE_INIT(TokenRecord), load_token},
         {TABLE_RESERVATIONS, WIRE_INIT(ReservationRecord), load_reservation},
+        {TABLE_USAGE, WIRE_INIT(UsageRecord), load_usage},
         {TABLE_JOBS, WIRE_INIT(JobRecord), load_job},
         {TABLE_RUNS, WIRE_INIT(RunRecord), load_run},
     };
@@ -174,6 +184,8 @@ Qmaster *recovery_open(uv_loop_t *loop, const char *spool_folder, GError **error
 {
     Qmaster *qmaster = g_new(Qmaster, 1);
     *qmaster = (Qmaster){
+        .past = past_new(),
+        .warned = yield_warned_new(),
         .nodes = nodes_new(),
         .jobs = job_table_new(),
         .parts = parts_new(),
@@ -204,6 +216,8 @@ void recovery_close(Qmaster *qmaster)
     wire_clear(WIRE(AttributeList), &qmaster->global_load);
     waits_free(qmaster->waits);
     tokens_free(qmaster->tokens);
+    past_free(qmaster->past);
+    g_tree_unref(qmaster->warned);
     g_tree_unref(qmaster->deferred);
     g_tree_unref(qmaster->expiring);
     g_queue_clear_full(&qmaster->step_rooms, g_free);

@@ -7,6 +7,8 @@
 #include "qmaster/requests/requests.h"
 #include "qmaster/reservations.h"
 #include "qmaster/runs/runs.h"
+#include "qmaster/runs/yield.h"
+#include "qmaster/usage.h"
 
 enum {
     PASS_US = 2000, /* a longer pass yields to requests */
@@ -23,6 +25,10 @@ static bool schedule(Qmaster *qmaster, int64_t now_ms)
         Step step = scheduler_step(qmaster->scheduler, now_ms, &decision);
         if (step == STEP_DECIDED) {
             runs_start(qmaster, &decision, now_ms);
+        } else if (step == STEP_PREEMPT) {
+            yield_begin(qmaster, decision.victims, now_ms);
+        } else if (step == STEP_RESUME) {
+            yield_resume(qmaster, decision.booking->tenant->run, now_ms);
         } else if (step == STEP_IDLE && !settle_jobs(qmaster, now_ms)) {
             settle_drop_immediate(qmaster, now_ms);
             break;
@@ -52,13 +58,15 @@ static void follow_clock(Qmaster *qmaster, int64_t now_ms)
     if (is_due(qmaster->calendars_due_ms, now_ms)) {
         instances_refresh_all(qmaster);
     }
+    yield_follow_clock(qmaster, now_ms);
 }
 
 /* Returns 0 if nothing waits for a time. */
 static int64_t next_due_ms(const Qmaster *qmaster)
 {
     const int64_t times[] = {settle_next_begin_ms(qmaster), settle_next_expiry_ms(qmaster),
-                             qmaster->reservations_due_ms, qmaster->calendars_due_ms};
+                             qmaster->reservations_due_ms,  qmaster->calendars_due_ms,
+                             yield_due_ms(qmaster),         scheduler_due_ms(qmaster->scheduler)};
     int64_t next_ms = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
         next_ms = next_ms == 0 || is_due(times[i], next_ms) ? times[i] : next_ms;
@@ -84,6 +92,7 @@ static void take_turn(uv_prepare_t *handle)
     finished = !settle_jobs(qmaster, now_ms) && finished;
     if (can_seal) {
         settle_save_jobs(qmaster);
+        usage_save(qmaster);
         inspect_feed_followers(qmaster);
         journal_seal(qmaster->journal);
     }

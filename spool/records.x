@@ -73,7 +73,22 @@ struct JobRecord {
     Text error_reason;
 };
 
-enum StopOrder { STOP_NONE = 0, STOP_CANCEL = 1, STOP_REQUEUE = 2, STOP_AS_LOST = 3 };
+enum StopOrder {
+    STOP_NONE = 0,
+    STOP_CANCEL = 1,
+    STOP_REQUEUE = 2,
+    STOP_AS_LOST = 3,
+    STOP_PREEMPTED = 4
+};
+
+/* Of a run that has given way to another job. */
+struct Yield {
+    uint32_t to;       /* that job */
+    bool runs_again;
+    int64_t stop_ms;   /* when its grace is over; 0 unless it is warned and not yet stopped */
+    int64_t turned_ms; /* when it was last suspended for such a job, or resumed */
+    int64_t paused_ms; /* in all before that, which does not count as run time */
+};
 
 /* TABLE_RUNS, by job and attempt. */
 struct RunRecord {
@@ -95,6 +110,9 @@ struct RunRecord {
     uint32_t last_step;
     Usage step_usage;     /* where its PE sums them up */
     Outcome *outcome;     /* once it has ended, until its steps have too */
+
+    Added in_format_2;
+    Yield yield;
 };
 
 /* TABLE_RESERVATIONS, by id. */

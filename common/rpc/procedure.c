@@ -35,6 +35,7 @@ static const Procedure procedures[] = {
     [PROC_DELETE_RESERVATION] = {WIRE_INIT(uint32_t), {0}, false, PATIENT},
     [PROC_MEASURE] = {WIRE_INIT(RunId), WIRE_INIT(Usage), true, BRIEF},
     [PROC_GET_SHARES] = {{0}, WIRE_INIT(ShareViewList), true, BRIEF},
+    [PROC_DIAGNOSE] = {WIRE_INIT(uint32_t), WIRE_INIT(Diagnosis), true, BRIEF},
     [PROC_CLEAR_USAGE] = {WIRE_INIT(ShareNode), {0}, true, PATIENT},
 };
 

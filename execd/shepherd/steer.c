@@ -307,7 +307,7 @@ void steer_obey(Steering *steering, const Order *order)
 {
     switch (order->kind) {
     case ORDER_STOP:
-        stop(steering, END_CANCELLED);
+        stop(steering, order->value ? END_PREEMPTED : END_CANCELLED);
         break;
     case ORDER_SUSPEND:
         if (steering->to_suspend != (order->value != 0)) {

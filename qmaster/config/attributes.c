@@ -46,6 +46,7 @@
 
 static const char *const slot_units[] = {"thread", "core", NULL};
 static const char *const host_orders[] = {"fill", "spread", NULL};
+static const char *const sizes[] = {"short", "narrow", "wide", NULL};
 static const char *const queue_types[] = {"batch", "interactive", "none", NULL};
 static const char *const shell_modes[] = {"script", "queue", "stdin", NULL};
 static const char *const initial_states[] = {"default", "enabled", "disabled", NULL};
@@ -120,9 +121,9 @@ const AttributeRule scheduler_rules[] = {
     {"max-running-per-user", ATTRIBUTE_COUNT, offsetof(Policy, max_running_per_user), "INFINITY"},
     {"weight-priority", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_PRIORITY]), "1"},
     {"weight-urgency", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_URGENCY]), "0.1"},
-    {"weight-age", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_AGE]), "0.1"},
-    {"weight-fair-share", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_FAIR_SHARE]), "0.1"},
-    {"weight-size", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_SIZE]), "0"},
+    {"weight-age", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_AGE]), "0.01"},
+    {"weight-fair-share", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_FAIR_SHARE]), ""},
+    {"weight-size", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_SIZE]), "0.02"},
     {"weight-class", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_CLASS]), "10"},
     {"weight-queue", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_QUEUE]), "1"},
     {"weight-deadline", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_DEADLINE]), "5"},
@@ -130,6 +131,9 @@ const AttributeRule scheduler_rules[] = {
     {"weight-override", ATTRIBUTE_DECIMAL, offsetof(Policy, weights[FACTOR_OVERRIDE]), "2"},
     {"half-life", ATTRIBUTE_TIME, offsetof(Policy, half_life_s), "168:00:00"},
     {"billing", ATTRIBUTE_LIST, offsetof(Policy, billing_list), "slots=1"},
+    {"size-favours", ATTRIBUTE_CHOICE, offsetof(Policy, favoured), "short", sizes},
+    {"predict", ATTRIBUTE_BOOL, offsetof(Policy, predicts), "true"},
+    {"patience", ATTRIBUTE_TIME, offsetof(Policy, patience_s), "04:00:00"},
     {"default-shares", ATTRIBUTE_COUNT, offsetof(Policy, default_shares), "1"},
     {"max-reservations", ATTRIBUTE_COUNT, offsetof(Policy, max_reservations), "1"},
     {0},

@@ -6,6 +6,7 @@
 #include "qmaster/config/edit.h"
 #include "qmaster/config/gpu_list.h"
 #include "qmaster/config/gpus.h"
+#include "qmaster/config/policy.h"
 #include "qmaster/config/projects.h"
 #include "qmaster/config/queues.h"
 #include "qmaster/config/quotas.h"
@@ -77,7 +78,14 @@ static bool link_class(Compiler *compiler, guint number, G_GNUC_UNUSED const Con
                        GError **error)
 {
     JobClass *class = &compiler->cluster->classes.val[number];
-    return quotas_link_limits(compiler->cluster, &class->limits, "class", class->name, error);
+    return quotas_link_limits(compiler->cluster, &class->limits, "class", class->name, error) &&
+           policy_link_class(compiler->cluster, class, error);
+}
+
+static bool link_policy(Compiler *compiler, G_GNUC_UNUSED guint number,
+                        G_GNUC_UNUSED const ConfigObject *object, GError **error)
+{
+    return policy_link(compiler->cluster, error);
 }
 
 /* ---- Hosts ---- */
@@ -274,15 +282,18 @@ static void declare(Cluster *cluster, const ConfigObject *object)
         break;
     case KIND_PROJECT:
         target = WIRE_PUSH(&cluster->projects);
+        ((Project *)target)->entitlement.functional_shares = UNLIMITED;
         break;
     case KIND_USER:
         target = WIRE_PUSH(&cluster->users);
+        ((User *)target)->entitlement.functional_shares = UNLIMITED;
         break;
     case KIND_CALENDAR:
         target = WIRE_PUSH(&cluster->calendars);
         break;
     case KIND_USERSET:
         target = WIRE_PUSH(&cluster->usersets);
+        ((Userset *)target)->entitlement.functional_shares = UNLIMITED;
         break;
     case KIND_HOST:
         target = WIRE_PUSH(&cluster->hosts);
@@ -316,7 +327,7 @@ static bool link_all(Compiler *compiler, GError **error)
         [KIND_QUEUE] = link_queue,         [KIND_PROJECT] = link_project,
         [KIND_USER] = link_user,           [KIND_SETTINGS] = link_settings,
         [KIND_CALENDAR] = link_calendar,   [KIND_QUOTA] = link_quota,
-        [KIND_CLASS] = link_class,
+        [KIND_CLASS] = link_class,         [KIND_SCHEDULER] = link_policy,
     };
     guint counts[KIND_COUNT] = {0};
     WIRE_EACH (object, &compiler->cluster->objects) {
@@ -349,5 +360,6 @@ Cluster *config_compile(const ConfigObjectList *stored, HardwareFunc hardware, v
     gpus_offer(cluster);
     queues_widen_hosts(cluster);
     quotas_add_implied(cluster);
+    policy_find_scales(cluster);
     return g_steal_pointer(&cluster);
 }

@@ -25,10 +25,39 @@ static bool read_filter(Filter *filter, GError **error)
     return true;
 }
 
-static bool read_limit(const Cluster *cluster, QuotaRule *rule, const char *item, GError **error)
+/* Past usage is kept by user, project and class, and by nothing else. */
+static bool can_count_past(const QuotaRule *rule)
+{
+    return !rule->filters[FACET_PE].text && !rule->filters[FACET_QUEUE].text &&
+           !rule->filters[FACET_HOST].text &&
+           !strchr(text_or(rule->filters[FACET_USER].text, ""), '@');
+}
+
+/* A site's own complex of the same name comes first. */
+static const Complex *find_limited(Cluster *cluster, const QuotaRule *rule, const char *name,
+                                   GError **error)
+{
+    Measure measure = complex_set_find(cluster->complexes, name, NULL) ? MEASURES : 0;
+    while (measure < MEASURES && !g_str_equal(name, quota_measures[measure].name)) {
+        measure++;
+    }
+    if (measure == MEASURES) {
+        return complex_set_find(cluster->complexes, name, error);
+    }
+    if (measure == MEASURE_SPENT && !can_count_past(rule)) {
+        error_fill(
+            error, ROTA_ERROR_INVALID, NULL,
+            "past usage is kept by user and project; leave out the other filters, and usersets");
+        return NULL;
+    }
+    cluster->limits_measure[measure] = true;
+    return &quota_measures[measure];
+}
+
+static bool read_limit(Cluster *cluster, QuotaRule *rule, const char *item, GError **error)
 {
     g_auto(GStrv) pair = g_strsplit(item, "=", 2);
-    const Complex *complex = complex_set_find(cluster->complexes, pair[0], error);
+    const Complex *complex = find_limited(cluster, rule, pair[0], error);
     if (!complex) {
         return false;
     }
@@ -45,7 +74,7 @@ static bool read_limit(const Cluster *cluster, QuotaRule *rule, const char *item
     return quota_evaluate(cluster, limit, &(Pool){0}, &limit->value, error);
 }
 
-static bool link_rule(const Cluster *cluster, QuotaRule *rule, GError **error)
+static bool link_rule(Cluster *cluster, QuotaRule *rule, GError **error)
 {
     rule->counters = quota_counters_new();
     for (Facet facet = 0; facet < FACETS; facet++) {

@@ -94,6 +94,8 @@ static Next choose_next(const JobSpec *spec, const RunRecord *record, const Outc
     switch (outcome->cause) {
     case END_REQUEUED:
         return NEXT_RESTART;
+    case END_PREEMPTED:
+        return record->yield.runs_again ? NEXT_RESTART : NEXT_NOTHING;
     case END_HOST_FAULT:
         return NEXT_RETRY;
     case END_QUEUE_FAULT:
@@ -126,13 +128,21 @@ Ending job_end_run(Run *run, const Outcome *outcome)
     static const EndCause causes[] = {[STOP_NONE] = END_CANCELLED,
                                       [STOP_CANCEL] = END_CANCELLED,
                                       [STOP_REQUEUE] = END_REQUEUED,
-                                      [STOP_AS_LOST] = END_LOST};
+                                      [STOP_AS_LOST] = END_LOST,
+                                      [STOP_PREEMPTED] = END_PREEMPTED};
     const RunRecord *record = &(run->parent && !run->record.stop ? run->parent : run)->record;
     Ending ending = {*outcome};
-    if (outcome->cause == END_CANCELLED) {
-        ending.outcome.cause = causes[MIN(record->stop, STOP_AS_LOST)];
+    if (outcome->cause == END_CANCELLED || outcome->cause == END_PREEMPTED) {
+        ending.outcome.cause = causes[MIN(record->stop, STOP_PREEMPTED)];
         ending.cancelled_by = record->stopped_by;
         ending.cancelled_by_uid = record->stopped_by_uid;
+    }
+    /* One that was warned has not done its work, even if it saved it and said that all is well. */
+    bool was_warned =
+        record->stop == STOP_NONE ? record->yield.stop_ms != 0 : record->stop == STOP_PREEMPTED;
+    if (was_warned && (outcome->cause == END_EXITED || ending.outcome.cause == END_PREEMPTED)) {
+        ending.outcome.cause = END_PREEMPTED;
+        ending.preempted_by = record->yield.to;
     }
     if (run->parent) {
         g_queue_unlink(&run->parent->steps, &run->in_job);
@@ -143,8 +153,9 @@ Ending job_end_run(Run *run, const Outcome *outcome)
 
     TaskBits bits = task_map_get(&job->tasks, record->id.task) & ~TASK_PHASE;
     if (next == NEXT_NOTHING) {
-        bool succeeded = (outcome->cause == END_EXITED || outcome->cause == END_QUEUE_FAULT) &&
-                         outcome->exit_status == 0 && outcome->signal == 0;
+        bool succeeded =
+            (ending.outcome.cause == END_EXITED || outcome->cause == END_QUEUE_FAULT) &&
+            outcome->exit_status == 0 && outcome->signal == 0;
         bits = succeeded ? PHASE_SUCCEEDED : PHASE_FAILED;
         note_ended(job, (Range){record->id.task, record->id.task, 1});
     } else if (next == NEXT_RESTART && bits < UINT32_MAX - TASK_RESTART) {

@@ -82,9 +82,7 @@ static void update_ticket(Qmaster *qmaster, Job *job, int64_t now_ms)
 void settle_enrol(Qmaster *qmaster, Job *job, int64_t now_ms)
 {
     const JobSpec *spec = job_spec(job);
-    job->ticket.priority = spec->priority;
-    job->ticket.deadline_ms = spec->deadline_ms;
-    job->ticket.group = qmaster_group(qmaster, spec, job_submitter(job));
+    qmaster_enrol(qmaster, &job->ticket, spec, job_submitter(job), job->submit_ms);
     if (spec->needs.immediate && job->attempts == 0) {
         g_queue_push_tail(&qmaster->immediate, GUINT_TO_POINTER(job_id(job)));
     }
@@ -95,10 +93,7 @@ void settle_withdraw(Qmaster *qmaster, Job *job)
 {
     g_tree_remove(qmaster->deferred, job);
     g_tree_remove(qmaster->expiring, job);
-    if (job->ticket.group) {
-        scheduler_set_queued(qmaster->scheduler, &job->ticket, false);
-        g_clear_pointer(&job->ticket.group, group_unref);
-    }
+    scheduler_withdraw(qmaster->scheduler, &job->ticket);
 }
 
 void settle_cancel_waiting(Qmaster *qmaster, Job *job, const RangeList *wanted, TaskFilter filter,
@@ -113,7 +108,7 @@ void settle_cancel_waiting(Qmaster *qmaster, Job *job, const RangeList *wanted, 
         .cancelled_by = by ? by->user : NULL,
         .cancelled_by_uid = by ? by->uid : 0,
     };
-    JobView view = view_of_job(job);
+    JobView view = view_of_job(job, ending.outcome.end_ms);
     view.state = TASK_ENDED;
     view.ending = &ending;
     for (guint done = 0; done < cancelled->len; done += view.tasks.len) {

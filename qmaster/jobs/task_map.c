@@ -367,3 +367,14 @@ void task_map_set(TaskMap *map, uint32_t task, TaskBits bits)
     task_map_change(map, &(RangeList){1, &(Range){task, task, 1}}, (TaskFilter){0}, UINT32_MAX,
                     bits);
 }
+
+uint32_t task_map_count_ready(const TaskMap *map)
+{
+    uint32_t count = 0;
+    uint32_t start = 0;
+    WIRE_EACH (span, &map->spans) {
+        count += span->state % TASK_RESTART == PHASE_WAITING ? span->end - start : 0;
+        start = span->end;
+    }
+    return count;
+}

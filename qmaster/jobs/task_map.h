@@ -72,6 +72,8 @@ void task_map_set(TaskMap *map, uint32_t task, TaskBits bits);
 /* Gives the lowest task that waits with no hold, error or dependency. */
 bool task_map_first_ready(TaskMap *map, uint32_t *task);
 
+uint32_t task_map_count_ready(const TaskMap *map);
+
 /* Appends the numbers of the tasks in one of the map's spans. */
 void task_map_span_tasks(const TaskMap *map, const TaskSpan *span, RangeList *tasks);
 

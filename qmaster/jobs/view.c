@@ -1,6 +1,7 @@
 #include "qmaster/jobs/view.h"
+#include "qmaster/sched/order/score.h"
 
-JobView view_of_job(const Job *job)
+JobView view_of_job(const Job *job, int64_t now_ms)
 {
     return (JobView){
         .job = job_id(job),
@@ -10,7 +11,7 @@ JobView view_of_job(const Job *job)
         .submit_ms = job->submit_ms,
         .terms = group_profile(job->ticket.group)->terms,
         .urgency = group_profile(job->ticket.group)->urgency,
-        .score = ticket_score(&job->ticket),
+        .score = score_ticket(&job->ticket, now_ms, NULL).score,
     };
 }
 
@@ -23,7 +24,7 @@ JobView view_of_run(const Run *run, RunDetails *details)
         .task = {record->id.task, record->id.task, 1},
     };
     TaskBits bits = task_map_get(&run->job->tasks, record->id.task);
-    JobView view = view_of_job(run->job);
+    JobView view = view_of_job(run->job, record->start_ms);
     view.terms = record->terms;
     view.tasks = (RangeList){1, &details->task};
     view.state = record->stop || record->outcome

@@ -6,8 +6,8 @@
 /* A page ends with the first row past either of these. */
 enum { PAGE_MAX_ROWS = 2000, PAGE_MAX_BYTES = 2 << 20 };
 
-/* What every row of the job has. */
-JobView view_of_job(const Job *job);
+/* What every row of the job has, with its score at a time. */
+JobView view_of_job(const Job *job, int64_t now_ms);
 
 /* What a row of a run points to. */
 typedef struct {

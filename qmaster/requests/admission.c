@@ -36,6 +36,10 @@ bool admission_check_rights(const Incoming *request, const JobSpec *before, cons
         return error_set_about(error, ROTA_ERROR_DENIED, "priority",
                                "only an operator or a manager may raise a job's priority above 0");
     }
+    if (after->override_tickets != before->override_tickets && !request->is_operator) {
+        return error_set_about(error, ROTA_ERROR_DENIED, "tickets",
+                               "only an operator or a manager may give a job override tickets");
+    }
     return after->deadline_ms == 0 || after->deadline_ms == before->deadline_ms ||
            request->is_manager || admission_is_member(request, USERSET_FOR_DEADLINES) ||
            error_set_about(error, ROTA_ERROR_DENIED, "deadline",

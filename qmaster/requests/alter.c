@@ -81,6 +81,7 @@ static bool check_code(const Incoming *request, const Job *job, const Alteration
     steered.context = after->context;
     steered.priority = after->priority;
     steered.deadline_ms = after->deadline_ms;
+    steered.override_tickets = after->override_tickets;
     steered.job_share = after->job_share;
     steered.task_limit = after->task_limit;
     steered.begin_ms = after->begin_ms;
@@ -119,8 +120,7 @@ static void retime_runs(const Incoming *request, Job *job, int64_t runtime_s)
         if (is_chosen(run, request->call->arguments) &&
             (request->is_manager || runtime_s < runtime_of(&run->record.terms))) {
             run->record.terms.runtime_s = value_to_limit(runtime_s);
-            ledger_release(scheduler_ledger(qmaster->scheduler), run->booking);
-            runs_book(qmaster, run);
+            runs_retime(qmaster, run);
             runs_steer(qmaster, run);
         }
     }

@@ -1,4 +1,5 @@
 /* PROC_HISTORY, the waits and PROC_GET_PAYLOAD: the other ways to look at jobs. */
+#include "common/units.h"
 #include "qmaster/jobs/history.h"
 #include "qmaster/jobs/settle.h"
 #include "qmaster/requests/requests.h"
@@ -156,4 +157,16 @@ bool handle_measure(const Incoming *request, GError **error)
     connection_call(connection, PROC_MEASURE, id, on_measured,
                     g_memdup2(&request->call, sizeof(Call *)), end_measuring);
     return true;
+}
+
+bool handle_diagnose(const Incoming *request, GError **error)
+{
+    uint32_t id = *(const uint32_t *)request->call->arguments;
+    const Job *job = job_table_find(request->qmaster->jobs, id);
+    if (!job) {
+        return error_set(error, ROTA_ERROR_NO_JOB, "job %u is not in the queue", id);
+    }
+    g_auto(Diagnosis) diagnosis = {0};
+    scheduler_diagnose(request->qmaster->scheduler, &job->ticket, units_now_ms(), &diagnosis);
+    return request_answer(request, &diagnosis);
 }

@@ -4,18 +4,14 @@
 #include "qmaster/jobs/links.h"
 #include "qmaster/jobs/view.h"
 #include "qmaster/requests/requests.h"
+#include "qmaster/sched/order/score.h"
 
 #include <stdlib.h>
 
 enum { MAX_JOBS_LOOKED_AT = 50000, BYTES_PER_ROW = 256, BYTES_PER_ITEM = 32 };
 
-/* Each takes a search, so a page has so many at most. */
-enum { MAX_FORECASTS = 32 };
-
-typedef struct {
-    int64_t start_ms;
-    Placement placement;
-} Forecast;
+/* Forecasts take searches, so a page ends when they have looked at so much. */
+enum { MAX_EFFORT = 500000 };
 
 /* The page borrows from the jobs, and from `scraps`. */
 typedef struct {
@@ -27,7 +23,7 @@ typedef struct {
     GHashTable *specs; /* Part -> 1 + its index in the page */
     GPtrArray *scraps;
     size_t bytes;
-    GHashTable *forecasts; /* Group -> Forecast */
+    uint64_t last_effort;
 } Lister;
 
 static void *keep(Lister *lister, void *scrap)
@@ -45,7 +41,7 @@ static bool is_named(const Lister *lister, uint32_t id)
 static bool is_full(const Lister *lister)
 {
     return lister->page.rows.len >= PAGE_MAX_ROWS || lister->bytes > PAGE_MAX_BYTES ||
-           g_hash_table_size(lister->forecasts) >= MAX_FORECASTS;
+           scheduler_ledger(lister->qmaster->scheduler)->effort > lister->last_effort;
 }
 
 static void add_row(Lister *lister, const Job *job, JobView view, guint items)
@@ -58,6 +54,12 @@ static void add_row(Lister *lister, const Job *job, JobView view, guint items)
         lister->bytes += xdr_sizeof(WIRE(JobSpec).code, job->spec->value);
     }
     view.spec = index - 1;
+    if (lister->query->ranking) {
+        view.ranking = keep(lister, g_new(Ranking, 1));
+        score_ticket(&job->ticket, view.running ? view.running->start_ms : lister->now_ms,
+                     view.ranking);
+        lister->bytes += sizeof(Ranking);
+    }
     if (lister->query->jobs.len > 0) {
         links_successors(job, &view.successors);
         keep(lister, view.successors.val);
@@ -94,6 +96,16 @@ static char *describe_begin(int64_t begin_ms)
                 : g_strdup("its begin time has not come");
 }
 
+static void foresee(Lister *lister, const Job *job, Waiting *waiting)
+{
+    const Forecast forecast = forecasts_get(scheduler_forecasts(lister->qmaster->scheduler),
+                                            &job->ticket, lister->now_ms);
+    waiting->start_ms = forecast.start_ms;
+    if (forecast.start_ms != 0 && forecast.placement.shares.len > 0) {
+        waiting->placement = keep(lister, g_memdup2(&forecast.placement, sizeof(Placement)));
+    }
+}
+
 static void explain(Lister *lister, Job *job, TaskBits bits, Waiting *waiting)
 {
     const JobSpec *spec = job_spec(job);
@@ -125,32 +137,10 @@ static void explain(Lister *lister, Job *job, TaskBits bits, Waiting *waiting)
         waiting->behind =
             why->cause == WAIT_RESOURCES &&
             scheduler_is_behind(lister->qmaster->scheduler, &job->ticket, lister->now_ms);
-        if (lister->query->forecast) {
-            /* A forecast uses the ledger, which the explanation does not outlast. */
-            waiting->reason = keep(lister, g_strdup(why->reason));
-            waiting->limit = keep(lister, g_strdup(why->limit));
+        if (lister->query->forecast && job->ticket.place && job->ticket.group->place) {
+            foresee(lister, job, waiting);
         }
     }
-}
-
-static void forecast_free(void *forecast)
-{
-    wire_clear(WIRE(Placement), &((Forecast *)forecast)->placement);
-    g_free(forecast);
-}
-
-/* Jobs with equal needs share one forecast. */
-static void foresee(Lister *lister, const Job *job, Waiting *waiting)
-{
-    Forecast *forecast = g_hash_table_lookup(lister->forecasts, job->ticket.group);
-    if (!forecast) {
-        forecast = g_new0(Forecast, 1);
-        forecast->start_ms = scheduler_foresee(lister->qmaster->scheduler, job->ticket.group,
-                                               lister->now_ms, &forecast->placement);
-        g_hash_table_insert(lister->forecasts, job->ticket.group, forecast);
-    }
-    waiting->start_ms = forecast->start_ms;
-    waiting->placement = forecast->start_ms ? &forecast->placement : NULL;
 }
 
 static void add_alike(Lister *lister, Job *job, TaskBits bits, const RangeList *tasks)
@@ -164,12 +154,8 @@ static void add_alike(Lister *lister, Job *job, TaskBits bits, const RangeList *
         waiting->awaited.val = keep(lister, g_array_free(awaited, FALSE));
     }
     explain(lister, job, bits, waiting);
-    if (lister->query->forecast &&
-        (waiting->cause == WAIT_RESOURCES || waiting->cause == WAIT_GLOBAL_RESOURCE)) {
-        foresee(lister, job, waiting);
-    }
 
-    JobView view = view_of_job(job);
+    JobView view = view_of_job(job, lister->now_ms);
     view.holds = bits & TASK_HOLDS;
     view.restarts = bits / TASK_RESTART;
     view.waiting = waiting;
@@ -268,9 +254,9 @@ bool handle_list(const Incoming *request, GError **error)
     g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) specs = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) scraps = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) forecasts = g_hash_table_new_full(NULL, NULL, NULL, forecast_free);
-    Lister lister = {request->qmaster, query, named,    units_now_ms(), {{0}}, specs,
-                     scraps,           0,     forecasts};
+    uint64_t effort = scheduler_ledger(request->qmaster->scheduler)->effort;
+    Lister lister = {request->qmaster,   query, named, units_now_ms(), {{0}}, specs, scraps, 0,
+                     effort + MAX_EFFORT};
     g_autoptr(GTree) jobs =
         query->jobs.len > 0 ? find_named(&lister) : g_tree_ref(request->qmaster->jobs->by_id);
 

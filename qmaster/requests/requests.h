@@ -21,6 +21,7 @@ Handler handle_list, handle_history, handle_wait, handle_get_payload, handle_mea
 Handler handle_get_cluster, handle_control_hosts, handle_get_config, handle_edit_config;
 Handler handle_start_step, handle_wait_run, handle_control_queues, handle_get_quotas;
 Handler handle_reserve, handle_get_reservations, handle_delete_reservation;
+Handler handle_get_shares, handle_clear_usage, handle_diagnose;
 Handler handle_register, handle_report, handle_load;
 
 /* Answers through the journal, and returns true. */

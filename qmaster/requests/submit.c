@@ -110,9 +110,15 @@ static bool admit(const Proposal *proposal, GError **error)
                          JOB_MAX_ID);
     }
     if (submission->dry_run) {
-        int64_t from_ms = MAX(submission->spec.begin_ms, units_now_ms());
-        receipt.start_ms =
-            scheduler_foresee(qmaster->scheduler, group, from_ms, &receipt.placement);
+        int64_t now_ms = units_now_ms();
+        Ticket ticket = {receipt.job};
+        qmaster_enrol(qmaster, &ticket, &submission->spec,
+                      &(Submitter){account->owner, account->groups}, now_ms);
+        const Forecast forecast = forecasts_try(scheduler_forecasts(qmaster->scheduler), &ticket,
+                                                now_ms, ticket.since_ms);
+        scheduler_withdraw(qmaster->scheduler, &ticket);
+        receipt.start_ms = forecast.start_ms;
+        receipt.placement = forecast.placement;
         admission_forecast(qmaster, group, &receipt);
         request_answer(request, &receipt);
         wire_clear(WIRE(Placement), &receipt.placement);

@@ -31,6 +31,9 @@ Node *runs_node(const Qmaster *qmaster, const Run *run)
 void runs_enter(Qmaster *qmaster, Run *run)
 {
     job_table_add_run(qmaster->jobs, run);
+    if (run->record.yield.stop_ms != 0) {
+        g_tree_insert(qmaster->warned, run, run);
+    }
     g_queue_push_tail_link(&runs_node(qmaster, run)->runs, &run->on_node);
     const ShareList *shares = &run->record.placement.shares;
     for (guint i = 1; i < shares->len; i++) {
@@ -39,13 +42,38 @@ void runs_enter(Qmaster *qmaster, Run *run)
     }
 }
 
-void runs_book(Qmaster *qmaster, Run *run)
+/* Its limit does not run while it has given way to another job. */
+static int64_t allowed_runtime_s(const RunRecord *record)
+{
+    return record->terms.runtime_s == UNLIMITED || (record->suspenders & SUSPENDED_BY_PREEMPTION)
+               ? VALUE_INFINITY
+               : record->terms.runtime_s + (record->yield.paused_ms + 999) / 1000;
+}
+
+void runs_book(Qmaster *qmaster, Run *run, int64_t now_ms)
 {
     const RunRecord *record = &run->record;
-    g_autoptr(Group) group = qmaster_group(qmaster, run->spec->value, job_submitter(run->job));
-    run->booking =
-        ledger_book(scheduler_ledger(qmaster->scheduler), group_profile(group), &record->placement,
-                    ledger_end_ms(record->start_ms, value_from_limit(record->terms.runtime_s)));
+    const JobSpec *spec = run->spec->value;
+    const Requester requester = qmaster_requester(spec, job_submitter(run->job));
+    const Tenancy tenancy = {record->id.job,
+                             run,
+                             record->start_ms,
+                             MAX(record->start_ms, record->yield.turned_ms),
+                             ledger_end_ms(record->start_ms, allowed_runtime_s(record)),
+                             record->suspenders & SUSPENDED_BY_PREEMPTION};
+    run->booking = scheduler_book(qmaster->scheduler, &spec->needs, &requester, &record->placement,
+                                  tenancy, now_ms);
+    if (record->stop || record->yield.stop_ms) {
+        scheduler_note_leaving(qmaster->scheduler, run->booking,
+                               record->stop ? VALUE_INFINITY : record->yield.stop_ms);
+    }
+}
+
+void runs_retime(Qmaster *qmaster, Run *run)
+{
+    ledger_amend(scheduler_ledger(qmaster->scheduler), run->booking,
+                 ledger_end_ms(run->record.start_ms, allowed_runtime_s(&run->record)),
+                 run->booking->paused);
 }
 
 static void review_hosts(Qmaster *qmaster, const Placement *placement)
@@ -72,6 +100,7 @@ void runs_start(Qmaster *qmaster, Decision *decision, int64_t now_ms)
     Run *run = job_start_task(job);
     run->spec = part_ref(job->spec);
     run->booking = decision->booking;
+    run->booking->tenant->run = run;
 
     RunRecord *record = &run->record;
     record->start_ms = now_ms;
@@ -105,8 +134,8 @@ static int64_t runtime_for_step(const Run *step)
 {
     const RunRecord *job = &step->parent->record;
     int64_t gone_s = (step->record.start_ms - job->start_ms) / 1000;
-    int64_t left_s =
-        job->terms.runtime_s == UNLIMITED ? VALUE_INFINITY : MAX(job->terms.runtime_s - gone_s, 1);
+    int64_t allowed_s = allowed_runtime_s(job);
+    int64_t left_s = allowed_s == VALUE_INFINITY ? VALUE_INFINITY : MAX(allowed_s - gone_s, 1);
     int64_t own_s = step->record.step_info->runtime_s;
     return value_to_limit(own_s > 0 ? MIN(own_s, left_s) : left_s);
 }
@@ -170,9 +199,10 @@ static void note_room(Qmaster *qmaster, const Run *run)
 static void send_goal(Qmaster *qmaster, const Run *run)
 {
     const RunRecord *job = &(run->parent ? run->parent : run)->record;
-    const RunGoal goal = {run->record.id, run->record.stop || job->stop || job->outcome,
-                          job->suspenders != 0,
-                          run->parent ? runtime_for_step(run) : job->terms.runtime_s};
+    const RunGoal goal = {
+        run->record.id, run->record.stop || job->stop || job->outcome, job->suspenders != 0,
+        run->parent ? runtime_for_step(run) : value_to_limit(allowed_runtime_s(job)),
+        job->stop == STOP_PREEMPTED};
     Connection *connection = runs_node(qmaster, run)->connection;
     if (connection && !run->record.outcome) {
         journal_call(qmaster->journal, connection, PROC_SET_GOAL, &goal);
@@ -204,6 +234,9 @@ void runs_stop(Qmaster *qmaster, Run *run, StopOrder order, const Owner *by)
     record->stop = record->stop == STOP_CANCEL ? STOP_CANCEL : order;
     record->stopped_by_uid = by ? by->uid : 0;
     text_set(&record->stopped_by, by ? by->user : NULL);
+    if (run->booking) {
+        scheduler_note_leaving(qmaster->scheduler, run->booking, VALUE_INFINITY);
+    }
     runs_steer(qmaster, run);
 }
 
@@ -253,8 +286,11 @@ static void finish(Qmaster *qmaster, Run *run, const Outcome *outcome)
         g_hash_table_remove(nodes_get(qmaster->nodes, shares->val[i].host)->guests, run);
     }
     job_table_remove_run(qmaster->jobs, run);
+    g_tree_remove(qmaster->warned, run);
     if (run->booking) {
-        ledger_release(scheduler_ledger(qmaster->scheduler), run->booking);
+        bool ran_its_course = (outcome->cause == END_EXITED || outcome->cause == END_TIMEOUT) &&
+                              run->record.yield.to == 0;
+        scheduler_end(qmaster->scheduler, run->booking, ran_its_course, units_now_ms());
         review_hosts(qmaster, &run->record.placement);
     }
     job_table_touch(qmaster->jobs, run->job);

@@ -22,7 +22,10 @@ static inline Event runs_room_event(const Run *run)
 void runs_enter(Qmaster *qmaster, Run *run);
 
 /* Charges a task's run that has no booking. */
-void runs_book(Qmaster *qmaster, Run *run);
+void runs_book(Qmaster *qmaster, Run *run, int64_t now_ms);
+
+/* Tells the scheduler that a run's limit has changed. */
+void runs_retime(Qmaster *qmaster, Run *run);
 
 /* Saves a change of the run's stop order, suspension or run time, and tells its execd. Its steps
  * follow. */

@@ -3,26 +3,6 @@
 #include "common/job_spec.h"
 #include "common/text.h"
 
-typedef struct {
-    Resource *resource;
-    int64_t amount;
-} Charge;
-
-typedef struct {
-    guint host;
-    GList link; /* in that host's bookings */
-} Seat;
-
-struct Booking {
-    int64_t end_ms;
-    const Window *window;
-    LIST_OF(Charge) charges;
-    Holding *holding;
-    GList global_link; /* its data is NULL unless it is linked */
-    guint seat_count;
-    Seat seats[];
-};
-
 Ledger *ledger_new(Cluster *cluster)
 {
     guint hosts = cluster->hosts.len;
@@ -33,9 +13,9 @@ Ledger *ledger_new(Cluster *cluster)
         .open = bitmap_new(hosts),
         .fence_ms = g_new0(int64_t, hosts),
         .gained = bitmap_new(hosts),
-        .reserved = bitmap_new(hosts),
         .bookings = g_new0(GQueue, hosts),
-        .claims = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        .by_end = g_sequence_new(NULL),
+        .claimants = g_hash_table_new(NULL, NULL),
         .grants = grants_new(),
     };
     return ledger;
@@ -47,9 +27,9 @@ void ledger_free(Ledger *ledger)
     g_free(ledger->open);
     g_free(ledger->fence_ms);
     g_free(ledger->gained);
-    g_free(ledger->reserved);
     g_free(ledger->bookings);
-    g_hash_table_unref(ledger->claims);
+    g_sequence_free(ledger->by_end);
+    g_hash_table_unref(ledger->claimants);
     grants_free(ledger->grants);
     g_free(ledger);
 }
@@ -120,11 +100,16 @@ static void charge_pool(Booking *booking, const Pool *pool, const Demands *deman
     }
 }
 
-void ledger_lift(Ledger *ledger, Booking *booking, bool lifted)
+void ledger_lift(Ledger *ledger, Booking *booking, Lift lift)
 {
+    lift = MAX(lift, booking->paused ? LIFT_SLOTS : LIFT_NOTHING);
     WIRE_EACH (charge, &booking->charges) {
-        charge->resource->used += lifted ? -charge->amount : charge->amount;
+        int64_t change =
+            charge->amount * (charge_lifts(charge, booking->lifted) - charge_lifts(charge, lift));
+        charge->resource->used += change;
+        claims_note_use(charge->resource, change, booking->end_ms, NULL);
     }
+    booking->lifted = lift;
     for (guint i = 0; i < booking->seat_count; i++) {
         update_open(ledger, booking->seats[i].host);
     }
@@ -149,14 +134,13 @@ static void charge_quotas(Booking *booking, const Cluster *cluster, const Profil
     }
 }
 
-/* Works out the charges, and changes nothing. */
-static Booking *booking_new(const Cluster *cluster, const Profile *profile,
-                            const Placement *placement)
+Booking *booking_new(const Cluster *cluster, const Profile *profile, const Placement *placement,
+                     int64_t end_ms)
 {
     const Demands *demands = &profile->demands;
     const ShareList *shares = &placement->shares;
     Booking *booking = g_malloc0(sizeof *booking + shares->len * sizeof *booking->seats);
-    booking->window = profile->window;
+    *booking = (Booking){end_ms, profile->window, .lifted = LIFT_ALL};
 
     int64_t memory = 0;
     WIRE_EACH (share, shares) {
@@ -191,22 +175,29 @@ static Booking *booking_new(const Cluster *cluster, const Profile *profile,
     return booking;
 }
 
-static void booking_free(Booking *booking)
+void booking_free(Booking *booking)
 {
     g_free(booking->charges.val);
     g_free(booking);
 }
 
-static Booking *enter(Ledger *ledger, Booking *booking, int64_t end_ms)
+static int by_end(const void *left, const void *right, G_GNUC_UNUSED void *data)
 {
-    booking->end_ms = end_ms;
+    int64_t one = ((const Booking *)left)->end_ms;
+    int64_t other = ((const Booking *)right)->end_ms;
+    return (one > other) - (one < other);
+}
+
+static Booking *enter(Ledger *ledger, Booking *booking)
+{
+    booking->by_end = g_sequence_insert_sorted(ledger->by_end, booking, by_end, NULL);
     if (booking->global_link.data) {
         g_queue_push_tail_link(&ledger->global_bookings, &booking->global_link);
     }
     for (guint i = 0; i < booking->seat_count; i++) {
         g_queue_push_tail_link(&ledger->bookings[booking->seats[i].host], &booking->seats[i].link);
     }
-    ledger_lift(ledger, booking, false);
+    ledger_lift(ledger, booking, LIFT_NOTHING);
     ledger->epoch++;
     return booking;
 }
@@ -214,74 +205,43 @@ static Booking *enter(Ledger *ledger, Booking *booking, int64_t end_ms)
 Booking *ledger_book(Ledger *ledger, const Profile *profile, const Placement *placement,
                      int64_t end_ms)
 {
-    Booking *booking = booking_new(ledger->cluster, profile, placement);
+    Booking *booking = booking_new(ledger->cluster, profile, placement, end_ms);
     booking->holding = grants_hold(ledger->grants, ledger->cluster, placement);
-    return enter(ledger, booking, end_ms);
+    return enter(ledger, booking);
 }
 
-void ledger_set_aside(Ledger *ledger, const Profile *profile, Window *window)
+static void note_gain(Ledger *ledger, const Booking *booking)
 {
-    const ReservationSpec *spec = &window->reservation->spec;
-    Booking *booking = booking_new(ledger->cluster, profile, &window->reservation->placement);
-    window->exclusive = profile->terms.exclusive;
-    WIRE_EACH (charge, &booking->charges) {
-        const Resource share = {charge->resource->complex, {charge->amount}};
-        g_hash_table_insert(window->resources, charge->resource, g_memdup2(&share, sizeof share));
-        if (!window->has_begun && !g_hash_table_contains(ledger->claims, charge->resource)) {
-            g_hash_table_insert(ledger->claims, charge->resource,
-                                g_array_new(FALSE, FALSE, sizeof(Claim)));
-        }
-        if (!window->has_begun) {
-            Claim claim = {window, charge->amount, spec->start_ms, spec->end_ms};
-            g_array_append_val(g_hash_table_lookup(ledger->claims, charge->resource), claim);
-        }
+    for (guint i = 0; i < booking->seat_count; i++) {
+        bitmap_put(ledger->gained, booking->seats[i].host, true);
     }
-    if (window->has_begun) {
-        window->booking = enter(ledger, booking, spec->end_ms);
-    } else {
-        booking_free(booking);
-    }
+    ledger->gained_globally = ledger->gained_globally || booking->global_link.data;
+    ledger->epoch++;
 }
 
-static void drop_claim(G_GNUC_UNUSED void *resource, void *claims, void *window)
+void ledger_amend(Ledger *ledger, Booking *booking, int64_t end_ms, bool paused)
 {
-    for (guint i = ((GArray *)claims)->len; i-- > 0;) {
-        if (g_array_index((GArray *)claims, Claim, i).window == window) {
-            g_array_remove_index_fast(claims, i);
-        }
-    }
-}
-
-void ledger_give_back(Ledger *ledger, Window *window)
-{
-    if (window->booking) {
-        ledger_release(ledger, g_steal_pointer(&window->booking));
-    } else {
-        g_hash_table_foreach(ledger->claims, drop_claim, window);
-    }
+    ledger_lift(ledger, booking, LIFT_ALL);
+    booking->end_ms = end_ms;
+    booking->paused = paused;
+    g_sequence_sort_changed(booking->by_end, by_end, NULL);
+    ledger_lift(ledger, booking, LIFT_NOTHING);
+    note_gain(ledger, booking);
 }
 
 void ledger_release(Ledger *ledger, Booking *booking)
 {
-    ledger_lift(ledger, booking, true);
+    ledger_lift(ledger, booking, LIFT_ALL);
+    note_gain(ledger, booking);
+    g_sequence_remove(booking->by_end);
     for (guint i = 0; i < booking->seat_count; i++) {
         g_queue_unlink(&ledger->bookings[booking->seats[i].host], &booking->seats[i].link);
-        bitmap_put(ledger->gained, booking->seats[i].host, true);
     }
     if (booking->global_link.data) {
         g_queue_unlink(&ledger->global_bookings, &booking->global_link);
-        ledger->gained_globally = true;
     }
     grants_release(ledger->grants, booking->holding);
-    ledger->epoch++;
     booking_free(booking);
-}
-
-static int by_end(const void *left, const void *right)
-{
-    const Booking *one = *(Booking *const *)left;
-    const Booking *other = *(Booking *const *)right;
-    return (one->end_ms > other->end_ms) - (one->end_ms < other->end_ms);
 }
 
 static void add_unseen(GPtrArray *found, GHashTable *seen, const GQueue *bookings)
@@ -295,7 +255,7 @@ static void add_unseen(GPtrArray *found, GHashTable *seen, const GQueue *booking
     }
 }
 
-GPtrArray *ledger_bookings_by_end(const Ledger *ledger, const Bitmap *hosts, bool global)
+GPtrArray *ledger_bookings(const Ledger *ledger, const Bitmap *hosts, bool global)
 {
     GPtrArray *found = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -305,11 +265,63 @@ GPtrArray *ledger_bookings_by_end(const Ledger *ledger, const Bitmap *hosts, boo
     if (global) {
         add_unseen(found, seen, &ledger->global_bookings);
     }
-    g_ptr_array_sort(found, by_end);
     return found;
 }
 
-int64_t booking_end_ms(const Booking *booking)
+/* ---- Claims ---- */
+
+void ledger_claim(Ledger *ledger, Claimant *claimant, const Booking *booking, Lift part)
 {
-    return booking->end_ms;
+    WIRE_EACH (charge, &booking->charges) {
+        if (charge_lifts(charge, part)) {
+            claims_add(claimant, charge->resource, charge->amount);
+        }
+    }
+    g_hash_table_add(ledger->claimants, claimant);
+    for (GSequenceIter *place = g_sequence_get_begin_iter(ledger->by_end);
+         !g_sequence_iter_is_end(place); place = g_sequence_iter_next(place)) {
+        const Booking *other = g_sequence_get(place);
+        if (other->end_ms > claimant->start_ms || other->end_ms == VALUE_INFINITY) {
+            break;
+        }
+        WIRE_EACH (charge, &other->charges) {
+            claims_note_use(charge->resource,
+                            charge_lifts(charge, other->lifted) ? 0 : charge->amount, other->end_ms,
+                            claimant);
+        }
+        ledger->effort++;
+    }
+}
+
+void ledger_unclaim(Ledger *ledger, Claimant *claimant)
+{
+    g_hash_table_remove(ledger->claimants, claimant);
+    claims_drop(claimant);
+}
+
+void ledger_set_aside(Ledger *ledger, const Profile *profile, Window *window)
+{
+    const ReservationSpec *spec = &window->reservation->spec;
+    Booking *booking =
+        booking_new(ledger->cluster, profile, &window->reservation->placement, spec->end_ms);
+    window->exclusive = profile->terms.exclusive;
+    WIRE_EACH (charge, &booking->charges) {
+        const Resource share = {charge->resource->complex, {charge->amount}};
+        g_hash_table_insert(window->resources, charge->resource, g_memdup2(&share, sizeof share));
+    }
+    if (window->has_begun) {
+        window->booking = enter(ledger, booking);
+    } else {
+        window->claimant = (Claimant){CLAIM_WINDOW, spec->start_ms, spec->end_ms};
+        ledger_claim(ledger, &window->claimant, booking, LIFT_ALL);
+        booking_free(booking);
+    }
+}
+
+void ledger_give_back(Ledger *ledger, Window *window)
+{
+    if (window->booking) {
+        ledger_release(ledger, g_steal_pointer(&window->booking));
+    }
+    ledger_unclaim(ledger, &window->claimant);
 }

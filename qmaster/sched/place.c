@@ -20,12 +20,28 @@ static bool overstays(const Attempt *attempt, const Route *route, int64_t promis
            end_ms(attempt, route) >= promised_ms;
 }
 
-static bool is_fenced(const Attempt *attempt, const Route *route, guint host)
+bool place_is_fenced(const Attempt *attempt, const Route *route, guint host)
 {
-    const Ledger *ledger = attempt->ledger;
-    return overstays(attempt, route, ledger->fence_ms[host]) ||
-           (attempt->outlook < OUTLOOK_UNRESERVED && bitmap_has(ledger->reserved, host) &&
-            overstays(attempt, route, ledger->reserved_ms));
+    return overstays(attempt, route, attempt->ledger->fence_ms[host]);
+}
+
+guint attempt_claim_kinds(const Attempt *attempt)
+{
+    guint reserved =
+        1U << CLAIM_KEPT | 1U << CLAIM_GUARD | (attempt->is_overdue ? 0 : 1U << CLAIM_TURN);
+    return attempt->outlook >= OUTLOOK_UNCLAIMED
+               ? 0
+               : 1U << CLAIM_WINDOW | attempt->among |
+                     (attempt->outlook == OUTLOOK_NOW ? reserved : 0);
+}
+
+static int64_t left_by_claims(const Attempt *attempt, const Route *route, const Resource *resource,
+                              int64_t free)
+{
+    const Claimant *unheard = NULL;
+    const Comer comer = {attempt_claim_kinds(attempt), attempt->rank, attempt->now_ms,
+                         end_ms(attempt, route)};
+    return claims_leave(resource, free, &comer, attempt->obstacle ? attempt->obstacle : &unheard);
 }
 
 static void narrow_by(Room *room, const Demand *demand, const Resource *resource, int64_t left)
@@ -53,7 +69,6 @@ static void narrow_by(Room *room, const Demand *demand, const Resource *resource
 
 static void narrow(Room *room, const Attempt *attempt, const Route *route, const Pool *pool)
 {
-    GHashTable *claims = attempt->ledger->claims;
     WIRE_EACH (demand, &attempt->profile->demands) {
         Resource *resource = demand->scope ? pool_find(pool, demand->complex) : NULL;
         if (!resource || resource_capacity(resource) == VALUE_INFINITY) {
@@ -67,10 +82,7 @@ static void narrow(Room *room, const Attempt *attempt, const Route *route, const
         left -=
             attempt->outlook < OUTLOOK_IDLE ? resource->used + (resource == whole ? 0 : owed) : 0;
         left -= overstays(attempt, route, resource->promised_ms) ? resource->promised : 0;
-        if (attempt->outlook < OUTLOOK_UNCLAIMED && g_hash_table_size(claims) > 0) {
-            left = MAX(left, 0) - claims_peak(g_hash_table_lookup(claims, resource),
-                                              attempt->now_ms, end_ms(attempt, route));
-        }
+        left = resource->claims && left > 0 ? left_by_claims(attempt, route, resource, left) : left;
         const CardsView view = resource == whole ? CARDS_NOW : CARDS_RESERVED;
         left = MIN(left,
                    cards_left(whole, demand, attempt->outlook < OUTLOOK_IDLE ? view : CARDS_IDLE));
@@ -126,6 +138,18 @@ Room place_global_room(const Attempt *attempt, const Route *route)
     return room;
 }
 
+const Resource *place_scarce_globally(const Attempt *attempt)
+{
+    Room room = {0};
+    WIRE_EACH (route, &attempt->profile->routes) {
+        room = place_global_room(attempt, route);
+        if (!room_is_short(room, route_least_slots(route))) {
+            return NULL;
+        }
+    }
+    return room.resource;
+}
+
 static Counter *own_counter(const Attempt *attempt, const Route *route, const RouteQuota *quota,
                             guint host)
 {
@@ -177,7 +201,7 @@ const Demand *place_unmet_load(const Attempt *attempt, const Route *route, guint
 static bool is_usable(const Attempt *attempt, const Route *route, guint host)
 {
     return attempt->outlook == OUTLOOK_IDEAL ||
-           (route->queue->instances[host].state == 0 && !is_fenced(attempt, route, host) &&
+           (route->queue->instances[host].state == 0 && !place_is_fenced(attempt, route, host) &&
             !(heeds_load(attempt) && place_unmet_load(attempt, route, host)));
 }
 
@@ -384,17 +408,23 @@ bool place_job(const Attempt *attempt, Placement *placement)
     return false;
 }
 
-bool place_shortened(Attempt *attempt, Placement *placement)
+int64_t place_longest_runtime_s(const Attempt *attempt, int64_t least_s)
 {
     Attempt trial = *attempt;
-    int64_t fits_s = trial.runtime_s = attempt->profile->needs.least_runtime_s;
-    if (fits_s == 0 || !place_job(&trial, NULL)) {
-        return false;
+    int64_t fits_s = trial.runtime_s = least_s;
+    if (!place_job(&trial, NULL)) {
+        return 0;
     }
     for (int64_t too_long_s = G_MAXINT32; too_long_s - fits_s > 1;) {
         trial.runtime_s = fits_s + (too_long_s - fits_s) / 2;
         *(place_job(&trial, NULL) ? &fits_s : &too_long_s) = trial.runtime_s;
     }
-    attempt->runtime_s = fits_s;
-    return place_job(attempt, placement);
+    return fits_s;
+}
+
+bool place_shortened(Attempt *attempt, Placement *placement)
+{
+    int64_t least_s = attempt->profile->needs.least_runtime_s;
+    attempt->runtime_s = least_s ? place_longest_runtime_s(attempt, least_s) : 0;
+    return attempt->runtime_s != 0 && place_job(attempt, placement);
 }

@@ -7,7 +7,7 @@
 /* Each also leaves out what those before it do. */
 typedef enum {
     OUTLOOK_NOW,
-    OUTLOOK_UNRESERVED, /* as if no job ahead of it held the reservation */
+    OUTLOOK_UNRESERVED, /* as if no start were reserved for another job */
     OUTLOOK_UNFENCED,   /* as if no owner were waiting */
     OUTLOOK_UNCLAIMED,  /* as if no advance reservation were coming */
     OUTLOOK_UNLIMITED,  /* as if there were no quotas */
@@ -23,11 +23,22 @@ typedef struct {
     int64_t runtime_s;    /* if it is cut short */
     bool keeps_quotas;    /* whatever the outlook */
     const Route **spread; /* by host: the route taken there, while several queues are tried */
+
+    const Rank *rank; /* with none, every claim binds it */
+    guint among;      /* bits for the ClaimKinds that count even where no start is reserved */
+    bool is_overdue;  /* no turn binds it */
+    const Claimant **obstacle; /* gets one whose claim has left it less than is free */
 } Attempt;
+
+/* A bit for each ClaimKind that counts. */
+guint attempt_claim_kinds(const Attempt *attempt);
 
 /* A parallel job that no one queue has room for may span queues, with one on each host.
  * `placement`, which must hold nothing, may be NULL. */
 bool place_job(const Attempt *attempt, Placement *placement);
+
+/* Returns 0 if it does not fit even with the least. */
+int64_t place_longest_runtime_s(const Attempt *attempt, int64_t least_s);
 
 /* For a job that does not fit, but takes less time: finds the longest with which it does, and puts
  * that into the attempt. */
@@ -35,6 +46,9 @@ bool place_shortened(Attempt *attempt, Placement *placement);
 
 /* False if the job's reservation has not begun, or has too little time left for it. */
 bool place_is_in_window(const Profile *profile, int64_t now_ms);
+
+/* True if it would delay an owner who waits for the host. */
+bool place_is_fenced(const Attempt *attempt, const Route *route, guint host);
 
 /* Returns a demand that what the host has measured does not meet, or NULL. */
 const Demand *place_unmet_load(const Attempt *attempt, const Route *route, guint host);
@@ -54,3 +68,12 @@ typedef struct {
 /* In the cluster's own pool, the PE's, and the quotas that hold on all hosts alike. */
 Room place_global_room(const Attempt *attempt, const Route *route);
 Room place_host_room(const Attempt *attempt, const Route *route, guint host);
+
+/* The cluster-wide resource or quota that is too scarce for the job on its last route, if one is on
+ * every route. Else NULL. */
+const Resource *place_scarce_globally(const Attempt *attempt);
+
+static inline bool room_is_short(Room room, uint64_t slots)
+{
+    return room.scarcest && (room.slots < slots || !room.may_lead);
+}

@@ -49,6 +49,12 @@ static bool check_applicant(const Profile *profile, const Cluster *cluster, GErr
         return error_set_about(error, ROTA_ERROR_NO_PROJECT, applicant->project,
                                "there is no project \"%s\"", applicant->project);
     }
+    if (project && project->is_grouping) {
+        return error_set_about(error, ROTA_ERROR_NO_PROJECT, project->name,
+                               "%s only groups users and projects for fair share; name one of "
+                               "those projects, or none",
+                               project->name);
+    }
     if (project && !project_admits(project, applicant)) {
         return error_set_about(error, ROTA_ERROR_DENIED, project->name,
                                "its owner has no access to project %s", project->name);
@@ -115,13 +121,7 @@ static bool apply_standing(Profile *profile, const Cluster *cluster, GError **er
                                  standing, asked_s, &profile->class, error);
     const JobClass *class = profile->class;
     profile->terms.class_name = class ? (char *)class->name : NULL;
-    g_ptr_array_extend(profile->quotas, cluster->quotas, NULL, NULL);
-    for (LimitSpan span = 0; class && span < LIMIT_SPANS; span++) {
-        if (class->limits.quotas[span]) {
-            g_ptr_array_add(profile->quotas, class->limits.quotas[span]);
-        }
-    }
-    standing_add_quotas(standing, profile->quotas);
+    standing_add_quotas(standing, cluster, class, profile->quotas);
 
     int64_t own_s = standing_max_runtime_s(standing);
     profile->max_runtime_s = MIN(own_s, value_from_limit(class ? class->max_runtime_s : UNLIMITED));
@@ -154,6 +154,28 @@ static bool resolve(Profile *profile, const Cluster *cluster, GError **error)
            routes_find(profile, cluster, error);
 }
 
+/* What only limits count. */
+static void add_measures(Profile *profile, const Cluster *cluster)
+{
+    int64_t runtime_s = 0;
+    WIRE_EACH (route, &profile->routes) {
+        runtime_s = MAX(runtime_s, route->runtime_s);
+    }
+    int64_t minutes = runtime_s == VALUE_INFINITY ? VALUE_INFINITY : (runtime_s + 59) / 60;
+    for (Measure measure = 0; measure < MEASURES; measure++) {
+        const Complex *complex = &quota_measures[measure];
+        if (cluster->limits_measure[measure]) {
+            *WIRE_PUSH(&profile->demands) = (Demand){complex,
+                                                     complex->name,
+                                                     {measure == MEASURE_HOSTS ? 1 : minutes},
+                                                     complex->consumable,
+                                                     .implicit = true};
+        }
+    }
+    profile->runtime =
+        demands_find(&profile->demands, complex_set_role(cluster->complexes, ROLE_RUNTIME));
+}
+
 static Profile *complete(Profile model, const Cluster *cluster, const Needs *needs,
                          const Applicant *applicant)
 {
@@ -167,6 +189,7 @@ static Profile *complete(Profile model, const Cluster *cluster, const Needs *nee
     profile->hosts = bitmap_new(cluster->hosts.len);
     if (resolve(profile, cluster, &profile->problem)) {
         profile->terms.runtime_s = value_to_limit(profile->routes.val[0].runtime_s);
+        add_measures(profile, cluster);
     } else if (profile->terms.runtime_s == 0) {
         profile->terms.runtime_s = value_to_limit(profile->max_runtime_s);
     }

@@ -66,6 +66,16 @@ int64_t profile_least_runtime_s(const Profile *profile);
 
 void route_clear(Route *route);
 
+static inline uint64_t route_least_slots(const Route *route)
+{
+    return (uint64_t)shape_least_tasks(&route->shape) * route->shape.slots_per_task;
+}
+
+static inline uint64_t route_least_slots_on_one_host(const Route *route)
+{
+    return (uint64_t)shape_least_on_one_host(&route->shape) * route->shape.slots_per_task;
+}
+
 static inline QuotaUser route_quota_user(const Profile *profile, const Route *route)
 {
     return (QuotaUser){&profile->applicant, route->pe ? route->pe->pe.name : NULL,

@@ -21,6 +21,7 @@ typedef struct {
     int steps;
     int most_steps;
     GError *reason;
+    Exclusion *exclusions; /* by host, if they are wanted */
 } Search;
 
 /* Counts a step, and keeps the reason if it fails. */
@@ -92,6 +93,19 @@ static bool keep_hosts(const Search *search, Bitmap *hosts, HostTest test, const
         bitmap_put(hosts, host, test(search, host, demand));
     }
     return !bitmap_is_empty(hosts);
+}
+
+/* Keeps those of the route's hosts that pass, and notes why the others are out. */
+static bool sift(const Search *search, HostTest test, const Demand *demand, const char *verdict)
+{
+    Bitmap *hosts = search->route->hosts;
+    for (guint host = 0; search->exclusions && host < search->cluster->hosts.len; host++) {
+        if (bitmap_has(hosts, host) && search->steps >= search->exclusions[host].step) {
+            search->exclusions[host] =
+                (Exclusion){verdict, demand ? demand->name : NULL, search->steps};
+        }
+    }
+    return keep_hosts(search, hosts, test, demand);
 }
 
 static const QueueRules *rules_on(const Search *search, guint host)
@@ -199,7 +213,9 @@ static bool forces_nothing(const Search *search, guint host, G_GNUC_UNUSED const
 static bool keep_offering(const Search *search, Bitmap *hosts, const Demand *demand)
 {
     if (demand->complex->role != ROLE_QUEUE || !strchr(demand->value.text, '@')) {
-        return complex_is_limit(demand->complex) || keep_hosts(search, hosts, offers, demand);
+        return complex_is_limit(demand->complex) ||
+               (demand->soft ? keep_hosts(search, hosts, offers, demand)
+                             : sift(search, offers, demand, "ruled out by its request for "));
     }
     g_autofree Bitmap *named = bitmap_new(search->cluster->hosts.len);
     cluster_match_queue(search->cluster, search->queue, demand->value.text, named);
@@ -218,13 +234,13 @@ static bool meet_demand(Search *search, const Demand *demand)
     bool is_for_each_slot = complex->role == ROLE_MEMORY && demand->scope != SCOPE_HOST;
     return step(search,
                 !(complex_is_limit(complex) || is_for_each_slot) ||
-                    keep_hosts(search, hosts, allows, demand),
+                    sift(search, allows, demand, "whose queues allow less "),
                 demand->name, "its %s of %s is over queue %s's limit of %s", demand->name, value,
                 search->queue->name, most) &&
            step(search, keep_offering(search, hosts, demand), demand->name,
                 "no host that it may use offers %s=%s", demand->name, value) &&
-           step(search, keep_hosts(search, hosts, is_within_quotas, demand), demand->name,
-                "a quota does not let it ask for %s=%s", demand->name, value);
+           step(search, sift(search, is_within_quotas, demand, "where a quota allows less "),
+                demand->name, "a quota does not let it ask for %s=%s", demand->name, value);
 }
 
 static bool meet_demands(Search *search)
@@ -237,8 +253,9 @@ static bool meet_demands(Search *search)
     Bitmap *hosts = search->route->hosts;
     const Complex *forced = find_forced(search, bitmap_next(hosts, hosts, 0));
     const char *name = forced ? forced->name : "";
-    return step(search, keep_hosts(search, hosts, forces_nothing, NULL), name,
-                "the hosts that it may use take only jobs that ask for %s", name);
+    return step(search,
+                sift(search, forces_nothing, NULL, "only for jobs that ask for a forced resource"),
+                name, "the hosts that it may use take only jobs that ask for %s", name);
 }
 
 static bool narrow_hosts(Search *search)
@@ -249,22 +266,22 @@ static bool narrow_hosts(Search *search)
     Bitmap *hosts = search->route->hosts;
     return step(search, !bitmap_is_empty(hosts), NULL, "queue %s has no hosts%s", queue,
                 profile->window ? " in its reservation that it asks for" : "") &&
-           step(search, keep_hosts(search, hosts, gives_access, NULL), "access",
-                "its owner%s has no access to queue %s",
+           step(search, sift(search, gives_access, NULL, "closed to its owner or project"),
+                "access", "its owner%s has no access to queue %s",
                 text_is_set(profile->applicant.project) ? " or project" : "", queue) &&
            step(search,
-                keep_hosts(search, hosts, offers_pe, NULL) &&
+                sift(search, offers_pe, NULL, "without its parallel environment") &&
                     (!search->pe || access_admits(&search->pe->access, &profile->applicant)),
                 NULL, "no queue that it may use offers its owner the parallel environment %s",
                 needs->pe) &&
-           step(search, keep_hosts(search, hosts, takes_its_type, NULL), NULL,
+           step(search, sift(search, takes_its_type, NULL, "closed to its type of job"), NULL,
                 "queue %s takes no %s jobs", queue, needs->immediate ? "interactive" : "batch") &&
-           step(search, keep_hosts(search, hosts, suits_class, NULL), NULL,
+           step(search, sift(search, suits_class, NULL, "closed to its class"), NULL,
                 "class %s may use none of the hosts that it asks for",
                 text_or(profile->terms.class_name, "")) &&
-           step(search, keep_hosts(search, hosts, is_not_excluded, NULL), NULL,
+           step(search, sift(search, is_not_excluded, NULL, "that it excludes"), NULL,
                 "it excludes every host that it may use") &&
-           step(search, keep_hosts(search, hosts, has_features, NULL), "constraint",
+           step(search, sift(search, has_features, NULL, "without its features"), "constraint",
                 "no host that it may use has the features %s", needs->constraint) &&
            meet_demands(search) &&
            step(search,
@@ -486,4 +503,30 @@ bool routes_find(Profile *profile, const Cluster *cluster, GError **error)
     return can_lead(profile) ||
            error_set(error, ROTA_ERROR_IMPOSSIBLE,
                      "its access, class or requests rule out its master queue");
+}
+
+Exclusion *routes_explain(const Profile *profile, const Cluster *cluster)
+{
+    Exclusion *exclusions = g_new(Exclusion, cluster->hosts.len);
+    for (guint host = 0; host < cluster->hosts.len; host++) {
+        exclusions[host] = (Exclusion){"in no queue that it asks for"};
+    }
+    g_autofree Bitmap *excluded = bitmap_new(cluster->hosts.len);
+    g_autofree Bitmap *hosts = bitmap_new(cluster->hosts.len);
+    resolve_hosts(cluster, &profile->needs.excluded_hosts, excluded, NULL);
+    Profile scratch = *profile;
+    scratch.hosts = hosts;
+    scratch.routes.val = NULL;
+    scratch.routes.len = 0;
+    Search search = {&scratch, cluster, excluded, .exclusions = exclusions};
+    WIRE_EACH (queue, &cluster->queues) {
+        search.queue = queue;
+        search_queue(&search);
+    }
+    g_clear_error(&search.reason);
+    WIRE_EACH (route, &scratch.routes) {
+        route_clear(route);
+    }
+    g_free(scratch.routes.val);
+    return exclusions;
 }

@@ -1,37 +1,24 @@
-/* scheduler.h - decides which job starts next, and where. No I/O, no clock, no globals.
- *
- * Jobs with the same needs and usersets form a group, which is tried once for all of them. A group
- * that does not fit sleeps until there is more room on one of its hosts.
- */
+/* scheduler.h - decides which job starts next, and where. No I/O, no clock, no globals. */
 #pragma once
 
-#include "qmaster/sched/explain.h"
-#include "qmaster/sched/profile.h"
+#include "qmaster/sched/plan/forecast.h"
+#include "qmaster/sched/plan/preempt.h"
 
 typedef struct Scheduler Scheduler;
-typedef struct Group Group;
 
-/* A job's place with the scheduler, which the caller keeps at a fixed address. */
-typedef struct {
-    uint32_t job;
-    int32_t priority; /* neither this nor the deadline changes while it is queued */
-    int64_t deadline_ms;
-    Group *group;
-    GSequenceIter *place; /* NULL unless it is queued */
-} Ticket;
-
-/* Takes over the cluster. All groups and bookings must be given back before it is freed. */
-Scheduler *scheduler_new(Cluster *cluster);
+/* Takes over the cluster, and borrows the past. All groups and bookings must be given back before
+ * it is freed. */
+Scheduler *scheduler_new(Cluster *cluster, Past *past, CountReady count_ready, void *data,
+                         int64_t now_ms);
 void scheduler_free(Scheduler *scheduler);
 
-/* Hosts come and go, and runs are booked and released, in the ledger. */
+/* Hosts come and go in the ledger. */
 Ledger *scheduler_ledger(const Scheduler *scheduler);
 
-typedef struct {
-    const char *user;
-    const TextList *unix_groups;
-    const char *project;
-} Requester;
+/* With factors that are up to date. */
+ShareTree *scheduler_shares(Scheduler *scheduler, int64_t now_ms);
+
+/* ---- Advance reservations ---- */
 
 /* Sets a reservation's resources aside. It comes before any group, and must outlast the scheduler.
  */
@@ -53,47 +40,88 @@ typedef struct {
 
 SetAside scheduler_set_aside(const Scheduler *scheduler, const Resource *resource);
 
+/* ---- Waiting jobs ---- */
+
 /* Returns a reference, for group_unref(). */
 Group *scheduler_group(Scheduler *scheduler, const Needs *needs, const Requester *requester);
-void group_unref(Group *group);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Group, group_unref)
-
-const Profile *group_profile(const Group *group);
-
-/* Why its jobs can never start as the cluster is configured, or NULL. See Profile.problem. */
-const GError *group_problem(const Group *group);
-
-/* The quota that each of its jobs passes all by itself. The cause is WAIT_NONE if there is none. */
-const Explanation *group_excess(const Group *group);
 
 /* Fails if its class or project has too many jobs in the queue. Each reference counts as a job. */
 bool scheduler_check_headcount(const Scheduler *scheduler, const Group *group, GError **error);
 
+/* Gives a ticket its group and its user, or unqueues it and takes them away. */
+void scheduler_enrol(Scheduler *scheduler, Ticket *ticket, const Needs *needs,
+                     const Requester *requester);
+void scheduler_withdraw(Scheduler *scheduler, Ticket *ticket);
+
+/* Says whether the ticket's job has tasks that are ready to start, whenever those may have changed.
+ */
+void scheduler_set_queued(Scheduler *scheduler, Ticket *ticket, bool queued);
+
 /* Why its jobs do not start now. It lasts until the scheduler or its ledger is used again. */
 const Explanation *scheduler_explain(Scheduler *scheduler, Group *group, int64_t now_ms);
-
-/* When, from `from_ms` on, the running jobs' limits leave room for one of its jobs, or 0 if they
- * don't tell. `placement`, which must hold nothing, gets where. Waiting jobs are not counted. */
-int64_t scheduler_foresee(Scheduler *scheduler, const Group *group, int64_t from_ms,
-                          Placement *placement);
-
-/* Within a class the higher starts first, after the jobs that have a deadline. */
-double ticket_score(const Ticket *ticket);
 
 /* True if a queued ticket that comes before this one lacks room on some of the same hosts. */
 bool scheduler_is_behind(Scheduler *scheduler, const Ticket *ticket, int64_t now_ms);
 
-/* Says whether the ticket's job has a task that is ready to start. */
-void scheduler_set_queued(Scheduler *scheduler, Ticket *ticket, bool queued);
+/* `diagnosis` starts zeroed. */
+void scheduler_diagnose(Scheduler *scheduler, const Ticket *ticket, int64_t now_ms,
+                        Diagnosis *diagnosis);
+
+Forecasts *scheduler_forecasts(Scheduler *scheduler);
+
+/* ---- Runs ---- */
+
+/* A run that the scheduler is told of, as after a restart. */
+typedef struct {
+    uint32_t job;
+    void *run;
+    int64_t start_ms;
+    int64_t billed_from_ms; /* the past has what it used before */
+    int64_t end_ms;
+    bool paused;
+} Tenancy;
+
+Booking *scheduler_book(Scheduler *scheduler, const Needs *needs, const Requester *requester,
+                        const Placement *placement, Tenancy tenancy, int64_t now_ms);
+
+/* Takes a run out that has not ended, and leaves the past as it is. */
+void scheduler_unbook(Scheduler *scheduler, Booking *booking, int64_t now_ms);
+
+/* Takes a run out, and adds it to the past. Only one that ran its course tells how long the user's
+ * next jobs may take. */
+void scheduler_end(Scheduler *scheduler, Booking *booking, bool ran_its_course, int64_t now_ms);
+
+/* Notes that a run is being stopped, at the latest from a time on. */
+void scheduler_note_leaving(Scheduler *scheduler, Booking *booking, int64_t stop_ms);
+
+/* ---- Deciding ---- */
+
+typedef enum {
+    STEP_IDLE,
+    STEP_TRIED,
+    STEP_DECIDED, /* a task starts: the caller owns the booking and the placement */
+    STEP_PREEMPT, /* the caller owns the victims. Those of FATE_SUSPEND are paused, the rest leave
+                   */
+    STEP_RESUME,  /* the booking is paused no more: the caller gives it its end */
+} Step;
 
 typedef struct {
     Ticket *ticket; /* it stays queued */
     Terms terms;    /* its class's name is the cluster's */
     Placement placement;
-    Booking *booking;
+    Booking *booking; /* the caller sets its tenant's `run` */
+    Victims victims;
 } Decision;
 
-typedef enum { STEP_IDLE, STEP_TRIED, STEP_DECIDED } Step;
-
-/* Tries one group. After STEP_DECIDED the caller owns the booking and the placement. */
+/* Does a small part of the work. `decision` starts zeroed. */
 Step scheduler_step(Scheduler *scheduler, int64_t now_ms, Decision *decision);
+
+/* When it must step again even if nothing happens, or 0. */
+int64_t scheduler_due_ms(const Scheduler *scheduler);
+
+/* How long a victim may go on after it is warned. */
+static inline int64_t victim_grace_s(const Victim *victim)
+{
+    return MAX(victim->for_whom->group->profile->class->grace_s,
+               victim->booking->tenant->class->own_grace_s);
+}

@@ -43,20 +43,3 @@ bool window_admits(const Window *window, const Cluster *cluster, const Applicant
     }
     return any_named ? named : g_str_equal(window->reservation->owner.user, applicant->user);
 }
-
-int64_t claims_peak(const GArray *claims, int64_t start_ms, int64_t end_ms)
-{
-    /* The sum rises only where a claim starts. */
-    int64_t peak = 0;
-    for (guint i = 0; claims && i < claims->len; i++) {
-        int64_t moment_ms = MAX(g_array_index(claims, Claim, i).start_ms, start_ms);
-        int64_t sum = 0;
-        for (guint j = 0; moment_ms < end_ms && j < claims->len; j++) {
-            const Claim *claim = &g_array_index(claims, Claim, j);
-            bool holds = claim->start_ms <= moment_ms && moment_ms < claim->end_ms;
-            sum += holds ? MIN(claim->amount, VALUE_INFINITY / 2 - sum) : 0;
-        }
-        peak = MAX(peak, sum);
-    }
-    return peak;
-}

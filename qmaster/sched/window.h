@@ -2,7 +2,7 @@
  * time. Its jobs draw on those instead of the cluster's own. */
 #pragma once
 
-#include "qmaster/sched/model/cluster.h"
+#include "qmaster/sched/plan/claims.h"
 
 typedef struct Booking Booking;
 
@@ -10,18 +10,11 @@ typedef struct {
     const Reservation *reservation;
     bool has_begun;
     bool exclusive;
-    Booking *booking; /* once it has begun */
+    Claimant claimant; /* until it has begun, */
+    Booking *booking;  /* and from then on */
     Bitmap *hosts;
     GHashTable *resources; /* the cluster's Resource -> the window's share of it */
 } Window;
-
-/* Of a window that has not begun: what it will take of one resource, and when. */
-typedef struct {
-    const Window *window;
-    int64_t amount;
-    int64_t start_ms;
-    int64_t end_ms;
-} Claim;
 
 /* The reservation must outlast the window. It holds nothing until ledger_set_aside(). */
 Window *window_new(const Cluster *cluster, const Reservation *reservation, int64_t now_ms);
@@ -35,6 +28,3 @@ static inline Resource *window_resource(const Window *window, Resource *resource
     Resource *own = window ? g_hash_table_lookup(window->resources, resource) : NULL;
     return own ? own : resource;
 }
-
-/* The most that the claims take together at any moment of a span of time. */
-int64_t claims_peak(const GArray *claims, int64_t start_ms, int64_t end_ms);

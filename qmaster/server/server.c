@@ -40,6 +40,9 @@ static const struct {
     [PROC_GET_RESERVATIONS] = {FOR_ANYONE, handle_get_reservations},
     [PROC_DELETE_RESERVATION] = {FOR_ANYONE, handle_delete_reservation},
     [PROC_MEASURE] = {FOR_ANYONE, handle_measure},
+    [PROC_DIAGNOSE] = {FOR_ANYONE, handle_diagnose},
+    [PROC_GET_SHARES] = {FOR_ANYONE, handle_get_shares},
+    [PROC_CLEAR_USAGE] = {FOR_OPERATORS, handle_clear_usage}, /* and of those, for managers */
     [PROC_REGISTER] = {FOR_EXECDS, handle_register},
     [PROC_REPORT] = {FOR_REGISTERED_EXECDS, handle_report},
     [PROC_LOAD] = {FOR_REGISTERED_EXECDS, handle_load},

@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "qmaster/config/compile.h"
 #include "qmaster/config/edit.h"
+#include "tests/unit/unit.h"
 
 void site_parse(const char *text, ConfigObjectList *objects)
 {
@@ -58,4 +59,28 @@ void site_add_requests(Needs *needs, const char *text)
         *WIRE_PUSH(&needs->requests) =
             (Request){g_strdup(pair[0]), g_strdup(pair[1] ? pair[1] : "true"), .soft = soft};
     }
+}
+
+static uint64_t one_task(G_GNUC_UNUSED const Ticket *ticket, G_GNUC_UNUSED void *data)
+{
+    return 1;
+}
+
+Scheduler *site_scheduler(const char *text, Past **past)
+{
+    g_autoptr(GError) error = NULL;
+    Cluster *cluster = site_compile(text, &error);
+    ck_assert_msg(cluster, "%s", error->message);
+    *past = past_new();
+    Scheduler *scheduler = scheduler_new(cluster, *past, one_task, NULL, 1);
+    for (guint host = 0; host < cluster->hosts.len; host++) {
+        ledger_set_available(scheduler_ledger(scheduler), host, true);
+    }
+    return scheduler;
+}
+
+void site_scheduler_free(Scheduler *scheduler, Past *past)
+{
+    scheduler_free(scheduler);
+    past_free(past);
 }

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "qmaster/sched/model/cluster.h"
+#include "qmaster/sched/scheduler.h"
 
 void site_parse(const char *text, ConfigObjectList *objects);
 
@@ -15,3 +15,7 @@ Cluster *site_compile(const char *text, GError **error);
 
 /* Adds requests written as "h_rt=60 gpu ?arch=x", where ? makes one soft. */
 void site_add_requests(Needs *needs, const char *text);
+
+/* With every host up, and jobs of one task. site_scheduler_free() frees its past too. */
+Scheduler *site_scheduler(const char *text, Past **past);
+void site_scheduler_free(Scheduler *scheduler, Past *past);

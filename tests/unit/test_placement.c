@@ -102,29 +102,25 @@ static char *describe(Scheduler *scheduler, Group *group)
     if (group_problem(group)) {
         return g_strdup(group_problem(group)->message);
     }
-    Ticket ticket = {.group = group};
+    Ticket ticket = {.group = group,
+                     .user = shares_find(scheduler_shares(scheduler, 1), "user", NULL)};
     scheduler_set_queued(scheduler, &ticket, true);
-    Decision decision;
+    Decision decision = {0};
     ck_assert_int_eq(scheduler_step(scheduler, 1, &decision), STEP_DECIDED);
     GString *text = g_string_new(decision.placement.queue);
     WIRE_EACH (share, &decision.placement.shares) {
         g_string_append_printf(text, " %s:%u", share->host, share->slots);
     }
     wire_clear(WIRE(Placement), &decision.placement);
-    ledger_release(scheduler_ledger(scheduler), decision.booking);
+    scheduler_unbook(scheduler, decision.booking, 1);
     scheduler_set_queued(scheduler, &ticket, false);
     return g_string_free(text, FALSE);
 }
 
 START_TEST(a_job_goes_where_its_needs_are_met)
 {
-    g_autoptr(GError) error = NULL;
-    Cluster *cluster = site_compile(site, &error);
-    ck_assert_msg(cluster, "%s", error->message);
-    Scheduler *scheduler = scheduler_new(cluster);
-    for (guint host = 0; host < cluster->hosts.len; host++) {
-        ledger_set_available(scheduler_ledger(scheduler), host, true);
-    }
+    Past *past = NULL;
+    Scheduler *scheduler = site_scheduler(site, &past);
 
     g_auto(Needs) needs = {0};
     wire_copy(WIRE(Needs), &cases[_i].needs, &needs);
@@ -141,7 +137,7 @@ START_TEST(a_job_goes_where_its_needs_are_met)
         ck_assert_str_eq(found, cases[_i].expected);
     }
     group_unref(group);
-    scheduler_free(scheduler);
+    site_scheduler_free(scheduler, past);
 }
 END_TEST
 

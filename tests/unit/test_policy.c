@@ -20,6 +20,8 @@ static const char base[] = "host name=n[1-2]\n"
     "project name=right parent=top members-only=true classes=vip\n"                                \
     ">member name=user user-limits=jobs=2 job-limits=slots=3"
 
+#define LICENCES "complex name=licence type=int consumable=job\nglobal +licence=2"
+
 #define NEW_QUEUE "host name=n3\nqueue name=new hosts=n3 pes=mpi max-runtime=60\n"
 
 typedef struct {
@@ -84,12 +86,35 @@ static const struct {
      {{1, "gpu=2"}, {1, "gpu=2"}},
      "running jobs hold 2 of the 3"},
 
-    {"", {{6, "h_rt=60"}, {8}, {1}}, "n2:1"},
-    {"", {{6, "h_rt=60"}, {8, .reserve = true}, {1}}, "has reserved the hosts"},
+    {"project name=top limits=hosts=2",
+     {{6, .project = "top"}, {1, .project = "top"}},
+     "allows hosts=2"},
+    {"project name=top job-limits=hosts=1", {{5, .project = "top"}}, "allows hosts=1"},
+    {"project name=top job-limits=slot-minutes=3",
+     {{2, "h_rt=61", .project = "top"}},
+     "which is 4"},
+    {"project name=top limits=slot-minutes=5",
+     {{2, "h_rt=120", .project = "top"}, {2, "h_rt=60", .project = "top"}},
+     "allows slot-minutes=5, with 4 in use"},
+    {"project name=top grouping=true", {{1, .project = "top"}}, "only groups users"},
+
+    {"", {{6, "h_rt=60"}, {8, "h_rt=60"}, {1, "h_rt=9999"}}, "has reserved the room"},
+    {"", {{6, "h_rt=60"}, {8, "h_rt=60"}, {1, "h_rt=60"}}, "n2:1"},
+    {"", {{6, "h_rt=60"}, {7, "h_rt=60"}, {1, "h_rt=9999"}}, "n2:1"},
+    {"", {{6, "h_rt=60"}, {7, "h_rt=60"}, {2, "h_rt=9999"}}, "has reserved the room"},
+    {"", {{2, "h_rt=60 h_data=3G"}, {8, "h_rt=60 h_data=2G"}, {1, "h_rt=9999"}}, "has reserved"},
+    {LICENCES,
+     {{1, "h_rt=60 licence=1"}, {1, "h_rt=60 licence=2"}, {1, "h_rt=9999 licence=1"}},
+     "has reserved"},
+    {LICENCES,
+     {{1, "h_rt=60 licence=1"}, {1, "h_rt=60 licence=2"}, {1, "h_rt=60 licence=1"}},
+     "n1:1"},
+    {LICENCES, {{1, "licence=1"}, {1, "licence=2"}, {7}}, "n1:3 n2:4"},
+    {"", {{6, "h_rt=60"}, {8, .reserve = true}, {1}}, "has reserved the room"},
     {"", {{6, "h_rt=60"}, {8, .reserve = true}, {1, "h_rt=59"}}, "n2:1"},
     {"",
      {{6, "h_rt=60"}, {8, .reserve = true}, {1, "h_rt=99", .least_runtime_s = 9}},
-     "n2:1 for 59 s"},
+     "n2:1 for 60 s"},
     {">override hosts=n[1-2] max-runtime=50",
      {{1, "h_rt=99", .least_runtime_s = 9}},
      "n1:1 for 50 s"},
@@ -136,9 +161,8 @@ static void submit(Scheduler *scheduler, const Wish *wish, Ticket *ticket, Decis
 {
     g_auto(Needs) needs = {0};
     fill_needs(&needs, wish);
-    ticket->group =
-        scheduler_group(scheduler, &needs,
-                        &(Requester){text_or(wish->user, "user"), &(TextList){0}, wish->project});
+    scheduler_enrol(scheduler, ticket, &needs,
+                    &(Requester){text_or(wish->user, "user"), &(TextList){0}, wish->project});
     scheduler_set_queued(scheduler, ticket, true);
     for (Step step; (step = scheduler_step(scheduler, NOW_MS, decision)) != STEP_IDLE;) {
         if (step == STEP_DECIDED) {
@@ -182,13 +206,8 @@ static void check_last(Scheduler *scheduler, Ticket *ticket, const Decision *dec
 START_TEST(policy_decides_the_last_job)
 {
     g_autofree char *site = g_strconcat(base, cases[_i].site, NULL);
-    g_autoptr(GError) error = NULL;
-    Cluster *cluster = site_compile(site, &error);
-    ck_assert_msg(cluster, "%s", error->message);
-    Scheduler *scheduler = scheduler_new(cluster);
-    for (guint host = 0; host < cluster->hosts.len; host++) {
-        ledger_set_available(scheduler_ledger(scheduler), host, true);
-    }
+    Past *past = NULL;
+    Scheduler *scheduler = site_scheduler(site, &past);
     Reservation reservation = {0};
     if (cases[_i].reserved_from_h != 0) {
         reserve(scheduler, cases[_i].reserved_from_h, &reservation);
@@ -199,19 +218,19 @@ START_TEST(policy_decides_the_last_job)
     guint count = 0;
     for (; cases[_i].jobs[count].slots > 0; count++) {
         tickets[count].job = count + 1;
+        tickets[count].since_ms = NOW_MS;
         submit(scheduler, &cases[_i].jobs[count], &tickets[count], &decisions[count]);
     }
     check_last(scheduler, &tickets[count - 1], &decisions[count - 1], cases[_i].expected);
 
     while (count-- > 0) {
         if (decisions[count].booking) {
-            ledger_release(scheduler_ledger(scheduler), decisions[count].booking);
+            scheduler_unbook(scheduler, decisions[count].booking, NOW_MS);
         }
         wire_clear(WIRE(Placement), &decisions[count].placement);
-        scheduler_set_queued(scheduler, &tickets[count], false);
-        group_unref(tickets[count].group);
+        scheduler_withdraw(scheduler, &tickets[count]);
     }
-    scheduler_free(scheduler);
+    site_scheduler_free(scheduler, past);
     wire_clear(WIRE(Reservation), &reservation);
 }
 END_TEST

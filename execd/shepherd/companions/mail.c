@@ -85,7 +85,8 @@ static void add_ending(GString *body, const Story *story)
     if (outcome->signal) {
         add_line(body, story, "Signal", "%s", text_or(sigabbrev_np(outcome->signal), "RT"));
     }
-    const char *cause = outcome->cause == END_CANCELLED ? "it was deleted or rescheduled"
+    const char *cause = outcome->cause == END_CANCELLED   ? "it was deleted or rescheduled"
+                        : outcome->cause == END_PREEMPTED ? "it was preempted"
                         : outcome->cause == END_TIMEOUT
                             ? text_or(outcome->message, "it ran out of time")
                             : outcome->message;

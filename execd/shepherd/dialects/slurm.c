@@ -228,12 +228,15 @@ char *variables_closing_line(const Job *job, const Outcome *outcome)
             launch->alias ? launch->alias : launch->run.job);
     }
     if (launch->spec.dialect != DIALECT_SLURM || launch->spec.attachment ||
-        (outcome->cause != END_CANCELLED && outcome->cause != END_TIMEOUT)) {
+        (outcome->cause != END_CANCELLED && outcome->cause != END_TIMEOUT &&
+         outcome->cause != END_PREEMPTED)) {
         return NULL;
     }
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *moment = g_date_time_format(now, "%FT%T");
     return g_strdup_printf("slurmstepd: error: *** JOB %u ON %s CANCELLED AT %s%s ***\n",
                            launch->alias ? launch->alias : launch->run.job, job->host, moment,
-                           outcome->cause == END_TIMEOUT ? " DUE TO TIME LIMIT" : "");
+                           outcome->cause == END_TIMEOUT     ? " DUE TO TIME LIMIT"
+                           : outcome->cause == END_PREEMPTED ? " DUE TO PREEMPTION"
+                                                             : "");
 }

@@ -17,3 +17,14 @@ static inline bool class_is_for_own_hosts(const JobClass *class)
 {
     return class && class->hosts == CLASS_ON_OWN;
 }
+
+/* Either may be NULL. */
+static inline bool class_preempts(const JobClass *class, const JobClass *other)
+{
+    for (guint i = 0; class && i < class->victims.len; i++) {
+        if (class->victims.val[i] == other) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -95,6 +95,10 @@ void cluster_free(Cluster *cluster)
         clear_access(&project->access);
         g_free(project->members.val);
     }
+    WIRE_EACH (class, &cluster->classes) {
+        g_free(class->victims.val);
+    }
+    g_free(cluster->policy.prices.val);
     clear_access(&cluster->settings.access);
     g_ptr_array_unref(cluster->quotas);
     g_ptr_array_unref(cluster->limit_quotas);

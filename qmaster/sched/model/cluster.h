@@ -41,6 +41,9 @@ typedef enum {
     LIMIT_SPANS
 } LimitSpan;
 
+/* A job's hosts; its slots times its run time; and that on top of past usage. */
+typedef enum { MEASURE_HOSTS, MEASURE_MINUTES, MEASURE_SPENT, MEASURES } Measure;
+
 typedef struct {
     const char *lists[LIMIT_SPANS]; /* like "slots=8 jobs=2" */
     Quota *quotas[LIMIT_SPANS];
@@ -50,13 +53,20 @@ typedef struct {
 /* A claim on the cluster, and its bounds. */
 typedef struct {
     int64_t shares;            /* 0 if it is not set */
-    int64_t functional_shares; /* as `shares` if it is not set */
+    int64_t functional_shares; /* UNLIMITED if it is not set */
     int64_t tickets;
     const char *classes; /* of those that are for listed users */
     const char *default_class;
     int64_t max_runtime_s; /* 0 if it is not set */
     Limits limits;
 } Entitlement;
+
+/* Configurations from before functional-shares kept those as `shares`. */
+static inline int64_t entitlement_functional_shares(const Entitlement *entitlement)
+{
+    return entitlement->functional_shares == UNLIMITED ? entitlement->shares
+                                                       : entitlement->functional_shares;
+}
 
 typedef struct {
     const char *name;
@@ -222,7 +232,9 @@ typedef enum { CLASS_FOR_ALL, CLASS_FOR_OWNERS, CLASS_FOR_NON_OWNERS, CLASS_FOR_
 typedef enum { CLASS_ON_OWN = 1, CLASS_ON_CONTRIBUTED = 2, CLASS_ON_CAMPUS = 4 } ClassHosts;
 typedef enum { FATE_REQUEUE, FATE_SUSPEND, FATE_CANCEL } Fate;
 
-typedef struct {
+typedef struct JobClass JobClass;
+
+struct JobClass {
     const char *name;
     ClassUsers users;
     ClassHosts hosts;
@@ -238,7 +250,9 @@ typedef struct {
     int64_t grace_s;     /* that it gives its victims */
     Fate fate;           /* of its own jobs as victims, */
     int64_t own_grace_s; /* and the least grace that they get */
-} JobClass;
+
+    LIST_OF(const JobClass *) victims;
+};
 
 typedef struct {
     const char *managers;
@@ -264,6 +278,12 @@ typedef struct {
 } Settings;
 
 typedef enum { ORDER_FILL, ORDER_SPREAD } HostOrder;
+typedef enum { FAVOUR_SHORT, FAVOUR_NARROW, FAVOUR_WIDE } Favoured;
+
+typedef struct {
+    const Complex *complex;
+    double weight;
+} Price;
 
 typedef struct {
     HostOrder host_order;
@@ -273,6 +293,19 @@ typedef struct {
     const char *billing_list;
     int64_t default_shares;
     int64_t max_reservations;
+    int64_t patience_s;
+    Favoured favoured;
+    bool predicts;
+
+    /* These follow from the rest of the configuration. */
+    LIST_OF(Price) prices;
+    int64_t all_slots;
+    int64_t least_class_priority;
+    int64_t most_class_priority;
+    int64_t most_queue_priority;
+    int64_t most_user_shares; /* these three are functional ones */
+    int64_t most_project_shares;
+    int64_t most_department_shares;
 } Policy;
 
 typedef struct {
@@ -300,6 +333,7 @@ typedef struct {
     GHashTable *memberships;  /* a user, or @ and a Unix group -> a Bitmap of usersets */
     Bitmap *owner_sets;       /* the usersets that own hosts */
     bool tells_users_apart;   /* by more than their usersets */
+    bool limits_measure[MEASURES];
     bool has_load_sensors;
     bool states_follow_use; /* through subordinates, or thresholds on consumables */
 } Cluster;
@@ -324,6 +358,12 @@ bool cluster_match_queue(const Cluster *cluster, const Queue *queue, const char 
 static inline guint cluster_host_number(const Cluster *cluster, const Host *host)
 {
     return host - cluster->hosts.val;
+}
+
+static inline int64_t host_slots(const Cluster *cluster, const Host *host)
+{
+    const Complex *slots = complex_set_role(cluster->complexes, ROLE_SLOTS);
+    return MIN(pool_find(&host->pool, slots)->offer.number, MAX_TASK);
 }
 
 /* The usersets that hold the user or one of the groups. The caller frees the result. */

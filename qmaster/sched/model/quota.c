@@ -5,6 +5,12 @@
 
 #include <string.h>
 
+const Complex quota_measures[MEASURES] = {
+    [MEASURE_HOSTS] = {"hosts", .relop = RELOP_LE, .consumable = SCOPE_HOST},
+    [MEASURE_MINUTES] = {"slot-minutes", .relop = RELOP_LE, .consumable = SCOPE_SLOT},
+    [MEASURE_SPENT] = {"slot-minutes-used", .relop = RELOP_LE, .consumable = SCOPE_SLOT},
+};
+
 static void counter_free(void *data)
 {
     Counter *counter = data;

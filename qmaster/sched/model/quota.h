@@ -8,6 +8,9 @@
 
 typedef enum { FACET_USER, FACET_PROJECT, FACET_PE, FACET_QUEUE, FACET_HOST, FACETS } Facet;
 
+/* What a limit may name beside the complexes. No job asks for these, and no host offers them. */
+extern const Complex quota_measures[MEASURES];
+
 typedef struct {
     const char *text; /* NULL matches all */
     TextList items;   /* patterns; @ names a userset or a host group, and ! excludes */

@@ -50,8 +50,15 @@ int64_t standing_max_runtime_s(const Standing *standing)
     return VALUE_INFINITY;
 }
 
-void standing_add_quotas(const Standing *standing, GPtrArray *quotas)
+void standing_add_quotas(const Standing *standing, const Cluster *cluster, const JobClass *class,
+                         GPtrArray *quotas)
 {
+    g_ptr_array_extend(quotas, cluster->quotas, NULL, NULL);
+    for (LimitSpan span = 0; class && span < LIMIT_SPANS; span++) {
+        if (class->limits.quotas[span]) {
+            g_ptr_array_add(quotas, class->limits.quotas[span]);
+        }
+    }
     for (LimitSpan span = 0; span < LIMIT_SPANS; span++) {
         bool found = false;
         WIRE_EACH (entitlement, standing) {

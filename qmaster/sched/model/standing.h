@@ -16,7 +16,9 @@ bool standing_allows_class(const Standing *standing, const char *class, bool oth
 const char *standing_default_class(const Standing *standing);
 int64_t standing_max_runtime_s(const Standing *standing);
 
-/* Adds every quota on jobs together, and the nearest of each other span. */
-void standing_add_quotas(const Standing *standing, GPtrArray *quotas);
+/* Adds the quotas of the cluster and of the class, which may be NULL. Of the standing's it adds
+ * every one on jobs together, and the nearest of each other span. */
+void standing_add_quotas(const Standing *standing, const Cluster *cluster, const JobClass *class,
+                         GPtrArray *quotas);
 
 bool project_admits(const Project *project, const Applicant *applicant);

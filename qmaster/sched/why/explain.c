@@ -1,4 +1,4 @@
-#include "qmaster/sched/explain.h"
+#include "qmaster/sched/why/explain.h"
 
 #include <inttypes.h>
 
@@ -8,27 +8,15 @@ static char *format_amount(const Demand *demand, int64_t amount)
     return value_format(type == VALUE_BOOL ? VALUE_INT : type, (Value){amount});
 }
 
-static uint64_t slots_on_one_host(const Route *route)
-{
-    return (uint64_t)shape_least_on_one_host(&route->shape) * route->shape.slots_per_task;
-}
-
-static uint64_t slots_in_all(const Route *route)
-{
-    return (uint64_t)shape_least_tasks(&route->shape) * route->shape.slots_per_task;
-}
-
-static bool is_short(Room room, uint64_t slots)
-{
-    return room.scarcest && (room.slots < slots || !room.may_lead);
-}
-
 /* "h_data=4G for each of 4 slots, which is 16G" */
 static char *describe_need(const Demand *demand, uint64_t slots)
 {
     g_autofree char *each = format_amount(demand, demand->value.number);
     if (demand->complex->role == ROLE_SLOTS) {
         return g_strdup_printf("%" PRIu64 " slot%s", slots, slots == 1 ? "" : "s");
+    }
+    if (demand->complex == &quota_measures[MEASURE_HOSTS]) {
+        return g_strdup("more hosts");
     }
     if (demand->complex->relop == RELOP_EXCL) {
         return g_strdup(demand->name);
@@ -45,10 +33,10 @@ static char *describe_need(const Demand *demand, uint64_t slots)
 static bool check_global_size(const Attempt *attempt, const Route *route, GError **error)
 {
     Room room = place_global_room(attempt, route);
-    if (!is_short(room, slots_in_all(route))) {
+    if (!room_is_short(room, route_least_slots(route))) {
         return true;
     }
-    g_autofree char *need = describe_need(room.scarcest, slots_in_all(route));
+    g_autofree char *need = describe_need(room.scarcest, route_least_slots(route));
     g_autofree char *offer = format_amount(room.scarcest, room.resource->offer.number);
     bool of_pe = route->pe && room.resource == route->pe->pool.val;
     return error_set_about(
@@ -58,11 +46,11 @@ static bool check_global_size(const Attempt *attempt, const Route *route, GError
 
 static bool check_host_size(const Attempt *attempt, const Route *route, GError **error)
 {
-    uint64_t slots = slots_on_one_host(route);
+    uint64_t slots = route_least_slots_on_one_host(route);
     Room best = {0};
     BITMAP_EACH (host, route->hosts, route->hosts) {
         Room room = place_host_room(attempt, route, host);
-        if (!is_short(room, slots)) {
+        if (!room_is_short(room, slots)) {
             return true;
         }
         if (!best.scarcest || room.slots > best.slots ||
@@ -94,21 +82,21 @@ static void explain_shape(const Attempt *attempt, const Route *route, GError **e
     if (hosts < shape->min_hosts) {
         error_fill(error, ROTA_ERROR_IMPOSSIBLE, "hosts", "it asks for %u hosts, and may use %u",
                    shape->min_hosts, hosts);
-    } else if (room < slots_in_all(route)) {
+    } else if (room < route_least_slots(route)) {
         error_fill(error, ROTA_ERROR_IMPOSSIBLE, "slots",
                    "it asks for %" PRIu64 " slots, and with its requests the hosts that it may use "
                    "have room for %" PRIu64,
-                   slots_in_all(route), room);
+                   route_least_slots(route), room);
     } else if (route->pe && route->pe->pe.rule == RULE_FIXED) {
         error_fill(error, ROTA_ERROR_IMPOSSIBLE, "slots",
                    "parallel environment %s gives each host %u slots, and its %" PRIu64
                    " can't be spread that way",
-                   route->pe->pe.name, route->pe->pe.slots_per_host, slots_in_all(route));
+                   route->pe->pe.name, route->pe->pe.slots_per_host, route_least_slots(route));
     } else {
         error_fill(error, ROTA_ERROR_IMPOSSIBLE, "slots",
                    "its %" PRIu64 " slots can't be spread as it asks over the %u hosts that it may "
                    "use",
-                   slots_in_all(route), hosts);
+                   route_least_slots(route), hosts);
     }
 }
 
@@ -148,22 +136,41 @@ static Explanation describe_quota(const Attempt *attempt, Room room, uint64_t sl
                          g_strjoin(" ", quota->element, quota->attribute, name, NULL)};
 }
 
+/* A limit on hosts leaves room on each host, and none on enough of them. */
+static Explanation explain_host_count(const Attempt *attempt)
+{
+    const Complex *hosts = &quota_measures[MEASURE_HOSTS];
+    Room least = {.hosts = MAX_LIST, .scarcest = demands_find(&attempt->profile->demands, hosts)};
+    WIRE_EACH (quota, &attempt->profile->routes.val[0].quotas) {
+        const Resource *resource = quota->common ? pool_find(&quota->common->pool, hosts) : NULL;
+        int64_t used = resource && attempt->outlook < OUTLOOK_IDLE ? resource->used : 0;
+        if (resource && (uint64_t)MAX(resource->offer.number - used, 0) < least.hosts) {
+            least.hosts = MAX(resource->offer.number - used, 0);
+            least.resource = resource;
+            least.counter = quota->common;
+        }
+    }
+    return least.counter && least.scarcest
+               ? describe_quota(attempt, least, least.hosts + 1)
+               : (Explanation){WAIT_QUOTA, g_strdup("it would pass a quota")};
+}
+
 static Explanation explain_quota(const Attempt *attempt)
 {
     WIRE_EACH (route, &attempt->profile->routes) {
         Room room = place_global_room(attempt, route);
-        if (room.counter && is_short(room, slots_in_all(route))) {
-            return describe_quota(attempt, room, slots_in_all(route));
+        if (room.counter && room_is_short(room, route_least_slots(route))) {
+            return describe_quota(attempt, room, route_least_slots(route));
         }
         BITMAP_EACH (host, route->hosts,
                      attempt->outlook == OUTLOOK_IDEAL ? route->hosts : attempt->ledger->open) {
             room = place_host_room(attempt, route, host);
-            if (room.counter && is_short(room, slots_in_all(route))) {
-                return describe_quota(attempt, room, slots_in_all(route));
+            if (room.counter && room_is_short(room, route_least_slots(route))) {
+                return describe_quota(attempt, room, route_least_slots(route));
             }
         }
     }
-    return (Explanation){WAIT_QUOTA, g_strdup("it would pass a quota")};
+    return explain_host_count(attempt);
 }
 
 Explanation explain_excess(const Ledger *ledger, const Profile *profile)
@@ -180,7 +187,7 @@ static char *explain_global(const Attempt *attempt)
     WIRE_EACH (route, &attempt->profile->routes) {
         room = place_global_room(attempt, route);
         short_route = route;
-        if (!is_short(room, slots_in_all(route))) {
+        if (!room_is_short(room, route_least_slots(route))) {
             return NULL;
         }
     }
@@ -188,7 +195,7 @@ static char *explain_global(const Attempt *attempt)
         return NULL;
     }
     const Resource *resource = room.resource;
-    g_autofree char *need = describe_need(room.scarcest, slots_in_all(short_route));
+    g_autofree char *need = describe_need(room.scarcest, route_least_slots(short_route));
     if (resource->complex->relop == RELOP_EXCL) {
         return g_strdup_printf("it and a running job can't share the cluster's %s", need);
     }
@@ -228,7 +235,7 @@ static char *explain_hosts(const Attempt *attempt)
                 continue;
             }
             Room room = place_host_room(attempt, route, host);
-            const Demand *unmet = is_short(room, slots_on_one_host(route))
+            const Demand *unmet = room_is_short(room, route_least_slots_on_one_host(route))
                                       ? room.scarcest
                                       : place_unmet_load(attempt, route, host);
             ++*(unmet ? &short_of[unmet - demands->val] : &with_room);
@@ -289,8 +296,8 @@ Explanation explain_wait(const Attempt *attempt)
     } obstacles[] = {
         [OUTLOOK_NOW] = {WAIT_NONE, "there is room for it, and jobs ahead of it are being started"},
         [OUTLOOK_UNRESERVED] = {WAIT_PRIORITY,
-                                "it would delay a job that is ahead of it and has reserved the "
-                                "hosts; with a shorter run time it might fit in before that one"},
+                                "it would delay a waiting job that has reserved the room; with a "
+                                "shorter run time it might fit in before that one"},
         [OUTLOOK_UNFENCED] = {WAIT_OWNER, "it would delay a waiting job of the hosts' owners; with "
                                           "a shorter run time it might fit in before that one"},
         [OUTLOOK_UNCLAIMED] = {WAIT_RESERVATION,

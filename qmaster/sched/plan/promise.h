@@ -3,9 +3,6 @@
  * A waiting owner is promised the time by which running jobs' limits make room for it. Its hosts
  * are fenced at that time: a borrower starts there only if its own limit ends before. What the
  * owner needs of cluster-wide consumables is kept back from the same borrowers.
- *
- * The first in rank of the waiting jobs that ask to reserve gets such a fence too, against the jobs
- * that rank behind it.
  */
 #pragma once
 
@@ -19,9 +16,6 @@ typedef struct {
 
 /* For a job that does not fit now. Leaves the ledger as it was. */
 Promise promise_make(Ledger *ledger, const Profile *profile, int64_t now_ms);
-
-/* Gives the reservation to a promise, or with NULL to none. */
-void promise_reserve(Ledger *ledger, const Promise *promise);
 
 /* Replaces all fences with those of the promises, and notes the gain where one recedes. */
 void promises_enforce(Ledger *ledger, const Promise *promises, guint count);

@@ -1,6 +1,6 @@
-#include "qmaster/sched/promise.h"
+#include "qmaster/sched/plan/promise.h"
 
-#include "qmaster/sched/place.h"
+#include "qmaster/sched/plan/horizon.h"
 
 static bool draws_on(const Demands *demands, const Pool *pool)
 {
@@ -24,48 +24,10 @@ bool profile_draws_globally(const Profile *profile, const Cluster *cluster)
     return draws;
 }
 
-/* Leaves exactly the first `wanted` bookings lifted. */
-static void lift_first(Ledger *ledger, const GPtrArray *bookings, guint *lifted, guint wanted)
-{
-    while (*lifted < wanted) {
-        ledger_lift(ledger, bookings->pdata[(*lifted)++], true);
-    }
-    while (*lifted > wanted) {
-        ledger_lift(ledger, bookings->pdata[--*lifted], false);
-    }
-}
-
 Promise promise_make(Ledger *ledger, const Profile *profile, int64_t now_ms)
 {
-    Promise promise = {profile};
     const Attempt attempt = {ledger, profile, OUTLOOK_UNFENCED, now_ms};
-    g_autoptr(GPtrArray) bookings = ledger_bookings_by_end(
-        ledger, profile->hosts, profile_draws_globally(profile, ledger->cluster));
-
-    /* It does not fit once `too_few` have ended, and it does once `enough` have, if ever. */
-    guint too_few = 0;
-    guint enough = bookings->len + 1;
-    guint lifted = 0;
-    while (enough - too_few > 1) {
-        lift_first(ledger, bookings, &lifted, too_few + (enough - too_few) / 2);
-        *(place_job(&attempt, NULL) ? &enough : &too_few) = lifted;
-    }
-    lift_first(ledger, bookings, &lifted, 0);
-    if (enough <= bookings->len) {
-        promise.start_ms = booking_end_ms(bookings->pdata[enough - 1]);
-    }
-    return promise;
-}
-
-void promise_reserve(Ledger *ledger, const Promise *promise)
-{
-    bitmap_add_all(ledger->gained, ledger->reserved);
-    bitmap_clear(ledger->reserved);
-    if (promise) {
-        bitmap_add_all(ledger->reserved, promise->profile->hosts);
-        ledger->reserved_ms = promise->start_ms;
-    }
-    ledger->epoch++;
+    return (Promise){profile, horizon_find(ledger, attempt, NULL)};
 }
 
 static int64_t earlier(int64_t fence_ms, int64_t start_ms)
