@@ -2,11 +2,23 @@
 
 #include "clients/rota/commands.h"
 #include "clients/rota/translate.h"
+#include "common/process.h"
 #include "common/text.h"
 
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+static int run_simulator(G_GNUC_UNUSED int argc, char **argv)
+{
+    g_autofree char *programs = process_program_folder();
+    g_autofree char *path = g_build_filename(programs, "rota-simulate", NULL);
+    execv(path, argv);
+    g_autoptr(GError) error = NULL;
+    error_fill_errno(&error, "can't run %s, which comes with the qmaster", path);
+    return command_fail(error);
+}
 
 static const struct {
     const char *name;
@@ -18,6 +30,8 @@ static const struct {
     {"down", rota_down_main, "stop that cluster"},
     {"daemon", rota_daemon_main, "find, start or stop one daemon of such a cluster"},
     {"config", rota_config_main, "export, check, compare, apply or edit the configuration"},
+    {"why", rota_why_main, "say why a job waits or how it ended, and what would change that"},
+    {"simulate", run_simulator, "replay a trace or the cluster's history under a configuration"},
     {"translate", rota_translate_main, "rewrite a script's directives in the other dialect"},
 };
 
