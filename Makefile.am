@@ -33,5 +33,6 @@ include spool/spool.am
 include qmaster/qmaster.am
 include execd/execd.am
 include clients/clients.am
+include simulator/simulator.am
 include system/system.am
 include tests/unit/unit.am

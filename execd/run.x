@@ -57,6 +57,7 @@ struct Cgroup {
     TextList homes; /* the execd's own folder for each Controller, or "" if it has none */
     Name job;       /* the same for a job's run and its steps */
     Name run;
+    bool is_nested; /* in one of the job's. Each cgroup costs time, so that is only for a limit */
 };
 
 /* A character device. */
@@ -88,7 +89,7 @@ struct Assignment {
 };
 
 enum OrderKind {
-    ORDER_STOP = 0,
+    ORDER_STOP = 0,         /* value: 1 if it is preempted */
     ORDER_SUSPEND = 1,      /* value: 1, or 0 to resume */
     ORDER_SET_RUNTIME = 2,  /* value: seconds, or UNLIMITED */
     ORDER_SIGNAL_ALL = 3,   /* value: the signal */

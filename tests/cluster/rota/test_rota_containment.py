@@ -134,7 +134,8 @@ def test_a_queue_limits_a_job_that_asks_for_no_memory(sh, cluster):
 def test_address_space_is_limited_only_if_the_site_says_so(sh, cluster):
     assert sh.out("srun --mem=64M ./load map 1024") == "loaded\n"
     cluster.apply('<settings limit-address-space="true"/>')
-    assert "Cannot allocate memory" in sh.run("srun --mem=512M ./load map 1024").stderr
+    sh.run("sbatch -W -o out --mem=512M --wrap './load map 1024'")
+    assert "Cannot allocate memory" in sh.read("out")
 
 
 def test_the_page_cache_neither_kills_nor_counts(sh, cluster):
@@ -262,6 +263,25 @@ def test_a_sandbox_leaves_no_cgroup_though_all_of_it_was_killed(admin):
         kill -9 $(rota daemon pid node1) $(cat shepherd)\n""")
     admin.out("rota sandbox --hosts 1 -- ./inner")
     assert cgroups_named(re.search(r"rota\.\w+\.(?=\d)", admin.read("own"))[0]) == []
+
+
+def test_down_ends_a_job_whose_shepherd_was_killed_and_lets_another_finish(admin):
+    admin.write("job", """#!/bin/sh
+        (setsid sleep 1000 &); cat /proc/self/cgroup >$1.own; echo $PPID >$1.shepherd; """ + GATE)
+    admin.write("inner", """#!/bin/sh -e
+        unset ROTA_QMASTER ROTA_MUNGE_SOCKET ROTA_SERVICE_USER ROTA_CLUSTER
+        mkdir upper work; mount -t overlay -o lowerdir=/etc,upperdir=upper,workdir=work etc /etc
+        mount -t tmpfs state /var/lib
+        echo '<cluster><host name="head" slots="2"/></cluster>' >site.xml; rota up --config site.xml
+        for name in orphan other; do sbatch job $name; until [ -s $name.shepherd ]; do sleep 0.02; done; done
+        kill -9 $(rota daemon pid node1) $(cat orphan.shepherd)
+        while [ -e /proc/$(cat orphan.shepherd) ]; do sleep 0.02; done
+        rota down\n""")
+    admin.out("unshare --mount ./inner")
+    orphan, other = (re.search(r"rota\.\w+\.[\d.]+\d", admin.read(f"{name}.own"))[0] for name in ("orphan", "other"))
+    assert cgroups_named(orphan) == [] and cgroups_named(other)
+    admin.write("gate", "")
+    admin.until(lambda: not cgroups_named(other), "the other job to clear up")
 
 
 def test_a_sandbox_in_a_job_stays_in_that_jobs_cgroup(admin, cluster):
