@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #ifndef SHIFT_S
-#define SHIFT_S 0
+#define SHIFT_S 60
 #endif
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
