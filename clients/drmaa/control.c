@@ -101,6 +101,17 @@ int drmaa_control(const char *job_id, int action, char *diagnosis, size_t diagno
     return code;
 }
 
+/* Programs ask about each task in turn, and the qmaster would answer for the whole array. */
+static bool recall(DrmaaSession *session, TaskId id, int *state)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&session->lock);
+    const TaskEnd *end = roster_end(session->roster, id);
+    if (end) {
+        *state = ending_state(end);
+    }
+    return end != NULL;
+}
+
 int drmaa_job_ps(const char *job_id, int *state, char *diagnosis, size_t diagnosis_size)
 {
     if (!state) {
@@ -112,5 +123,6 @@ int drmaa_job_ps(const char *job_id, int *state, char *diagnosis, size_t diagnos
     }
     TaskId id = {0};
     int code = own_session_parse_id(job_id, &id, DIAGNOSIS);
-    return code ? code : own_session_look_up(session, id, state, DIAGNOSIS);
+    return code || recall(session, id, state) ? code
+                                              : own_session_look_up(session, id, state, DIAGNOSIS);
 }

@@ -11,9 +11,8 @@
 #include "clients/dialect/words.h"
 #include "clients/gridengine/jsv/jsv.h"
 #include "clients/gridengine/submit/defaults.h"
+#include "clients/gridengine/submit/order.h"
 #include "common/text.h"
-
-#include <unistd.h>
 
 /* ---- Native options ---- */
 
@@ -154,6 +153,10 @@ static bool start_draft(const drmaa_job_template_t *template, Draft *draft, Subm
 
 static bool apply_attributes(const drmaa_job_template_t *template, Draft *draft, GError **error)
 {
+    if (template_value(template, DRMAA_WCT_HLIMIT) ||
+        template_value(template, DRMAA_DURATION_HLIMIT)) {
+        draft->spec.needs.runtime_s = 0;
+    }
     for (size_t i = 0; i < TEMPLATE_ATTRIBUTES; i++) {
         if (!template_attribute_apply(&template_attributes[i], &template->values[i], draft,
                                       error)) {
@@ -171,7 +174,8 @@ static void keep_quiet(G_GNUC_UNUSED const char *text)
 static bool fill(const drmaa_job_template_t *template, const Range *tasks, Draft *draft,
                  Submitter *submitter, GError **error)
 {
-    if (!start_draft(template, draft, submitter, error) || !draft_apply(draft, error) ||
+    if (!start_draft(template, draft, submitter, error) ||
+        !order_check_values(&draft->settings, error) || !draft_apply(draft, error) ||
         !check_options(draft, error)) {
         return false;
     }

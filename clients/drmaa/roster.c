@@ -161,6 +161,12 @@ bool roster_first_ended(const Roster *roster, TaskId *id)
     return roster->order.head != NULL;
 }
 
+const TaskEnd *roster_end(const Roster *roster, TaskId id)
+{
+    const Ended *ended = g_hash_table_lookup(roster->ended, &id);
+    return ended ? ended->end : NULL;
+}
+
 TaskEnd roster_reap(Roster *roster, TaskId id)
 {
     Ended *ended = g_hash_table_lookup(roster->ended, &id);

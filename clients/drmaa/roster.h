@@ -42,5 +42,8 @@ void roster_list(const Roster *roster, Stage stage, TaskIds *ids);
 /* Of the ended tasks, the one that ended first. False if there is none. */
 bool roster_first_ended(const Roster *roster, TaskId *id);
 
+/* The end of a task that is at STAGE_ENDED, else NULL. */
+const TaskEnd *roster_end(const Roster *roster, TaskId id);
+
 /* Hands out the end of a task that is at STAGE_ENDED. */
 TaskEnd roster_reap(Roster *roster, TaskId id);

@@ -92,8 +92,7 @@ static bool needs_config(const Draft *draft)
     return draft->spec.dialect == DIALECT_SLURM && request && !request->origin;
 }
 
-/* An empty value is mostly a shell variable that was not set, as in -hold_jid "$first". */
-static bool check_not_empty(const Settings *settings, GError **error)
+bool order_check_values(const Settings *settings, GError **error)
 {
     static const char *const may_be_empty[] = {"C", "l", "P", NULL};
     WIRE_EACH (setting, settings) {
@@ -119,7 +118,7 @@ static bool apply_options(Order *order, Client *client)
         }
         draft->config = &config.objects;
     }
-    bool applied = check_not_empty(&draft->settings, &error) && draft_apply(draft, &error);
+    bool applied = order_check_values(&draft->settings, &error) && draft_apply(draft, &error);
     draft->config = NULL;
     if (!applied) {
         return g_str_equal(error_subject(error), "l") ? refuse(order, error)

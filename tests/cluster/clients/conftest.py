@@ -1,6 +1,8 @@
 """Other people's programs, unmodified, as ./install leaves them. On a peer, only its dialect's cases run."""
 
+import functools
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -14,10 +16,19 @@ def is_served(dialect):
     return "ROTA_QMASTER" in os.environ or dialect == ("gridengine" if "SGE_ROOT" in os.environ else "slurm")
 
 
+@functools.cache
+def preloads():
+    """Settings for a Python that loads libdrmaa: ASan, and the jemalloc of Grid Engine's, can't be loaded late."""
+    needed = subprocess.getoutput('ldd "$DRMAA_LIBRARY_PATH"')
+    early = ":".join(re.findall(r"=> (\S*lib(?:asan|jemalloc)\S*)", needed))
+    return f"LD_PRELOAD={early} ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0"
+
+
 class Tools:
     primes = "9592"  # below 100000, which is what every workload counts
     conda_python = PREFIX / "conda/bin/python"
     debian_python = PREFIX / "debian/bin/python"
+    preloads = staticmethod(preloads)
     debian = PREFIX / "debian/usr"
 
     def __init__(self, sh, admin, dialect):
@@ -50,14 +61,10 @@ def dialect(request):
 
 
 @pytest.fixture
-def tools(sh, admin, dialect, monkeypatch):
+def tools(sh, admin, dialect):
     if not is_served(dialect):
         pytest.skip("this peer has the other dialect")
     assert Tools.debian_python.exists(), "run tests/cluster/clients/install first"
-    library = os.environ.get("DRMAA_LIBRARY_PATH")
-    # Grid Engine's library needs jemalloc, which can't be loaded late.
-    if library and "ROTA_QMASTER" not in os.environ and "jemalloc" in subprocess.getoutput(f"ldd {library}"):
-        monkeypatch.setenv("LD_PRELOAD", "libjemalloc.so.2")
     tools = Tools(sh, admin, dialect)
     yield tools
     tools.cancel_all()

@@ -23,7 +23,7 @@ def program(tools, case):
     source = textwrap.dedent(inspect.getsource(case))
     lines = ["import os, signal, threading", "from session import Session", source[source.index("def "):]]
     tools.sh.write("case.py", "\n".join([*lines, "with Session() as s:", f"    {case.__name__}(s)\n"]))
-    return f"{tools.debian_python} case.py"
+    return f"{tools.preloads()} {tools.debian_python} case.py"
 
 
 def in_session(case):
@@ -81,7 +81,7 @@ def test_a_job_in_the_error_state_has_failed(s):
     assert not s.shell("qstat") and s.wait(job).wasAborted
 
 
-@pytest.mark.differs("drmaa_wexitstatus() gives 0 only for a job that succeeded, and a job that never ran has a usage too.")
+@pytest.mark.differs("drmaa_wexitstatus() gives 0 only for a job that succeeded.")
 @in_session
 def test_no_failure_looks_like_a_success(s):
     job = s.hold()
@@ -262,12 +262,14 @@ def test_a_job_that_cannot_run_is_refused(s):
 def test_limits_are_honoured(s):
     job = s.hold(hardWallclockTimeLimit=b"1:40", hardRunDurationLimit=b"1:0:0", softWallclockTimeLimit=b"90")
     assert set(s.detail(job)["hard resource_list"].split(",")) == {"h_rt=100", "s_rt=90"}
+    job = s.hold(hardWallclockTimeLimit=b"10:00", nativeSpecification="--time=5")
+    assert "TimeLimit=00:10:00" in s.shell(f"scontrol show job {job}")
     assert "Deadline=2037-03-04T04:06:00" in s.shell(
         "TZ=UTC scontrol show job " + s.hold(deadlineTime="37/03/04 05:06 +01:00")
     )
 
 
-@pytest.mark.differs("A DRMAA attribute or native option that can't be honoured is refused by name, as soon as it is known.")
+@pytest.mark.differs("A DRMAA attribute or native option that can't be honoured is refused by name.")
 @in_session
 def test_nothing_is_dropped_in_silence(s):
     for name, value, kind, words in [
@@ -280,7 +282,7 @@ def test_nothing_is_dropped_in_silence(s):
     ]:
         with s.fails(kind, words):
             s.template(**{name: value})
-    for options in "-t 1-2", "-sync y", "-w v", "-help", "--array=1-2", "--wrap=true", "-cwdd":
+    for options in "-t 1-2", "-sync y", "-w v", "-help", "--array=1-2", "--wrap=true", "-cwdd", "-hold_jid ''":
         with s.fails("DeniedByDrm", options.replace("=", " ").split()[0]):
             s.submit(nativeSpecification=options)
 
@@ -366,7 +368,7 @@ def test_threads_share_the_session_and_each_end_reaches_one(s):
     assert len(set(submitted)) == 36 and sorted(ended) == sorted(submitted)
 
 
-@pytest.mark.differs("drmaa_exit() ends the wait of another thread with DRMAA_ERRNO_NO_ACTIVE_SESSION, not with a timeout.")
+@pytest.mark.differs("drmaa_exit() ends another thread's wait with DRMAA_ERRNO_NO_ACTIVE_SESSION.")
 @in_session
 def test_exit_ends_another_threads_wait(s):
     def work():

@@ -47,8 +47,8 @@ class TestSnakemake:
     @staticmethod
     def line(tools, target, way):
         """With CI=true it looks at its jobs every second, not every ten."""
-        options = "-s primes.smk --jobs 4 --max-status-checks-per-second 1"
-        return f"CI=true exec {tools.debian_python} -m snakemake {target} {options} {way}"
+        options = "-s primes.smk --jobs 4 --latency-wait 1 --max-status-checks-per-second 1"
+        return f"CI=true {tools.preloads()} exec {tools.debian_python} -m snakemake {target} {options} {way}"
 
     def test_runs_a_workflow(self, tools, way):
         tools.lines(self.line(tools, "total", way))
@@ -56,7 +56,9 @@ class TestSnakemake:
 
     def test_reports_a_failed_job(self, tools, way):
         done = tools.sh.run(self.line(tools, "never", way), timeout=180)
-        assert done.returncode == 1 and "Error in rule fail" in done.stderr
+        # To DRMAA a job that exits is done, so there Snakemake notices only that its file is missing.
+        complaint = "MissingOutputException" if "--drmaa" in way else "Error in rule fail"
+        assert done.returncode == 1 and complaint in done.stderr
         assert (tools.sh.cwd / "tried").exists()
 
     def test_cancels_its_jobs_when_interrupted(self, tools, way):

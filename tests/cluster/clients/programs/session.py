@@ -8,6 +8,8 @@ from pathlib import Path
 
 import drmaa
 
+os.environ.pop("LD_PRELOAD", None)  # it is for this program, not for those that it starts
+
 
 class Session(drmaa.Session):
     gated = "touch started; until [ -e gate ]; do sleep 0.05; done"
