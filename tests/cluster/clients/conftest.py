@@ -18,9 +18,9 @@ def is_served(dialect):
 
 @functools.cache
 def preloads():
-    """Settings for a Python that loads libdrmaa: ASan, and the jemalloc of Grid Engine's, can't be loaded late."""
+    """For a Python that loads libdrmaa: ASan, the XDR that it wraps, and Grid Engine's jemalloc must come first."""
     needed = subprocess.getoutput('ldd "$DRMAA_LIBRARY_PATH"')
-    early = ":".join(re.findall(r"=> (\S*lib(?:asan|jemalloc)\S*)", needed))
+    early = ":".join(re.findall(r"=> (\S*lib(?:asan|tirpc|jemalloc)\S*)", needed))
     return f"LD_PRELOAD={early} ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0"
 
 

@@ -425,7 +425,7 @@ def test_a_session_outlasts_the_qmaster(tools, admin):
         assert s.output("echo again") == "again\n"
 
     running = tools.sh.start(program(tools, case))
-    tools.await_file("waiting")
+    tools.sh.until((tools.sh.cwd / "waiting").exists, "the job to start")
     try:
         admin.out("kill -KILL $(rota daemon pid qmaster)")
         tools.sh.write("gate", "")

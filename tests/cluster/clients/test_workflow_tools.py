@@ -16,6 +16,7 @@ SNAKEMAKE_WAYS = [
 ]
 
 
+@pytest.mark.parametrize("dialect", [pytest.param("gridengine", marks=pytest.mark.clients), "slurm"])
 def test_batchtools(tools):
     assert tools.lines(f"Rscript with_batchtools.R {tools.dialect}") == [tools.primes, "3", "4"]
     tools.await_empty_queue()
