@@ -8,7 +8,7 @@
 
 enum { MOST_SKEW_MS = 2000, LEAST_FREE_MIB = 256, LEAST_FREE_FILES = 1000 };
 
-static const Remedy
+static const Cure
     start_execd = {CHECK_HOSTS, "run \"rota doctor\" on that host, and read \"journalctl -u "
                                 "rota-execd\"; \"qconf -de HOST\" removes one that is gone"},
     see_daemon = {CHECK_HOSTS,
@@ -47,7 +47,7 @@ static const Remedy
 /* The first whose words are in the failure counts. */
 static const struct {
     const char *words;
-    const Remedy *remedy;
+    const Cure *remedy;
 } causes[] = {
     {"no cluster is set up", &join},
     {"bad port", &join},

@@ -16,7 +16,7 @@ void findings_clear(Findings *findings)
     g_free(findings->val);
 }
 
-static Finding *find_or_add(Findings *findings, const Remedy *remedy, const char *fault)
+static Finding *find_or_add(Findings *findings, const Cure *remedy, const char *fault)
 {
     WIRE_EACH (finding, findings) {
         if (finding->remedy == remedy && g_str_equal(finding->fault, fault)) {
@@ -28,8 +28,7 @@ static Finding *find_or_add(Findings *findings, const Remedy *remedy, const char
     return finding;
 }
 
-void findings_add(Findings *findings, const char *host, const Remedy *remedy, const char *format,
-                  ...)
+void findings_add(Findings *findings, const char *host, const Cure *remedy, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -42,7 +41,7 @@ void findings_add(Findings *findings, const char *host, const Remedy *remedy, co
 }
 
 /* All faults that have this remedy, and then the remedy. */
-static void print_alike(const Findings *findings, const Remedy *remedy, FILE *stream)
+static void print_alike(const Findings *findings, const Cure *remedy, FILE *stream)
 {
     WIRE_EACH (finding, findings) {
         if (finding->remedy == remedy) {

@@ -20,10 +20,10 @@ typedef enum {
 typedef struct {
     Check check;
     const char *text;
-} Remedy;
+} Cure;
 
 typedef struct {
-    const Remedy *remedy;
+    const Cure *remedy;
     char *fault;
     TextList hosts;
 } Finding;
@@ -33,8 +33,8 @@ typedef LIST_OF(Finding) Findings;
 void findings_clear(Findings *findings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
 
-void findings_add(Findings *findings, const char *host, const Remedy *remedy, const char *format,
-                  ...) G_GNUC_PRINTF(4, 5);
+void findings_add(Findings *findings, const char *host, const Cure *remedy, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
 
 /* With `complete`, a check that found nothing is shown as passed. */
 void findings_print(const Findings *findings, bool complete, FILE *stream);
