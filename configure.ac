@@ -20,6 +20,7 @@ PKG_CHECK_MODULES([HWLOC], [hwloc >= 2])
 PKG_CHECK_MODULES([PMIX], [pmix >= 4.2])
 PKG_CHECK_MODULES([XML], [libxml-2.0])
 PKG_CHECK_MODULES([JANSSON], [jansson])
+PKG_CHECK_MODULES([NCURSES], [ncursesw])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 PKG_CHECK_MODULES([CHECK], [check])
 AC_CHECK_LIB([db], [db_env_create], [AC_SUBST([DB_LIBS], [-ldb])],

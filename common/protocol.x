@@ -592,6 +592,30 @@ struct Diagnosis {
     AdviceList advice;
 };
 
+/* ---- The history of another batch system ---- */
+
+const MAX_IMPORT = 500;
+
+struct PastRun {
+    uint32_t former_job; /* its id there */
+    JobSpec spec;
+    JobView view;        /* of one task that ran on one host */
+};
+
+struct Import {
+    PastRun runs<MAX_IMPORT>;
+    bool is_last; /* fair share now takes in the batches before this one */
+};
+
+enum ImportVerdict {
+    IMPORT_ADDED = 0,
+    IMPORT_KNOWN = 1, /* from an earlier import, under whatever id */
+    IMPORT_ID_TAKEN = 2,
+    IMPORT_ID_TOO_HIGH = 3,
+    IMPORT_IN_FUTURE = 4
+};
+typedef ImportVerdict ImportVerdictList<MAX_IMPORT>;
+
 /* ---- Changing jobs ---- */
 
 struct Submission {
@@ -1286,5 +1310,8 @@ program ROTA_PROGRAM {
         /* From an operator to the qmaster, and from there to each execd. */
         ExaminedList PROC_EXAMINE(Examination) = 32;
         Probing PROC_PROBE(Probing) = 33;
+
+        /* From a manager to the qmaster. */
+        ImportVerdictList PROC_IMPORT(Import) = 40;
     } = 1;
 } = 0x20726f74;

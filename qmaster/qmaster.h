@@ -34,6 +34,7 @@ typedef struct {
     Tokens *tokens;
     Waits *waits;
     int64_t started_ms;
+    uint64_t imports; /* how many runs have been imported since then */
 } Qmaster;
 
 static inline Cluster *qmaster_cluster(const Qmaster *qmaster)

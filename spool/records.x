@@ -144,6 +144,9 @@ struct TokenRecord {
 struct HistoryRecord {
     uint64_t spec; /* the part */
     JobView view;
+
+    Added in_format_2;
+    uint32_t former_job; /* if it is imported; its number then lies in the second of its end */
 };
 
 /* TABLE_FATES, by job or alias: how each task ended, for jobs that come to depend on it. */

@@ -15,6 +15,7 @@ int rota_join_main(int argc, char **argv);
 int rota_sandbox_main(int argc, char **argv);
 int rota_up_main(int argc, char **argv);
 int rota_why_main(int argc, char **argv);
+int rota_watch_main(int argc, char **argv);
 
 /* Takes the options out of the arguments. `entries` may be NULL. With `operands` NULL the command
  * takes none; if it starts with "--", the first operand ends the options. Says what is wrong. */

@@ -3,20 +3,21 @@
 #include "clients/rota/commands.h"
 #include "clients/rota/translate.h"
 #include "common/process.h"
-#include "common/text.h"
 
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static int run_simulator(G_GNUC_UNUSED int argc, char **argv)
+/* A command with libraries of its own is the program rota-NAME, beside this one. */
+static int run_apart(G_GNUC_UNUSED int argc, char **argv)
 {
-    g_autofree char *programs = process_program_folder();
-    g_autofree char *path = g_build_filename(programs, "rota-simulate", NULL);
-    execv(path, argv);
+    g_autofree char *folder = process_program_folder();
+    g_autofree char *path = g_strconcat(folder, "/rota-", argv[0], NULL);
     g_autoptr(GError) error = NULL;
-    error_fill_errno(&error, "can't run %s, which comes with the qmaster", path);
+    execv(path, argv);
+    error_fill_errno(&error, "can't run %s%s", path,
+                     g_str_equal(argv[0], "simulate") ? ", which comes with the qmaster" : "");
     return command_fail(error);
 }
 
@@ -34,50 +35,12 @@ static const struct {
     {"doctor", rota_doctor_main, "check all hosts, and say how to mend what is wrong"},
     {"config", rota_config_main, "export, check, compare, apply or edit the configuration"},
     {"why", rota_why_main, "say why a job waits or how it ended, and what would change that"},
-    {"simulate", run_simulator, "replay a trace or the cluster's history under a configuration"},
+    {"simulate", run_apart, "replay a trace or the cluster's history under a configuration"},
+    {"top", run_apart, "show hosts, queues and your jobs as they change"},
+    {"watch", rota_watch_main, "follow a job's output, or an array's progress, to its end"},
+    {"import", run_apart, "carry over another batch system's configuration or accounting"},
     {"translate", rota_translate_main, "rewrite a script's directives in the other dialect"},
 };
-
-int command_fail(const GError *error)
-{
-    g_autofree char *shown = text_printable(error->message);
-    fprintf(stderr, "%s: %s\n", g_get_prgname(), shown);
-    return EXIT_FAILURE;
-}
-
-int command_misused(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *shown = text_printable(message);
-    fprintf(stderr, "%s: %s; see \"%s --help\"\n", g_get_prgname(), shown, g_get_prgname());
-    return EXIT_USAGE;
-}
-
-bool command_parse(int *argc, char ***argv, const char *operands, const GOptionEntry *entries)
-{
-    g_autoptr(GOptionContext) context = g_option_context_new(operands);
-    g_option_context_set_strict_posix(context, operands && g_str_has_prefix(operands, "--"));
-    if (entries) {
-        g_option_context_add_main_entries(context, entries, NULL);
-    }
-    g_autoptr(GError) error = NULL;
-    if (!g_option_context_parse(context, argc, argv, &error)) {
-        command_misused("%s", error->message);
-        return false;
-    }
-    if (*argc > 1 && g_str_equal((*argv)[1], "--")) {
-        (*argv)++;
-        (*argc)--;
-    }
-    if (*argc > 1 && !operands) {
-        command_misused("unexpected \"%s\"", (*argv)[1]);
-        return false;
-    }
-    return true;
-}
 
 static void print_help(FILE *stream)
 {

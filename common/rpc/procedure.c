@@ -39,11 +39,13 @@ static const Procedure procedures[] = {
     [PROC_CLEAR_USAGE] = {WIRE_INIT(ShareNode), {0}, true, PATIENT},
     [PROC_EXAMINE] = {WIRE_INIT(Examination), WIRE_INIT(ExaminedList), true, PATIENT},
     [PROC_PROBE] = {WIRE_INIT(Probing), WIRE_INIT(Probing)},
+    [PROC_IMPORT] = {WIRE_INIT(Import), WIRE_INIT(ImportVerdictList), true, PATIENT},
 };
 
 const Procedure *procedure_find(uint32_t number)
 {
-    return number > PROC_HELLO && number < G_N_ELEMENTS(procedures) ? &procedures[number] : NULL;
+    const Procedure *row = number < G_N_ELEMENTS(procedures) ? &procedures[number] : NULL;
+    return row && (row->arguments.code || row->result.code) ? row : NULL;
 }
 
 static GBytes *finish_body(GByteArray *start, WireType type, const void *value)

@@ -74,6 +74,7 @@ static ScanStep take_record(SpoolKey key, void *value, void *data, GError **erro
     }
     reader->page->cursor = query->follow ? key.major + 1 : 0;
     bool wanted =
+        !(query->follow && record->former_job) &&
         (query->steps || !record->view.running || record->view.running->step == 0) &&
         record->view.ending && record->view.ending->outcome.end_ms >= query->since_ms &&
         (query->users.len == 0 || pattern_match_list(&query->users, record->view.owner.user));
@@ -138,4 +139,70 @@ bool history_read(Spool *spool, const JobQuery *query, JobPage *page, GError **e
     return query->jobs.len > 0 ? read_by_job(&reader, from, error)
                                : spool_scan(spool, TABLE_HISTORY, (SpoolKey){from},
                                             WIRE(HistoryRecord), take_record, &reader, error);
+}
+
+/* ---- Imported runs ---- */
+
+static bool is_same_run(const PastRun *run, uint32_t former_job, const JobView *other)
+{
+    const JobView *view = &run->view;
+    return former_job == run->former_job && other->submit_ms == view->submit_ms &&
+           other->tasks.val->first == view->tasks.val->first &&
+           other->running->step == view->running->step &&
+           other->running->start_ms == view->running->start_ms &&
+           g_str_equal(other->running->placement.shares.val->host,
+                       view->running->placement.shares.val->host);
+}
+
+/* The microseconds of its last second are a hash table, so a run is found where it was put. */
+bool history_find_place(Spool *spool, GHashTable *claimed, const PastRun *run, uint64_t *number,
+                        bool *is_known, GError **error)
+{
+    const JobView *view = &run->view;
+    const uint32_t traits[] = {run->former_job, view->tasks.val->first, view->running->step};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(traits); i++) {
+        hash = (hash + traits[i]) * 2654435761U % G_USEC_PER_SEC;
+    }
+    uint64_t second = (uint64_t)view->ending->outcome.end_ms / 1000 * G_USEC_PER_SEC;
+    for (guint i = 0; i < G_USEC_PER_SEC; i++) {
+        *number = second + (hash + i) % G_USEC_PER_SEC;
+        const PastRun *claimant = g_hash_table_lookup(claimed, number);
+        HistoryRecord record = {0};
+        bool found = true;
+        if (!claimant && !spool_get(spool, TABLE_HISTORY, (SpoolKey){*number}, WIRE(HistoryRecord),
+                                    &record, &found, error)) {
+            return false;
+        }
+        *is_known = claimant ? is_same_run(run, claimant->former_job, &claimant->view)
+                             : is_same_run(run, record.former_job, &record.view);
+        wire_clear(WIRE(HistoryRecord), &record);
+        if (*is_known || !found) {
+            return true;
+        }
+    }
+    return error_set(error, ROTA_ERROR_LIMIT, "more than a million runs end in one second");
+}
+
+bool history_id_is_taken(Spool *spool, const PastRun *run, bool *is_taken, GError **error)
+{
+    g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    HistoryRecord record = {0};
+    bool read = spool_scan(spool, TABLE_HISTORY_INDEX, (SpoolKey){run->view.job}, WIRE(uint32_t),
+                           take_number, &(IndexScan){run->view.job, 1, numbers}, error) &&
+                (numbers->len == 0 ||
+                 spool_get(spool, TABLE_HISTORY, (SpoolKey){g_array_index(numbers, uint64_t, 0)},
+                           WIRE(HistoryRecord), &record, NULL, error));
+    *is_taken = numbers->len > 0 && record.former_job != run->former_job;
+    wire_clear(WIRE(HistoryRecord), &record);
+    return read;
+}
+
+void history_import(Journal *journal, uint64_t number, const Part *spec, const PastRun *run)
+{
+    uint64_t *last = &journal_counters(journal)->last_history;
+    *last = MAX(*last, number);
+    spool_batch_put(journal_batch(journal), TABLE_HISTORY, (SpoolKey){number}, WIRE(HistoryRecord),
+                    &(HistoryRecord){spec->serial, run->view, run->former_job});
+    add_to_index(journal, run->view.job, number);
 }

@@ -18,7 +18,7 @@ typedef struct {
 /* A handler sees to the call's answer, through the journal, or else fails and changes nothing. */
 typedef bool Handler(const Incoming *request, GError **error);
 
-Handler handle_submit, handle_alter, handle_control;
+Handler handle_submit, handle_alter, handle_control, handle_import;
 Handler handle_list, handle_history, handle_wait, handle_get_payload, handle_measure;
 Handler handle_get_cluster, handle_control_hosts, handle_get_config, handle_edit_config;
 Handler handle_start_step, handle_wait_run, handle_control_queues, handle_get_quotas;

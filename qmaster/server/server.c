@@ -12,6 +12,7 @@ typedef enum {
     FOR_ANYONE,
     FOR_SUBMIT_HOSTS,
     FOR_OPERATORS,
+    FOR_MANAGERS,
     FOR_EXECDS,
     FOR_REGISTERED_EXECDS
 } Audience;
@@ -44,6 +45,7 @@ static const struct {
     [PROC_GET_SHARES] = {FOR_ANYONE, handle_get_shares},
     [PROC_CLEAR_USAGE] = {FOR_OPERATORS, handle_clear_usage}, /* and of those, for managers */
     [PROC_EXAMINE] = {FOR_OPERATORS, handle_examine},
+    [PROC_IMPORT] = {FOR_MANAGERS, handle_import},
     [PROC_REGISTER] = {FOR_EXECDS, handle_register},
     [PROC_REPORT] = {FOR_REGISTERED_EXECDS, handle_report},
     [PROC_LOAD] = {FOR_REGISTERED_EXECDS, handle_load},
@@ -205,6 +207,8 @@ static bool permits(Connection *connection, uint32_t procedure, void *data, GErr
                          text_or(peer->account->host, peer->address));
     case FOR_OPERATORS:
         return describe_caller(peer, NULL).is_operator || request_refuse_non_manager(owner, error);
+    case FOR_MANAGERS:
+        return describe_caller(peer, NULL).is_manager || request_refuse_non_manager(owner, error);
     case FOR_EXECDS:
         return is_trusted(owner->uid) ||
                error_set(error, ROTA_ERROR_DENIED, "an execd must run as root, not as %s",
