@@ -67,8 +67,10 @@ static bool has_helped(const Trial *trial, const char *attribute)
 {
     g_autofree char *now = refusal_of(trial->cargo, NULL, NULL);
     bool is_same_object = now && strncmp(now, trial->refusal, trial->cause - trial->refusal) == 0;
-    return !is_same_object ||
-           (!g_str_equal(now, trial->refusal) && !(attribute && strstr(now, attribute)));
+    g_auto(TextList) words = {0};
+    text_list_add_split(&words, now, " \":;,=");
+    return !is_same_object || (!g_str_equal(now, trial->refusal) &&
+                               !(attribute && text_list_contains(&words, attribute)));
 }
 
 static void report(const Trial *trial, const ConfigObject *object, const char *piece)

@@ -118,7 +118,7 @@ static void read_line(Reader *reader, const Form *form, const char *label, const
     g_auto(AttributeList) before = {0};
     g_auto(AttributeList) values = {0};
     g_autoptr(GError) cause = NULL;
-    if (form == &scheduler_form) {
+    if (form == &scheduler_form || g_str_equal(object->kind, "global")) { /* these always exist */
         form_read(line, object, &(ClusterView){0}, &before);
     }
     if (split_value(&reader->known, form, line, value, &values, &cause)) {

@@ -11,9 +11,10 @@ def test_rota_shows_the_imported_configuration_as_grid_engine_does(admin, grid, 
     try:
         admin.out("qconf -Aprj project && qconf -Arqs quota && qconf -Astree tree && qconf -au user1 moved")
         real = admin.out("bash show")
-        admin.out(f"PATH={rota_program.parent}:$PATH rota import gridengine >site.xml")
+        losses = admin.out(f"PATH={rota_program.parent}:$PATH rota import gridengine 2>&1 >site.xml")
     finally:
         admin.run("qconf -dstree; qconf -drqs moved; qconf -dprj moved; qconf -dul moved")
+    assert "left out" not in losses
     moved = admin.out(f"{rota_program} sandbox -- bash -ec 'rota config check site.xml; "
                       "rota config apply site.xml >&2; bash show'")
     assert [row.split() for row in moved.splitlines()] == [row.split() for row in real.splitlines()]
@@ -25,4 +26,7 @@ def test_rota_shows_an_imported_job_as_grid_engine_does(admin, grid, rota_progra
     real = grid.listing(admin.out(f"qacct -j {job}"))
     moved = grid.listing(admin.out(f"{rota_program} sandbox -- bash -ec 'rota import accounting $0 >&2; qacct -j {job}' "
                               "$SGE_ROOT/default/common/accounting"))
-    assert [key for key in real if moved[key] != real[key] and key not in ("mem", "iow")] == []
+    # Rota's qacct has its own units for sizes, so those are compared with its reading of the file.
+    filed = grid.listing(admin.out(f"{rota_program.parent}/qacct -f $SGE_ROOT/default/common/accounting -j {job}"))
+    wanted = {**real, **{key: filed[key] for key in ("ru_maxrss", "maxvmem", "io")}}
+    assert {key: (moved[key], wanted[key]) for key in real.keys() - {"mem", "iow"} if moved[key] != wanted[key]} == {}

@@ -8,7 +8,7 @@ ANSWERS = {
 h_vmem h_vmem MEMORY <= YES YES 0 0
 matlab ml INT <= YES JOB 0 0
 slots s INT <= YES YES 1 1000""",
-    "-se global": "hostname global\ncomplex_values ml=7",
+    "-se global": "hostname global\ncomplex_values ml=7\nuser_lists NONE\nxuser_lists NONE\nprojects NONE",
     "-sel": "old1\nold2",
     "-se old1": "hostname old1\nload_scaling np_load_avg=2\nload_values arch=lx-amd64\ncomplex_values h_vmem=64G",
     "-se old2": "hostname old2\ncomplex_values NONE",

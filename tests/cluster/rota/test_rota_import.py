@@ -78,10 +78,12 @@ def test_grid_engine_settings_with_no_effect_are_listed(sh):
 def test_only_what_a_qmaster_would_refuse_is_left_out(sh):
     answers = {
         "-sq old.q": ANSWERS["-sq old.q"].replace("pe_list dc", "pe_list dc gone") + "\npriority 0,[old2=high]",
+        "-se global": "hostname global\ncomplex_values ml=7\nuser_lists lab\nxuser_lists lab",
         "-se old2": "hostname old2\ncomplex_values matlab=many,h_vmem=1G",
     }
     site, losses = imported(sh, "gridengine", write_qconf(sh, answers))
     assert_has(site, "queue[@pes='dc'][@users='lab']/override[@slots='4']", "host[@name='old2']/resource[@value='1G']")
+    assert_has(site, "global/resource")
     for loss in ("queue old.q: gone in pes is left out", 'nice="high" is left out', 'value="many"> is left out'):
         assert loss in losses
 
