@@ -30,8 +30,8 @@ static bool is_whole(const PastRun *run)
     return run->former_job && view->job && view->state == TASK_ENDED && !view->waiting &&
            view->tasks.len == 1 && task->first == task->last && task->step == 1 &&
            task->last <= MAX_TASK && running && !running->alias &&
-           running->placement.shares.len == 1 && !running->step == !running->step_info &&
-           view->ending && running->start_ms > 0 &&
+           running->placement.shares.len == 1 && running->placement.shares.val->memory >= 0 &&
+           !running->step == !running->step_info && view->ending && running->start_ms > 0 &&
            view->ending->outcome.end_ms >= running->start_ms &&
            run->spec.dialect == DIALECT_GRIDENGINE &&
            run->spec.command_dialect == DIALECT_GRIDENGINE;
@@ -87,6 +87,28 @@ static bool is_stale(const Importing *importing)
     return stale;
 }
 
+/* What a run has used counts as if it had run here. A record tells only of slots and memory. */
+static void bill(Qmaster *qmaster, const PastRun *run)
+{
+    const double gibibyte = 1 << 30;
+    const Policy *policy = &qmaster_cluster(qmaster)->policy;
+    const Running *running = run->view.running;
+    const Share *share = running->placement.shares.val;
+    double rate = 0;
+    WIRE_EACH (price, &policy->prices) {
+        rate += price->weight * (price->complex->role == ROLE_SLOTS ? share->slots
+                                 : price->complex->role == ROLE_MEMORY
+                                     ? (double)share->memory / gibibyte
+                                     : 0);
+    }
+    int64_t end_ms = run->view.ending->outcome.end_ms;
+    double seconds = meter_read((Meter){0, 1, running->start_ms}, end_ms, policy->half_life_s);
+    past_add(qmaster->past,
+             past_record(qmaster->past, run->view.owner.user, run->spec.project, NULL),
+             (Meter){seconds * rate, 0, end_ms}, (Meter){seconds * share->slots, 0, end_ms},
+             units_now_ms(), policy->half_life_s);
+}
+
 static void store(Importing *importing)
 {
     Qmaster *qmaster = importing->qmaster;
@@ -97,6 +119,9 @@ static void store(Importing *importing)
             Part *spec = parts_add(qmaster->parts, qmaster->journal, PART_SPEC, &run->spec);
             g_ptr_array_add(specs, spec);
             history_import(qmaster->journal, importing->numbers[i], spec, run);
+            if (!run->view.running->step) { /* its slots are its job's */
+                bill(qmaster, run);
+            }
             qmaster->imports++;
         }
     }

@@ -71,6 +71,16 @@ def test_bad_lines_are_named_and_the_others_imported(admin):
     assert sorted(row.split(": ")[0] for row in done.stderr.splitlines()) == [f"accounting:{n}" for n in (2, 4, 5, 6, 7, 8)]
 
 
+def test_fair_share_counts_an_imported_job_once_and_decayed(admin):
+    half_life_ago = int(time.time()) - 7 * 24 * 3600 + 1800
+    lines = [line(1351, end=half_life_ago, owner="user3"), line(1351, end=half_life_ago, owner="user3", step="1.old2")]
+    for between in ("true", "rota daemon stop qmaster && rota daemon start qmaster"):
+        import_lines(admin, *lines)
+        admin.out(between)
+        usage = dict(row.split("|") for row in admin.out("sshare -anP -o user,rawusage").splitlines())
+        assert float(usage["user3"]) == pytest.approx(8 * 3600 / 2, rel=0.01)
+
+
 def test_only_a_manager_may_import(sh):
     done = import_lines(sh, line(1401))
     assert done.returncode == 1 and "manager" in done.stderr
