@@ -118,7 +118,10 @@ static void count_ended(const JobRow *row, void *data)
     Watch *watch = data;
     const Ending *ending = row->view->ending;
     learn(watch, row);
-    int status = ending && !ending->waits_again ? job_exit_status(&ending->outcome) : 0;
+    if (!ending || ending->waits_again) {
+        return;
+    }
+    int status = job_exit_status(&ending->outcome);
     watch->failed += status ? ranges_count(&row->view->tasks) : 0;
     if (status > watch->status) {
         watch->status = status;

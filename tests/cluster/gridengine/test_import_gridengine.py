@@ -24,9 +24,10 @@ def test_rota_shows_an_imported_job_as_grid_engine_does(admin, grid, rota_progra
     job = grid.submit("-pe smp 2 -l h_rt=100", "exit 3")
     admin.until(lambda: admin.run(f"qacct -j {job}").returncode == 0, "the job's record")
     real = grid.listing(admin.out(f"qacct -j {job}"))
-    moved = grid.listing(admin.out(f"{rota_program} sandbox -- bash -ec 'rota import accounting $0 >&2; qacct -j {job}' "
-                              "$SGE_ROOT/default/common/accounting"))
+    path = "$SGE_ROOT/default/common/accounting"
+    script = f"rota import accounting $0 >&2; qacct -j {job}"
+    moved = grid.listing(admin.out(f"{rota_program} sandbox -- bash -ec '{script}' {path}"))
     # Rota's qacct has its own units for sizes, so those are compared with its reading of the file.
-    filed = grid.listing(admin.out(f"{rota_program.parent}/qacct -f $SGE_ROOT/default/common/accounting -j {job}"))
+    filed = grid.listing(admin.out(f"{rota_program.parent}/qacct -f {path} -j {job}"))
     wanted = {**real, **{key: filed[key] for key in ("ru_maxrss", "maxvmem", "io")}}
     assert {key: (moved[key], wanted[key]) for key in real.keys() - {"mem", "iow"} if moved[key] != wanted[key]} == {}

@@ -47,7 +47,8 @@ def test_a_repeat_after_a_break_adds_only_what_is_missing(admin):
     first = int(cut.stdout.split()[0])
     assert cut.returncode == 1 and "cut.gz:" in cut.stderr and 0 < first < 2400
     admin.out("rota daemon stop qmaster && rota daemon start qmaster")
-    assert admin.out("rota import accounting whole.gz") == f"{2400 - first} imported, {first} already there, 0 left out\n"
+    said = admin.out("rota import accounting whole.gz")
+    assert said == f"{2400 - first} imported, {first} already there, 0 left out\n"
     assert admin.out("qacct -o edsger -j | grep -c ^jobnumber") == "2400\n"
 
 
@@ -68,7 +69,8 @@ def test_bad_lines_are_named_and_the_others_imported(admin):
     done = import_lines(admin, "# Version\n", "junk\n", line(1301), line(0), line(1302, end=4000000000),
                         line(2000000000), line(1303, owner="x" * 300), "y" * 70000 + "\n", line(1304))
     assert (done.returncode, done.stdout) == (1, "2 imported, 0 already there, 6 left out\n")
-    assert sorted(row.split(": ")[0] for row in done.stderr.splitlines()) == [f"accounting:{n}" for n in (2, 4, 5, 6, 7, 8)]
+    places = sorted(row.split(": ")[0] for row in done.stderr.splitlines())
+    assert places == [f"accounting:{n}" for n in (2, 4, 5, 6, 7, 8)]
 
 
 def test_fair_share_counts_an_imported_job_once_and_decayed(admin):
