@@ -15,7 +15,7 @@ PartitionName=batch Nodes=ALL Default=YES \\
 PartitionName=urgent Nodes=fast,g1 PriorityTier=9 AllowGroups=root AllowAccounts=genome PreemptMode=OFF
 PreemptType=preempt/partition_prio
 Licenses=matlab:3,ansys
-PriorityWeightAge=1000 PriorityWeightFairshare=20000
+PriorityWeightAge=3000 PriorityWeightFairshare=20000
 PriorityDecayHalfLife=14-0
 Prolog=/opt/prolog
 Epilog=/opt/epilog.d/*
@@ -121,7 +121,7 @@ def test_slurms_files_are_carried_over(sh):
         "class[@name='urgent'][@preempt='batch'][@users='listed']",
         "class[@name='batch'][@default='true'][@own-grace='00:01:00']",
         "global/resource[@name='ansys'][@value='1']",
-        "scheduler[@weight-age='0.01'][@weight-fair-share='0.2'][@half-life='336:00:00']",
+        "scheduler[@weight-age='0.03'][@weight-fair-share='0.2'][@half-life='336:00:00']",
         "settings[@prolog='root@/opt/prolog']",
         "complex[@name='h_data'][@default='2G']",
     )
