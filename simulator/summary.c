@@ -170,7 +170,9 @@ void trials_print(const Trial *trials, guint count)
         trial_width = MAX(trial_width, MIN(strlen(trials[i].name), MOST_NAME));
     }
     print_row("", (int)width, NULL, (int)trial_width);
-    for (guint i = 0; i < names->len * count; i++) {
-        print_row(names->pdata[i / count], (int)width, &trials[i % count], (int)trial_width);
+    for (guint i = 0; i < names->len; i++) {
+        for (const Trial *trial = trials; trial < trials + count; trial++) {
+            print_row(names->pdata[i], (int)width, trial, (int)trial_width);
+        }
     }
 }

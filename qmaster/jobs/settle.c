@@ -123,7 +123,8 @@ void settle_drop_immediate(Qmaster *qmaster, int64_t now_ms)
     while (!g_queue_is_empty(&qmaster->immediate)) {
         Job *job =
             job_table_find(qmaster->jobs, GPOINTER_TO_UINT(g_queue_pop_head(&qmaster->immediate)));
-        if (!job || (job_spec(job)->attachment ? job->runs.length : job->attempts) > 0) {
+        if (!job || (job_spec(job)->attachment ? job->runs.length : job->attempts) > 0 ||
+            scheduler_makes_room_for(qmaster->scheduler, job->ticket.group)) {
             continue;
         }
         const char *reason = "it is on hold, or waits for a time or another job";

@@ -23,7 +23,8 @@ int64_t settle_next_expiry_ms(const Qmaster *qmaster);
 /* Puts every job that was touched into the journal's batch. */
 void settle_save_jobs(Qmaster *qmaster);
 
-/* Cancels the immediate jobs that have not started. Call it when the scheduler is idle. */
+/* Cancels the immediate jobs that have not started, but for those that others are being stopped
+ * for. Call it when the scheduler is idle. */
 void settle_drop_immediate(Qmaster *qmaster, int64_t now_ms);
 
 typedef struct {

@@ -111,6 +111,11 @@ void scheduler_set_queued(Scheduler *scheduler, Ticket *ticket, bool queued)
     }
 }
 
+bool scheduler_makes_room_for(const Scheduler *scheduler, const Group *group)
+{
+    return preemption_makes_room_for(&scheduler->preemption, group);
+}
+
 const Explanation *scheduler_explain(Scheduler *scheduler, Group *group, int64_t now_ms)
 {
     const GError *problem = group_problem(group);
@@ -126,7 +131,7 @@ const Explanation *scheduler_explain(Scheduler *scheduler, Group *group, int64_t
         group->why = explain_wait(&(Attempt){scheduler->ledger, group->profile, OUTLOOK_NOW, now_ms,
                                              .rank = group->best ? &group->rank : &last});
         group->explained_version = version;
-        if (preemption_makes_room_for(&scheduler->preemption, group)) {
+        if (scheduler_makes_room_for(scheduler, group)) {
             explanation_clear(&group->why);
             group->why = (Explanation){
                 WAIT_RESOURCES, g_strdup("it waits for jobs that are being stopped to make room")};

@@ -30,10 +30,10 @@ Ranking score_profile(const Cluster *cluster, const Profile *profile)
     const Policy *policy = &cluster->policy;
     Ranking ranking = {.factors[FACTOR_URGENCY] = job_urgency_rank(profile->urgency)};
     memcpy(ranking.weights, policy->weights, sizeof ranking.weights);
-    int64_t class_priority = profile->class ? profile->class->priority : 0;
-    ranking.factors[FACTOR_CLASS] =
-        part_of(class_priority - policy->least_class_priority,
-                policy->most_class_priority - policy->least_class_priority);
+    double least = (double)policy->least_class_priority;
+    double span = (double)policy->most_class_priority - least;
+    double own = profile->class ? (double)profile->class->priority : 0;
+    ranking.factors[FACTOR_CLASS] = span > 0 ? (own - least) / span : 0;
     WIRE_EACH (route, &profile->routes) {
         ranking.factors[FACTOR_QUEUE] =
             MAX(ranking.factors[FACTOR_QUEUE],

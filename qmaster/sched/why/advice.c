@@ -178,7 +178,8 @@ static void try_other_places(const Adviser *adviser)
 void advice_find(Ledger *ledger, Attempt attempt, AdviceList *advice)
 {
     Adviser adviser = {ledger, attempt, .advice = advice};
-    adviser.own_start_ms = find_start_ms(&adviser, attempt.profile, NULL);
+    adviser.own_start_ms =
+        attempt.profile->problem ? VALUE_INFINITY : find_start_ms(&adviser, attempt.profile, NULL);
     if (adviser.own_start_ms != attempt.now_ms) {
         try_less_time(&adviser);
         try_fewer_slots(&adviser);

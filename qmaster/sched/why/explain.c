@@ -137,11 +137,11 @@ static Explanation describe_quota(const Attempt *attempt, Room room, uint64_t sl
 }
 
 /* A limit on hosts leaves room on each host, and none on enough of them. */
-static Explanation explain_host_count(const Attempt *attempt)
+static Explanation explain_host_count(const Attempt *attempt, const Route *route)
 {
     const Complex *hosts = &quota_measures[MEASURE_HOSTS];
     Room least = {.hosts = MAX_LIST, .scarcest = demands_find(&attempt->profile->demands, hosts)};
-    WIRE_EACH (quota, &attempt->profile->routes.val[0].quotas) {
+    WIRE_EACH (quota, &route->quotas) {
         const Resource *resource = quota->common ? pool_find(&quota->common->pool, hosts) : NULL;
         int64_t used = resource && attempt->outlook < OUTLOOK_IDLE ? resource->used : 0;
         if (resource && (uint64_t)MAX(resource->offer.number - used, 0) < least.hosts) {
@@ -150,9 +150,8 @@ static Explanation explain_host_count(const Attempt *attempt)
             least.counter = quota->common;
         }
     }
-    return least.counter && least.scarcest
-               ? describe_quota(attempt, least, least.hosts + 1)
-               : (Explanation){WAIT_QUOTA, g_strdup("it would pass a quota")};
+    return least.counter && least.scarcest ? describe_quota(attempt, least, least.hosts + 1)
+                                           : (Explanation){0};
 }
 
 static Explanation explain_quota(const Attempt *attempt)
@@ -169,8 +168,13 @@ static Explanation explain_quota(const Attempt *attempt)
                 return describe_quota(attempt, room, route_least_slots(route));
             }
         }
+        const Explanation by_hosts =
+            route->shape.max_hosts > 1 ? explain_host_count(attempt, route) : (Explanation){0};
+        if (by_hosts.reason) {
+            return by_hosts;
+        }
     }
-    return explain_host_count(attempt);
+    return (Explanation){WAIT_QUOTA, g_strdup("it would pass a quota")};
 }
 
 Explanation explain_excess(const Ledger *ledger, const Profile *profile)

@@ -98,6 +98,12 @@ def test_the_limit_of_a_suspended_job_does_not_run(cluster, admin, sh):
     assert sh.out(f"squeue -h -j {low} -o %T") == "SUSPENDED\n"
 
 
+def test_a_job_that_is_to_start_at_once_waits_for_its_victims(cluster, sh):
+    cluster.apply(SITE.format("", ""))
+    start(cluster, sh, "-pe smp 4")
+    assert sh.out(f"qrsh {HERE} -now y -l high echo ran") == "ran\n"
+
+
 def test_suspension_frees_no_memory(cluster, sh):
     cluster.apply(SITE.format("", 'when-preempted="suspend"'))
     low = start(cluster, sh, "-l h_data=6G")

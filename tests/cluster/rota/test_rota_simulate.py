@@ -46,7 +46,8 @@ def test_a_trace_reads_the_same_however_it_was_saved(sh, content):
 
 
 def test_the_scheduler_does_not_know_how_long_a_job_will_run(sh):
-    assert [waits(sh, trace((0, run, 3, 100), (1, 9, 4, 100), (2, 1, 1, 200)))[2] > 0 for run in (50, 100)] == [True] * 2
+    """The third would be gone in a second, but its limit says that it may delay the second."""
+    assert waits(sh, trace((0, 100, 3, 100), (1, 9, 4, 100), (2, 1, 1, 200))) == [0, 99, 107]
 
 
 def test_a_user_s_past_lets_a_job_pass_and_outrunning_it_kills_nothing(sh):
@@ -78,8 +79,9 @@ def test_two_configurations_are_shown_side_by_side_by_class_and_account_and_draw
 
 
 def test_the_cores_are_spread_over_the_hosts_that_a_configuration_names(sh):
-    sh.write("site.xml", '<cluster><host name="n[1-3]"/><quota name="q"><limit hosts="n1" to="slots=0"/></quota></cluster>')
-    assert waits(sh, trace((0, 10, 4, 10), (0, 10, 1, 10), (0, 1, 5, 1)), "--cores 6 --config site.xml") == [10, 0, -1]
+    closed = '<quota name="q"><limit hosts="n1" to="slots=0"/></quota>'
+    sh.write("site.xml", f'<cluster><host name="n[1-3]"/>{closed}</cluster>')
+    assert waits(sh, trace((0, 10, 4, 10), (1, 10, 1, 10), (1, 1, 5, 1)), "--cores 6 --config site.xml") == [0, 9, -1]
 
 
 def test_jobs_that_can_never_run_are_counted_and_explained(sh):
@@ -94,7 +96,7 @@ def test_the_cluster_s_own_history_is_replayed_under_a_proposal(sandbox, admin, 
         sh.out("qsub -sync y -t 1-3 -o /dev/null -j y -b y true; sbatch -W -A physics -n 3 -o /dev/null --wrap true")
         sh.write("small.xml", '<cluster><host name="node1" slots="2"/></cluster>')
         rows = table(sh.out("rota simulate --history --days 1 --compare small.xml --out past.swf"))
-    assert [(rows[name]["jobs"], rows[name]["never ran"]) for name in rows] == [("4", "0"), ("3", "1"), ("1", "0"), ("0", "1")]
+    assert [f'{row["jobs"]} {row["never ran"]}' for row in rows.values()] == ["4 0", "3 1", "1 0", "0 1"]
     assert table(sh.out("rota simulate --cores 4 past.swf"))["all"]["jobs"] == "4"
 
 

@@ -72,7 +72,7 @@ def test_a_quota_is_named_with_the_jobs_that_fill_it(cluster, sh, login):
 
 
 def test_each_host_is_counted_under_what_rules_it_out(cluster, admin, sh):
-    cluster.apply('<complex name="fast" type="bool"/><host name="node[1-2]"><resource name="fast" value="true"/></host>')
+    cluster.apply('<complex name="fast" type="bool"/><host name="node[1-2]"><resource name="fast" value="1"/></host>')
     cluster.qsub(sh, "-l hostname=node1,h_data=7G", cluster.gated())
     admin.out("qmod -d all.q@node2")
     try:
