@@ -3,8 +3,8 @@
 #include "qmaster/sched/order/score.h"
 
 /* A ranking looks at every lane and user. It waits until that comes to so many for each change, or
- * until it is this old. So a small site is ranked after every start. */
-enum { LOOKS_PER_CHANGE = 256, MOST_STALE_MS = 10000 };
+ * until enough time has passed to pay for it. So a small site is ranked after every start. */
+enum { LOOKS_PER_CHANGE = 256, LEAST_STALE_MS = 10000, STALE_MS_PER_LOOK = 5 };
 
 static guint hash_lane(const void *lane)
 {
@@ -154,7 +154,7 @@ bool lineup_rank(Lineup *lineup, int64_t now_ms)
 {
     uint64_t looks = g_hash_table_size(lineup->lanes) + shares_size(lineup->shares);
     if (lineup->changes * LOOKS_PER_CHANGE < MAX(looks, 1) &&
-        ABS(now_ms - lineup->ranked_ms) < MOST_STALE_MS) {
+        ABS(now_ms - lineup->ranked_ms) < MAX(LEAST_STALE_MS, (int64_t)looks * STALE_MS_PER_LOOK)) {
         return false;
     }
     lineup->changes = 0;
