@@ -245,4 +245,5 @@ def test_use_is_measured_live_and_kept_across_a_restart(cluster, folder, admin, 
     cluster.await_end(job)
     record = dict(line.split(None, 1) for line in sh.out(f"qacct -j {job}").splitlines()[1:] if " " in line.strip())
     assert record["maxgpumem"].startswith("3.000G")
-    assert 1 <= float(record["gpu"].rstrip("s ")) <= float(record["ru_wallclock"].rstrip("s ")) + 1
+    # The wall clock is cut to whole seconds, and the first round may reach back before the start.
+    assert 1 <= float(record["gpu"].rstrip("s ")) <= float(record["ru_wallclock"].rstrip("s ")) + 2
