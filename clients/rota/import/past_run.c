@@ -59,7 +59,8 @@ static void add_requests(const char *list, bool soft, PastRun *run)
     for (guint i = 0; i < items.len && requests->len < MAX_ITEMS; i++) {
         g_auto(GStrv) pair = g_strsplit(items.val[i], "=", 2);
         const char *value = text_or(pair[1], "true");
-        *WIRE_PUSH(requests) = (Request){g_strdup(pair[0]), g_strdup(value), .soft = soft};
+        *WIRE_PUSH(requests) =
+            (Request){g_strndup(pair[0], MAX_NAME), g_strdup(value), .soft = soft};
         int64_t amount = 0;
         if (!soft && g_str_equal(pair[0], "h_rt") && units_parse_time(value, &amount, NULL)) {
             terms->runtime_s = amount;
@@ -185,6 +186,12 @@ const char *past_run_read(const Record *record, Owners *owners, PastRun *run)
     if (!text_is_set(record->texts[FIELD_OWNER])) {
         return "it has no owner";
     }
+    for (Field field = 0; field < FIELD_COUNT; field++) {
+        if (field != FIELD_NAME && field != FIELD_CATEGORY &&
+            strlen(text_or(record->texts[field], "")) > MAX_NAME) {
+            return "a name in it passes the limit of 255 bytes";
+        }
+    }
     JobView *view = &run->view;
     const char *user = record->texts[FIELD_OWNER];
     const char *group = record->texts[FIELD_GROUP];
@@ -201,6 +208,5 @@ const char *past_run_read(const Record *record, Owners *owners, PastRun *run)
     view->running->start_ms = start_ms ? start_ms : end_ms;
     view->ending = g_new(Ending, 1);
     *view->ending = ending_of(record, end_ms);
-    g_autoptr(GBytes) encoded = wire_encode(WIRE(PastRun), run);
-    return encoded ? NULL : "a name in it passes the limit of 255 bytes";
+    return NULL;
 }
