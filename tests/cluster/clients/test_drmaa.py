@@ -326,29 +326,29 @@ def test_a_process_has_one_session(s):
 def test_a_session_is_taken_up_again(s):
     contact, job = s.contact, s.hold("exit 5")
     s.exit()
-    s.initialize()
-    other = s.hold()
-    s.exit()
     s.initialize(contact)
     s.control(s.ALL, "release")
     end = s.wait(s.ANY)
     assert (end.jobId, end.exitStatus) == (job, 5)
-    assert s.jobStatus(other) == "user_on_hold"
 
 
-@pytest.mark.differs("A DRMAA session that is taken up again can wait for a job that ended meanwhile.")
+@pytest.mark.differs("A DRMAA session that is taken up again has only its own jobs, and ends that it missed.")
 @in_session
 def test_an_end_is_kept_while_the_session_is_away(s):
     contact, job = s.contact, s.hold("exit 5")
     s.exit()
     s.shell(f"qrls {job}")
     s.until(lambda: not s.shell("qstat"))
+    s.initialize()
+    s.hold()
+    s.exit()
     with s.fails("InvalidContactString", "session=NAME"):
         s.initialize("head:6446")
     s.initialize(contact)
     assert s.wait(job, s.TIMEOUT_NO_WAIT).exitStatus == 5
-    with s.fails("InvalidJob"):
-        s.wait(job)
+    for one in job, s.ANY:
+        with s.fails("InvalidJob"):
+            s.wait(one)
 
 
 @in_session

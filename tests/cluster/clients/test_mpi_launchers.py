@@ -4,11 +4,10 @@ import subprocess
 
 import pytest
 
-# The test's hosts have only loopback, and share a few cores.
-MPIRUN = (
-    "mpirun.openmpi --bind-to none --mca pml ob1 --mca btl tcp,self --mca mpi_yield_when_idle 1"
-    " --mca oob_tcp_if_include lo --mca btl_tcp_if_include lo"
-)
+# The test's hosts share a few cores. The sandbox's have only loopback, which Open MPI ignores unless told.
+MPIRUN = "mpirun.openmpi --bind-to none --mca pml ob1 --mca btl tcp,self --mca mpi_yield_when_idle 1"
+if not subprocess.check_output(["ip", "route"]):
+    MPIRUN += " --mca oob_tcp_if_include lo --mca btl_tcp_if_include lo"
 SLOW = pytest.mark.clients
 LIBRARIES = [pytest.param("openmpi", marks=SLOW), pytest.param("mpich", marks=SLOW)]
 
