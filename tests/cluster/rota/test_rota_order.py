@@ -62,7 +62,8 @@ def test_usage_is_billed_by_weights_and_outlasts_a_crash(cluster, admin, sh):
     cluster.await_end(job)
     before = usage(admin, "user1")
     admin.out("kill -9 $(rota daemon pid qmaster)")
-    admin.until(lambda: admin.run("rota daemon start qmaster").returncode == 0, "a new qmaster")
+    admin.until(lambda: admin.run("rota daemon pid qmaster").returncode != 0, "the end of the qmaster")
+    admin.out("rota daemon start qmaster")
     assert usage(admin, "user1") == before
 
 
