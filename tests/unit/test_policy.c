@@ -101,6 +101,8 @@ static const struct {
     {"", {{6, "h_rt=60"}, {8, "h_rt=60"}, {1, "h_rt=9999"}}, "has reserved the room"},
     {"", {{6, "h_rt=60"}, {8, "h_rt=60"}, {1, "h_rt=60"}}, "n2:1"},
     {"", {{6, "h_rt=60"}, {7, "h_rt=60"}, {1, "h_rt=9999"}}, "n2:1"},
+    {"", {{6}, {8}, {1}}, "n2:1"},
+    {"", {{6}, {8, .reserve = true}, {1}}, "has reserved the room"},
     {"", {{6, "h_rt=60"}, {7, "h_rt=60"}, {2, "h_rt=9999"}}, "has reserved the room"},
     {"", {{2, "h_rt=60 h_data=3G"}, {8, "h_rt=60 h_data=2G"}, {1, "h_rt=9999"}}, "has reserved"},
     {LICENCES,

@@ -319,11 +319,14 @@ static const struct {
     const char *runtime;
     int least_wait_h;
     int most_wait_h;
+    bool stream_has_no_limit;
 } latecomers[] = {
     {"", 8, "h_rt=48:0:0", 0, 3},
     {"", 4, "h_rt=48:0:0", 0, 9},
     {"", 1, "h_rt=48:0:0", 0, 13},
     {"", 8, "", 0, 3},
+    {"", 8, "", 0, 3, true},
+    {"", 4, "", 0, 9, true},
     {"scheduler max-reservations=0", 8, "h_rt=48:0:0", 100, 1000},
 };
 
@@ -334,10 +337,11 @@ START_TEST(a_wide_or_long_job_does_not_starve)
                                         "queue name=all hosts=n[1-2] pes=mpi\n",
                                         latecomers[_i].policy, NULL);
     g_autoptr(Workload) workload = workload_new();
+    const char *usual = latecomers[_i].stream_has_no_limit ? "" : "h_rt=1:0:0";
     for (int64_t i = 0; i < 1000; i++) {
         const Work work = {1000 + i * 7 * MINUTE_MS, HOUR_MS, .user = "user"};
         add_work(workload, work, "mpi", i == 20 ? latecomers[_i].slots : 1,
-                 i == 20 ? latecomers[_i].runtime : "h_rt=1:0:0");
+                 i == 20 ? latecomers[_i].runtime : usual);
     }
     g_auto(Schedule) schedule = replay(site_compile(site, NULL), workload, ignore, NULL);
     int64_t wait_ms = schedule.results[20].start_ms - workload->jobs.val[20].submit_ms;

@@ -149,7 +149,10 @@ static Branch *enter(Branch *branch, const char *path, bool deep)
 /* The path starts with a separator, or is at its end. */
 static Branch *follow(Branch *branch, const char *path)
 {
-    Branch *found = *path == '\0' || g_str_equal(path, "/") ? branch : NULL;
+    if (*path == '\0' || g_str_equal(path, "/")) {
+        return branch;
+    }
+    Branch *found = NULL;
     for (guint i = 0; !found && i < branch->children->len; i++) {
         found = enter(branch->children->pdata[i], path + 1, *path == '.');
     }

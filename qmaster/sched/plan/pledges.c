@@ -107,8 +107,9 @@ static bool plan(Pledges *pledges, Pledge *pledge, int64_t now_ms)
     attempt.among = 1U << claimant->kind;
     g_auto(Placement) placement = {0};
     int64_t start_ms = horizon_find(ledger, attempt, &placement);
-    /* With jobs that have no limit, a guard for later could only be kept by starting it next. */
-    bool is_early = is_guard && is_new && now_ms < pledge->due_ms;
+    /* Behind a job with no limit, room might stand idle for ever. So that is reserved only for a
+     * job that insists, or has run out of patience. */
+    bool is_early = is_guard ? is_new && now_ms < pledge->due_ms : !claimant->insists;
     bool is_needless =
         (start_ms == now_ms && (!is_guard || is_early)) || (start_ms == VALUE_INFINITY && is_early);
     if (start_ms == 0 || is_needless) {
