@@ -1,7 +1,6 @@
 /* Whenever something has changed, a round walks the lineup. It starts what fits, and gives those
  * that don't fit their promises, turns and victims before the jobs behind them are tried. */
 #include "common/job_spec.h"
-#include "qmaster/sched/order/score.h"
 #include "qmaster/sched/parts.h"
 
 /* ---- Sleeping and waking ---- */
@@ -170,8 +169,7 @@ static bool is_worth_a_visit(const Scheduler *scheduler, const Group *group, boo
 
 static bool any_may_start(const Scheduler *scheduler)
 {
-    LINEUP_EACH(group, &scheduler->lineup)
-    {
+    LINEUP_EACH (group, &scheduler->lineup) {
         if (may_fit(group)) {
             return has_room(scheduler);
         }

@@ -146,8 +146,7 @@ bool scheduler_is_behind(Scheduler *scheduler, const Ticket *ticket, int64_t now
     if (!ticket->place || own->best->first != ticket) {
         return ticket->place != NULL;
     }
-    LINEUP_EACH(group, &scheduler->lineup)
-    {
+    LINEUP_EACH (group, &scheduler->lineup) {
         if (group == own) {
             break;
         }

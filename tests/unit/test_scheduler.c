@@ -180,7 +180,7 @@ static void check_rest(World *world, const Happening *happening)
         if (scheduler_explain(scheduler, ticket->group, happening->time_ms)->cause == WAIT_NONE) {
             ck_abort_msg("job %u fits and waits at %" G_GINT64_FORMAT, i, happening->time_ms);
         }
-        const Pledge *guard = pledges_find(&scheduler->pledges, ticket, CLAIM_GUARD);
+        const Pledge *guard = pledges_find_guard(&scheduler->pledges, ticket);
         if (guard && !guard->scarce && !world->has_owners) {
             promise(world, &world->jobs[i], guard->claimant.start_ms);
         }

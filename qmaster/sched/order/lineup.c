@@ -162,8 +162,7 @@ bool lineup_rank(Lineup *lineup, int64_t now_ms)
     shares_rank(lineup->shares, now_ms);
     bool in_order = true;
     const Group *before = NULL;
-    LINEUP_EACH(group, lineup)
-    {
+    LINEUP_EACH (group, lineup) {
         for (guint i = 0; i < group->lanes->len; i++) {
             rescore(lineup, group->lanes->pdata[i]);
         }

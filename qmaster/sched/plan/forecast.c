@@ -74,8 +74,7 @@ static bool plan_front(const Forecasts *forecasts, const Rank *until, int64_t no
     g_autoptr(Parade) parade = parade_new(forecasts->lineup);
     guint groups = 0;
     uint64_t lanes = 0;
-    LINEUP_EACH(group, forecasts->lineup)
-    {
+    LINEUP_EACH (group, forecasts->lineup) {
         if (groups++ == MOST_PLANNED) {
             break;
         }
@@ -115,8 +114,7 @@ static double work_ahead_s(const Forecasts *forecasts, const Ticket *ticket)
     const Bitmap *hosts = ticket->group->profile->hosts;
     const Rank rank = score_ticket(ticket, forecasts->lineup->ranked_ms, NULL);
     double slot_s = 0;
-    LINEUP_EACH(group, forecasts->lineup)
-    {
+    LINEUP_EACH (group, forecasts->lineup) {
         const Profile *other = group->profile;
         double shared = (double)bitmap_count(other->hosts, hosts) /
                         MAX(bitmap_count(other->hosts, other->hosts), 1);
@@ -182,7 +180,7 @@ Forecast forecasts_get(Forecasts *forecasts, const Ticket *ticket, int64_t now_m
     if (!planned && known(forecast, now_ms).start_ms != 0) {
         forecast = (Forecast){put_off(forecast.start_ms, work_ahead_s(forecasts, ticket))};
     }
-    const Pledge *guard = pledges_find(forecasts->pledges, ticket, CLAIM_GUARD);
+    const Pledge *guard = pledges_find_guard(forecasts->pledges, ticket);
     if (guard && !guard->scarce &&
         (forecast.start_ms == 0 || guard->claimant.start_ms < forecast.start_ms)) {
         forecast = (Forecast){guard->claimant.start_ms};

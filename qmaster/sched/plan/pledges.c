@@ -39,11 +39,10 @@ static bool find(const GPtrArray *list, const Ticket *ticket, guint *index)
     return false;
 }
 
-const Pledge *pledges_find(const Pledges *pledges, const Ticket *ticket, ClaimKind kind)
+const Pledge *pledges_find_guard(const Pledges *pledges, const Ticket *ticket)
 {
-    const GPtrArray *list = kind == CLAIM_TURN ? pledges->turns : pledges->guards;
     guint index = 0;
-    return find(list, ticket, &index) ? list->pdata[index] : NULL;
+    return find(pledges->guards, ticket, &index) ? pledges->guards->pdata[index] : NULL;
 }
 
 static bool drop(Pledges *pledges, GPtrArray *list, const Ticket *ticket)
@@ -244,8 +243,7 @@ static bool is_guard_free(const Pledges *pledges, const Group *group, const Reso
 static void give_guards(Pledges *pledges, const Lineup *lineup, int64_t now_ms)
 {
     g_autoptr(GPtrArray) groups = g_ptr_array_new();
-    LINEUP_EACH(group, lineup)
-    {
+    LINEUP_EACH (group, lineup) {
         if (may_reserve(group, now_ms) && group->cluster->policy.patience_s != UNLIMITED &&
             is_guard_free(pledges, group, find_scarce(pledges, group, now_ms))) {
             g_ptr_array_add(groups, group);

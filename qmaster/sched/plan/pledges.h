@@ -45,8 +45,8 @@ const Pledge *pledges_next_due(Pledges *pledges, const Rank *rank, int64_t now_m
 bool pledges_drop(Pledges *pledges, const Ticket *ticket);
 void pledges_note_start(Pledges *pledges, const Ticket *ticket, int64_t now_ms);
 
-/* Returns NULL if the ticket has none of that kind. */
-const Pledge *pledges_find(const Pledges *pledges, const Ticket *ticket, ClaimKind kind);
+/* Returns NULL if the ticket has none. */
+const Pledge *pledges_find_guard(const Pledges *pledges, const Ticket *ticket);
 
 /* When the next guard's start comes, or 0. */
 int64_t pledges_due_ms(const Pledges *pledges, int64_t now_ms);

@@ -167,8 +167,7 @@ Victims preemption_plan(Preemption *preemption, const Lineup *lineup, int64_t no
     preemption->is_due = false;
     drop_keeps(preemption);
     g_autoptr(Parade) parade = parade_new(lineup);
-    LINEUP_EACH(group, lineup)
-    {
+    LINEUP_EACH (group, lineup) {
         if (group_preempts(group) && group->asleep.data) {
             parade_add(parade, group);
         }

@@ -224,13 +224,12 @@ void diagnose(const Pledges *pledges, const Lineup *lineup, const Ticket *ticket
         return;
     }
     find_who_is_in_the_way(&survey);
-    LINEUP_EACH(group, lineup)
-    {
+    LINEUP_EACH (group, lineup) {
         if (bitmap_overlaps(group->profile->hosts, profile->hosts)) {
             diagnosis->ahead += llround(lineup_count_ahead(lineup, group, &rank));
         }
     }
-    const Pledge *guard = pledges_find(pledges, ticket, CLAIM_GUARD);
+    const Pledge *guard = pledges_find_guard(pledges, ticket);
     if (guard && !guard->scarce && guard->claimant.start_ms != VALUE_INFINITY) {
         diagnosis->promised_ms = guard->claimant.start_ms;
     }
