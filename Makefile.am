@@ -8,11 +8,12 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) \
 # The commands and libdrmaa.so share their objects, hence -fPIC.
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla \
     -Wno-missing-field-initializers -fPIC -fno-semantic-interposition $(WERROR) $(CHECKING)
-AM_LDFLAGS = -Wl,--as-needed -Wl,-z,relro,-z,now
+AM_LDFLAGS = -Wl,--as-needed,--gc-sections -Wl,-z,relro,-z,now
 ARFLAGS = cr
 
 COMMON_LIBS = libcommon.a $(XDR_LIBS) $(MUNGE_LIBS) $(SODIUM_LIBS) $(GLIB_LIBS)
-CLIENT_LIBS = libclient.a $(COMMON_LIBS)
+COMMAND_LIBS = libcommon.a $(XDR_LIBS) $(EMBEDDED_LIBS)
+CLIENT_LIBS = libclient.a $(COMMAND_LIBS)
 UNIT_LIBS = libunit.a $(CHECK_LIBS)
 
 bin_PROGRAMS =

@@ -42,5 +42,15 @@ AS_IF([test "$enable_sanitizers" = yes],
     [XDR_LIBS=-l:libtirpc.a])
 AC_SUBST([XDR_LIBS])
 
+# A command spends longer loading these four than on its own work, so it carries what it uses of
+# them. The C library stays shared, as NSS needs that.
+AC_ARG_ENABLE([embedding], [AS_HELP_STRING([--disable-embedding],
+    [link the commands with the shared GLib, libsodium, libmunge and Jansson])])
+AS_IF([test "$enable_embedding" = no || test "$enable_sanitizers" = yes],
+    [EMBEDDED_LIBS="$MUNGE_LIBS $SODIUM_LIBS $GLIB_LIBS"],
+    [EMBEDDED_LIBS="-Wl,--push-state,-Bstatic $MUNGE_LIBS $SODIUM_LIBS $GLIB_LIBS -lpcre2-8 -Wl,--pop-state -lm"
+     JANSSON_LIBS="-Wl,--push-state,-Bstatic $JANSSON_LIBS -Wl,--pop-state"])
+AC_SUBST([EMBEDDED_LIBS])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
