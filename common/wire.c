@@ -5,6 +5,15 @@
 
 bool wire_append(GByteArray *buffer, WireType type, const void *value)
 {
+    /* Most values are small, and need not be measured first. */
+    uint32_t words[1024];
+    XDR stream;
+    xdrmem_create(&stream, (char *)words, sizeof words, XDR_ENCODE);
+    if (type.code(&stream, value)) {
+        g_byte_array_append(buffer, (guint8 *)words, xdr_getpos(&stream));
+        return true;
+    }
+
     /* Even an empty string takes four bytes, so 0 is how xdr_sizeof() fails. */
     guint size = xdr_sizeof(type.code, (void *)value);
     if (size == 0) {
@@ -13,7 +22,6 @@ bool wire_append(GByteArray *buffer, WireType type, const void *value)
 
     guint start = buffer->len;
     g_byte_array_set_size(buffer, start + size);
-    XDR stream;
     xdrmem_create(&stream, (char *)buffer->data + start, size, XDR_ENCODE);
     bool encoded = type.code(&stream, value);
     g_assert(encoded);

@@ -128,7 +128,7 @@ ssize_t channel_send_from(Channel *channel, MessageKind kind, int fd)
 
 /* ---- Receiving ---- */
 
-static bool shake_hands(Channel *channel, const GByteArray *record, Header header, GError **error)
+static bool shake_hands(Channel *channel, const RecordBytes *record, Header header, GError **error)
 {
     g_auto(Credential) received = {0};
     g_auto(Credential) welcome = {0};
@@ -151,8 +151,8 @@ static bool shake_hands(Channel *channel, const GByteArray *record, Header heade
     return true;
 }
 
-static bool take_record(Channel *channel, GByteArray *record, MessageFunc receive, void *data,
-                        GError **error)
+static bool take_record(Channel *channel, const RecordBytes *record, MessageFunc receive,
+                        void *data, GError **error)
 {
     Header header;
     if (!record_read_header(record, &header, error)) {
@@ -175,24 +175,25 @@ static bool take_record(Channel *channel, GByteArray *record, MessageFunc receiv
 bool channel_pump(Channel *channel, MessageFunc receive, void *data, GError **error)
 {
     flush(channel);
-    uint8_t bytes[2 * CHANNEL_CHUNK];
-    ssize_t count = recv(channel->socket, bytes, sizeof bytes, 0);
+    size_t size = 0;
+    uint8_t *room = record_reader_room(&channel->reader, &size);
+    ssize_t count = recv(channel->socket, room, size, 0);
     if (count <= 0) {
         return (count < 0 && errno == EAGAIN) ||
                error_set(error, ROTA_ERROR_UNREACHABLE, "%s",
                          count ? g_strerror(errno) : "the other end closed the connection");
     }
-    record_reader_feed(&channel->reader, bytes, count);
+    record_reader_fill(&channel->reader, count);
     for (;;) {
-        g_autoptr(GByteArray) record = NULL;
+        RecordBytes record;
         size_t limit = channel->open ? LARGEST_RECORD : RECORD_MAX_PLAIN;
         if (!record_reader_take(&channel->reader, limit, &record, error)) {
             return false;
         }
-        if (!record) {
+        if (!record.data) {
             return true;
         }
-        if (!take_record(channel, record, receive, data, error)) {
+        if (!take_record(channel, &record, receive, data, error)) {
             return false;
         }
     }

@@ -113,35 +113,29 @@ static bool send_all(const Client *client, const GByteArray *output, GError **er
     return true;
 }
 
-static GByteArray *receive_record(Client *client, size_t limit, GError **error)
+static bool receive_record(Client *client, size_t limit, RecordBytes *record, GError **error)
 {
-    GByteArray *record = NULL;
-    while (record_reader_take(&client->reader, limit, &record, error) && !record &&
+    while (record_reader_take(&client->reader, limit, record, error) && !record->data &&
            await(client, POLLIN, error)) {
-        uint8_t data[65536];
-        ssize_t count = recv(client->socket, data, sizeof data, 0);
+        size_t size = 0;
+        uint8_t *room = record_reader_room(&client->reader, &size);
+        ssize_t count = recv(client->socket, room, size, 0);
         if (count > 0) {
-            record_reader_feed(&client->reader, data, count);
+            record_reader_fill(&client->reader, count);
         } else if (count == 0 || errno != EAGAIN) {
-            unreachable(count ? errno : ECONNRESET, error);
-            break;
+            return unreachable(count ? errno : ECONNRESET, error);
         }
     }
-    return record;
+    return record->data != NULL;
 }
 
-static GByteArray *receive_reply(Client *client, size_t limit, Header *header, GError **error)
+static bool receive_reply(Client *client, size_t limit, RecordBytes *reply, Header *header,
+                          GError **error)
 {
-    g_autoptr(GByteArray) record = receive_record(client, limit, error);
-    if (!record || !record_read_header(record, header, error) ||
-        !record_check_reply(header, error)) {
-        return NULL;
-    }
-    if (header->is_call || header->xid != client->xid) {
-        error_fill(error, ROTA_ERROR_SYSTEM, NULL, "it answered some other request");
-        return NULL;
-    }
-    return g_steal_pointer(&record);
+    return receive_record(client, limit, reply, error) &&
+           record_read_header(reply, header, error) && record_check_reply(header, error) &&
+           ((!header->is_call && header->xid == client->xid) ||
+            error_set(error, ROTA_ERROR_SYSTEM, "it answered some other request"));
 }
 
 static Header next_call(Client *client, uint32_t procedure)
@@ -183,12 +177,12 @@ static bool shake_hands(Client *client, GError **error)
     }
 
     Header header;
-    g_autoptr(GByteArray) reply = receive_reply(client, RECORD_MAX_PLAIN, &header, error);
-    if (!reply) {
+    RecordBytes reply;
+    if (!receive_reply(client, RECORD_MAX_PLAIN, &reply, &header, error)) {
         return false;
     }
     g_auto(Credential) welcome = {0};
-    if (!wire_decode(WIRE(Credential), reply->data + header.size, reply->len - header.size,
+    if (!wire_decode(WIRE(Credential), reply.data + header.size, reply.len - header.size,
                      &welcome)) {
         return error_set(error, ROTA_ERROR_DENIED, "it gave no credential");
     }
@@ -216,7 +210,7 @@ static bool connect_any(Client *client, GError **error)
     return false;
 }
 
-/* Returns the body of the reply. */
+/* Returns the body of the reply, which lies in the client's reader. */
 static GBytes *exchange(Client *client, uint32_t procedure, GBytes *request, GError **error)
 {
     g_autoptr(GByteArray) output = g_byte_array_new();
@@ -226,18 +220,17 @@ static GBytes *exchange(Client *client, uint32_t procedure, GBytes *request, GEr
     }
 
     Header header;
-    g_autoptr(GByteArray) reply = receive_reply(client, RECORD_MAX_SEALED, &header, error);
-    if (!reply) {
+    RecordBytes reply;
+    if (!receive_reply(client, RECORD_MAX_SEALED, &reply, &header, error)) {
         return NULL;
     }
     const uint8_t *body = NULL;
     size_t size = 0;
-    if (!session_open(client->session, reply->data, reply->len, header.size, &body, &size)) {
+    if (!session_open(client->session, reply.data, reply.len, header.size, &body, &size)) {
         error_fill(error, ROTA_ERROR_UNREACHABLE, NULL, "its answer was changed on the way");
         return NULL;
     }
-    return g_bytes_new_with_free_func(body, size, (GDestroyNotify)g_byte_array_unref,
-                                      g_steal_pointer(&reply));
+    return g_bytes_new_static(body, size);
 }
 
 /* The qmaster sends nothing unasked, so input on an idle connection means that it has closed. */

@@ -11,6 +11,7 @@ enum {
     /* A caller that is past either of these is not read until it is under them again. */
     MAX_UNANSWERED = 256,
     MAX_UNSENT_BYTES = 16 << 20,
+    FIRST_OUTPUT_BYTES = 512,
 };
 
 typedef enum { PHASE_PLAIN, PHASE_SEALED, PHASE_CLOSED } Phase;
@@ -26,7 +27,7 @@ struct Connection {
 
     uv_tcp_t socket;
     uv_timer_t deadline; /* of the handshake */
-    uv_timer_t waker;    /* takes up input again from the event loop */
+    uv_idle_t waker;     /* sends, and takes up input again, from the event loop */
     int open_handles;
     Session *session;
 
@@ -36,8 +37,8 @@ struct Connection {
     bool paused;
     guint unanswered;
 
-    GByteArray *output; /* gathers while a write is under way */
-    GByteArray *writing;
+    GByteArray *output;  /* what one turn of the loop has to say goes in one write; or NULL */
+    GByteArray *writing; /* what the socket did not take at once */
     uv_write_t write;
 
     uint32_t xid;
@@ -66,6 +67,7 @@ struct Step {
 };
 
 static void take_input(Connection *connection);
+static void flush(Connection *connection);
 
 /* ---- Life time ---- */
 
@@ -80,7 +82,7 @@ void connection_unref(Connection *connection)
     if (connection && g_ref_count_dec(&connection->references)) {
         session_free(connection->session);
         record_reader_clear(&connection->reader);
-        g_byte_array_unref(connection->output);
+        g_clear_pointer(&connection->output, g_byte_array_unref);
         g_hash_table_unref(connection->awaited);
         g_clear_error(&connection->why_closed);
         g_free(connection->address);
@@ -98,9 +100,25 @@ static void on_handle_closed(uv_handle_t *handle)
     }
 }
 
+static uv_buf_t buffer_of(const GByteArray *bytes, size_t start)
+{
+    return uv_buf_init((char *)bytes->data + start, bytes->len - start);
+}
+
+/* Returns how much of the output the socket took, or libuv's error. */
+static int try_write(Connection *connection)
+{
+    uv_buf_t buffer = buffer_of(connection->output, 0);
+    int status = uv_try_write((uv_stream_t *)&connection->socket, &buffer, 1);
+    return status == UV_EAGAIN ? 0 : status;
+}
+
 void connection_close(Connection *connection)
 {
     if (connection->phase != PHASE_CLOSED) {
+        if (connection->output && !connection->writing) {
+            try_write(connection);
+        }
         connection->phase = PHASE_CLOSED;
         uv_close((uv_handle_t *)&connection->socket, on_handle_closed);
         uv_close((uv_handle_t *)&connection->deadline, on_handle_closed);
@@ -148,13 +166,12 @@ static Connection *connection_new(uv_loop_t *loop, const Site *site,
         .data = data,
         .open_handles = 3,
         .session = session_new(site),
-        .output = g_byte_array_new(),
         .awaited = g_hash_table_new_full(NULL, NULL, NULL, awaiting_free),
     };
     g_ref_count_init(&connection->references);
     uv_tcp_init(loop, &connection->socket);
     uv_timer_init(loop, &connection->deadline);
-    uv_timer_init(loop, &connection->waker);
+    uv_idle_init(loop, &connection->waker);
     connection->socket.data = connection->deadline.data = connection->waker.data = connection;
     uv_timer_start(&connection->deadline, on_deadline, HANDSHAKE_MS, 0);
     return connection;
@@ -187,15 +204,20 @@ char *connection_remote_address(const Connection *connection)
 
 /* ---- Flow ---- */
 
-static void on_wake(uv_timer_t *timer)
+static void on_wake(uv_idle_t *waker)
 {
-    take_input(timer->data);
+    Connection *connection = waker->data;
+    uv_idle_stop(waker);
+    flush(connection);
+    if (!connection->reading) {
+        take_input(connection);
+    }
 }
 
 static void wake(Connection *connection)
 {
-    if (connection->phase != PHASE_CLOSED && !connection->reading) {
-        uv_timer_start(&connection->waker, on_wake, 0, 0);
+    if (connection->phase != PHASE_CLOSED && (connection->output || !connection->reading)) {
+        uv_idle_start(&connection->waker, on_wake);
     }
 }
 
@@ -210,55 +232,68 @@ void connection_resume(Connection *connection)
     wake(connection);
 }
 
+static size_t unsent_bytes(const Connection *connection)
+{
+    return connection->output ? connection->output->len : 0;
+}
+
 /* The dialling end always reads, so that two full ends can't wait for each other. */
 static bool wants_input(const Connection *connection)
 {
     bool full =
-        connection->unanswered >= MAX_UNANSWERED || connection->output->len >= MAX_UNSENT_BYTES;
+        connection->unanswered >= MAX_UNANSWERED || unsent_bytes(connection) >= MAX_UNSENT_BYTES;
     return connection->phase != PHASE_CLOSED && !connection->working && !connection->paused &&
            (connection->address || !full);
 }
-
-static void flush(Connection *connection);
 
 static void on_written(uv_write_t *write, int status)
 {
     Connection *connection = write->handle->data;
     g_clear_pointer(&connection->writing, g_byte_array_unref);
     if (status < 0) {
+        g_clear_pointer(&connection->output, g_byte_array_unref);
         fail_status(connection, status);
     }
-    flush(connection);
     wake(connection);
 }
 
 static void flush(Connection *connection)
 {
-    if (connection->phase == PHASE_CLOSED || connection->writing || connection->output->len == 0) {
+    if (connection->phase == PHASE_CLOSED || connection->writing || !connection->output) {
         return;
     }
-    connection->writing = connection->output;
-    connection->output = g_byte_array_new();
-    uv_buf_t buffer = uv_buf_init((char *)connection->writing->data, connection->writing->len);
-    int status =
-        uv_write(&connection->write, (uv_stream_t *)&connection->socket, &buffer, 1, on_written);
+    int status = try_write(connection);
+    g_autoptr(GByteArray) output = g_steal_pointer(&connection->output);
+    if (status >= 0 && (guint)status < output->len) {
+        uv_buf_t rest = buffer_of(output, status);
+        status =
+            uv_write(&connection->write, (uv_stream_t *)&connection->socket, &rest, 1, on_written);
+        connection->writing = status == 0 ? g_steal_pointer(&output) : NULL;
+    }
     if (status < 0) {
-        g_clear_pointer(&connection->writing, g_byte_array_unref);
         fail_status(connection, status);
     }
 }
 
+static GByteArray *output_of(Connection *connection)
+{
+    if (!connection->output) {
+        connection->output = g_byte_array_sized_new(FIRST_OUTPUT_BYTES);
+    }
+    return connection->output;
+}
+
 static void send_plain(Connection *connection, Header header, const Credential *credential)
 {
-    record_append_plain(connection->output, header, credential);
+    record_append_plain(output_of(connection), header, credential);
     flush(connection);
 }
 
 static void send_sealed(Connection *connection, Header header, GBytes *body)
 {
     if (connection_is_open(connection)) {
-        record_append_sealed(connection->output, header, connection->session, body);
-        flush(connection);
+        record_append_sealed(output_of(connection), header, connection->session, body);
+        wake(connection);
     }
 }
 
@@ -343,7 +378,7 @@ static void after_confirm(Step *step)
     }
 }
 
-static bool take_plain(Connection *connection, const GByteArray *record, Header header,
+static bool take_plain(Connection *connection, const RecordBytes *record, Header header,
                        GError **error)
 {
     bool dialled = connection->address != NULL;
@@ -356,7 +391,7 @@ static bool take_plain(Connection *connection, const GByteArray *record, Header 
         }
         send_plain(connection, (Header){.xid = header.xid, .status = header.status}, NULL);
         /* One that pings without reading would otherwise fill memory. */
-        return connection->output->len < RECORD_MAX_PLAIN ||
+        return unsent_bytes(connection) < RECORD_MAX_PLAIN ||
                error_set(error, ROTA_ERROR_LIMIT, "it does not read its answers");
     }
     if (!record_check_reply(&header, error)) {
@@ -565,7 +600,7 @@ static void take_reply(Connection *connection, uint32_t xid, const uint8_t *body
 
 /* ---- Input ---- */
 
-static bool take_record(Connection *connection, GByteArray *record, GError **error)
+static bool take_record(Connection *connection, const RecordBytes *record, GError **error)
 {
     Header header;
     if (!record_read_header(record, &header, error)) {
@@ -588,19 +623,19 @@ static bool take_record(Connection *connection, GByteArray *record, GError **err
     return true;
 }
 
-static void on_allocate(G_GNUC_UNUSED uv_handle_t *handle, size_t size, uv_buf_t *buffer)
+static void on_allocate(uv_handle_t *handle, G_GNUC_UNUSED size_t suggested, uv_buf_t *buffer)
 {
-    *buffer = uv_buf_init(g_malloc(size), size);
+    Connection *connection = handle->data;
+    buffer->base = (char *)record_reader_room(&connection->reader, &buffer->len);
 }
 
-static void on_read(uv_stream_t *stream, ssize_t count, const uv_buf_t *buffer)
+static void on_read(uv_stream_t *stream, ssize_t count, G_GNUC_UNUSED const uv_buf_t *buffer)
 {
     Connection *connection = stream->data;
-    g_autofree char *data = buffer->base;
     if (count < 0) {
         fail_status(connection, (int)count);
-    } else if (count > 0) {
-        record_reader_feed(&connection->reader, data, count);
+    } else {
+        record_reader_fill(&connection->reader, count);
         take_input(connection);
     }
 }
@@ -609,12 +644,12 @@ static void take_input(Connection *connection)
 {
     while (wants_input(connection)) {
         size_t limit = connection_is_open(connection) ? RECORD_MAX_SEALED : RECORD_MAX_PLAIN;
-        g_autoptr(GByteArray) record = NULL;
+        RecordBytes record;
         g_autoptr(GError) error = NULL;
         if (!record_reader_take(&connection->reader, limit, &record, &error) ||
-            (record && !take_record(connection, record, &error))) {
+            (record.data && !take_record(connection, &record, &error))) {
             fail(connection, error);
-        } else if (!record) {
+        } else if (!record.data) {
             break;
         }
     }

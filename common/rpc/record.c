@@ -4,7 +4,7 @@
 #include <string.h>
 
 static const uint32_t last_fragment = UINT32_C(1) << 31;
-enum { MARK_SIZE = sizeof(uint32_t) };
+enum { MARK_SIZE = sizeof(uint32_t), LEAST_ROOM = 16384 };
 
 static const struct {
     enum accept_stat accepted;
@@ -117,7 +117,7 @@ static bool read_reply(XDR *stream, Header *header)
     return true;
 }
 
-bool record_read_header(const GByteArray *record, Header *header, GError **error)
+bool record_read_header(const RecordBytes *record, Header *header, GError **error)
 {
     *header = (Header){0};
     XDR stream;
@@ -140,52 +140,81 @@ bool record_check_reply(const Header *header, GError **error)
            error_set(error, statuses[header->status].code, "%s", statuses[header->status].meaning);
 }
 
-void record_reader_feed(RecordReader *reader, const void *data, size_t size)
+/* Drops what has been taken, and the marks. */
+static void compact(RecordReader *reader)
 {
-    if (!reader->input) {
-        reader->input = g_byte_array_new();
-    } else if (reader->taken > 0) {
-        g_byte_array_remove_range(reader->input, 0, reader->taken);
+    size_t unread = reader->end - reader->next;
+    if (reader->start > 0) {
+        memmove(reader->data, reader->data + reader->start, reader->gathered);
     }
-    reader->taken = 0;
-    g_byte_array_append(reader->input, data, size);
+    if (reader->next > reader->gathered) {
+        memmove(reader->data + reader->gathered, reader->data + reader->next, unread);
+    }
+    reader->start = 0;
+    reader->next = reader->gathered;
+    reader->end = reader->gathered + unread;
 }
 
-bool record_reader_take(RecordReader *reader, size_t limit, GByteArray **record, GError **error)
+uint8_t *record_reader_room(RecordReader *reader, size_t *size)
 {
-    *record = NULL;
-    while (!*record && reader->input && reader->input->len - reader->taken >= MARK_SIZE) {
+    compact(reader);
+    size_t wanted = reader->end + MAX(reader->lacking, LEAST_ROOM);
+    if (wanted > reader->capacity) {
+        reader->data = g_realloc(reader->data, wanted);
+        reader->capacity = wanted;
+    }
+    *size = reader->capacity - reader->end;
+    return reader->data + reader->end;
+}
+
+void record_reader_fill(RecordReader *reader, size_t size)
+{
+    reader->end += size;
+    reader->lacking = 0;
+}
+
+bool record_reader_take(RecordReader *reader, size_t limit, RecordBytes *record, GError **error)
+{
+    *record = (RecordBytes){0};
+    while (reader->end - reader->next >= MARK_SIZE) {
         uint32_t mark = 0;
-        memcpy(&mark, reader->input->data + reader->taken, MARK_SIZE);
+        memcpy(&mark, reader->data + reader->next, MARK_SIZE);
         mark = g_ntohl(mark);
         size_t size = mark & ~last_fragment;
-        if (size + (reader->fragments ? reader->fragments->len : 0) > limit) {
+        size_t fragment = reader->next + MARK_SIZE;
+        if (size + reader->gathered > limit) {
             return error_set(error, ROTA_ERROR_LIMIT,
                              "it sent a record over the limit of %zu bytes", limit);
         }
-        if (reader->input->len - reader->taken - MARK_SIZE < size) {
+        if (fragment + size > reader->end) {
+            reader->lacking = fragment + size - reader->end;
             break;
         }
 
-        if (!reader->fragments) {
-            reader->fragments = g_byte_array_sized_new(size + 1);
+        /* libtirpc reads whole words, and a peer's record may have had an odd size. */
+        if (reader->gathered == 0) {
+            reader->start = fragment - fragment % MARK_SIZE;
         }
-        g_byte_array_append(reader->fragments, reader->input->data + reader->taken + MARK_SIZE,
-                            size);
-        reader->taken += MARK_SIZE + size;
+        if (reader->start + reader->gathered != fragment) {
+            memmove(reader->data + reader->start + reader->gathered, reader->data + fragment, size);
+        }
+        reader->gathered += size;
+        reader->next = fragment + size;
         if (mark & last_fragment) {
-            *record = g_steal_pointer(&reader->fragments);
+            *record = (RecordBytes){reader->data + reader->start, reader->gathered};
+            reader->gathered = 0;
+            return true;
         }
     }
     /* Thousands of idle connections should hold no buffers. */
-    if (reader->input && reader->taken == reader->input->len) {
-        g_clear_pointer(&reader->input, g_byte_array_unref);
+    if (reader->next == reader->end && reader->gathered == 0) {
+        record_reader_clear(reader);
     }
     return true;
 }
 
 void record_reader_clear(RecordReader *reader)
 {
-    g_clear_pointer(&reader->input, g_byte_array_unref);
-    g_clear_pointer(&reader->fragments, g_byte_array_unref);
+    g_free(reader->data);
+    *reader = (RecordReader){0};
 }

@@ -33,22 +33,36 @@ typedef struct {
 void record_append_plain(GByteArray *output, Header header, const Credential *value);
 void record_append_sealed(GByteArray *output, Header header, Session *session, GBytes *body);
 
-bool record_read_header(const GByteArray *record, Header *header, GError **error);
+/* The bytes of a record, without its marks. */
+typedef struct {
+    uint8_t *data;
+    size_t len;
+} RecordBytes;
+
+bool record_read_header(const RecordBytes *record, Header *header, GError **error);
 
 /* Fails with what a status other than REPLY_SUCCESS means to the caller. */
 bool record_check_reply(const Header *header, GError **error);
 
 /* Gathers records from the bytes of a stream. It starts zeroed. */
 typedef struct {
-    GByteArray *input;
-    size_t taken;
-    GByteArray *fragments;
+    uint8_t *data;
+    size_t capacity;
+    size_t start;    /* of the record that is being gathered, */
+    size_t gathered; /* and how much of it lies there */
+    size_t next;     /* the next mark */
+    size_t end;
+    size_t lacking; /* of the fragment after that mark */
 } RecordReader;
 
-void record_reader_feed(RecordReader *reader, const void *data, size_t size);
+/* Gives the place to read more bytes into, and its size. record_reader_fill() says how many came.
+ */
+uint8_t *record_reader_room(RecordReader *reader, size_t *size);
+void record_reader_fill(RecordReader *reader, size_t size);
 
-/* Gives the next record, which the caller frees, or NULL if it is not whole yet. Fails as soon as
- * it is known to be longer than `limit`. */
-bool record_reader_take(RecordReader *reader, size_t limit, GByteArray **record, GError **error);
+/* Gives the next record, or one with no data if it is not whole yet. It lies in the reader, until
+ * the next call of any of these functions. Fails as soon as it is known to be longer than `limit`.
+ */
+bool record_reader_take(RecordReader *reader, size_t limit, RecordBytes *record, GError **error);
 
 void record_reader_clear(RecordReader *reader);

@@ -132,22 +132,35 @@ START_TEST(a_value_decodes_only_when_whole)
 }
 END_TEST
 
-START_TEST(a_record_is_gathered_from_fragments_and_single_bytes)
+static void feed(RecordReader *reader, const char *bytes, size_t size)
 {
-    static const char stream[] = "\0\0\0\2ab\0\0\0\0\x80\0\0\1c";
-    RecordReader reader = {0};
-    g_autoptr(GByteArray) record = NULL;
-    for (size_t i = 0; i < sizeof stream - 1; i++) {
-        ck_assert_ptr_null(record);
-        record_reader_feed(&reader, stream + i, 1);
-        ck_assert(record_reader_take(&reader, 3, &record, NULL));
-    }
-    ck_assert_uint_eq(record->len, 3);
-    ck_assert_mem_eq(record->data, "abc", 3);
+    size_t room = 0;
+    uint8_t *place = record_reader_room(reader, &room);
+    ck_assert_uint_ge(room, size);
+    memcpy(place, bytes, size);
+    record_reader_fill(reader, size);
+}
 
-    GByteArray *too_long = NULL;
-    record_reader_feed(&reader, "\0\0\0\2ab\x80\0\0\2", 10);
-    ck_assert(!record_reader_take(&reader, 3, &too_long, NULL));
+/* _i is how many bytes come at a time. */
+START_TEST(records_are_gathered_from_fragments_however_the_bytes_come)
+{
+    static const char stream[] =
+        "\0\0\0\2ab\0\0\0\0\x80\0\0\1c\x80\0\0\0\x80\0\0\2de\0\0\0\1f\x80\0\0\1g";
+    RecordReader reader = {0};
+    g_autoptr(GString) seen = g_string_new(NULL);
+    for (size_t at = 0; at < sizeof stream - 1; at += _i) {
+        feed(&reader, stream + at, MIN((size_t)_i, sizeof stream - 1 - at));
+        RecordBytes record;
+        while (record_reader_take(&reader, 3, &record, NULL) && record.data) {
+            ck_assert_uint_eq((uintptr_t)record.data % 4, 0);
+            g_string_append_printf(seen, "(%.*s)", (int)record.len, (char *)record.data);
+        }
+    }
+    ck_assert_str_eq(seen->str, "(abc)()(de)(fg)");
+    ck_assert_ptr_null(reader.data);
+
+    feed(&reader, "\0\0\0\2ab\x80\0\0\2", 10);
+    ck_assert(!record_reader_take(&reader, 3, &(RecordBytes){0}, NULL));
     record_reader_clear(&reader);
 }
 END_TEST
@@ -162,5 +175,5 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, printable_text_has_no_control_characters);
     tcase_add_test(tests, an_array_over_the_limit_is_refused_with_it);
     tcase_add_test(tests, a_value_decodes_only_when_whole);
-    tcase_add_test(tests, a_record_is_gathered_from_fragments_and_single_bytes);
+    tcase_add_loop_test(tests, records_are_gathered_from_fragments_however_the_bytes_come, 1, 40);
 }
