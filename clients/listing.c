@@ -1,9 +1,49 @@
 #include "clients/listing.h"
 
-static void free_page(void *page)
+typedef struct {
+    JobPage sent;
+    JobView *twins; /* they borrow from the rows that they are like */
+} Page;
+
+static void page_free(void *data)
 {
-    wire_clear(WIRE(JobPage), page);
+    Page *page = data;
+    wire_clear(WIRE(JobPage), &page->sent);
+    g_free(page->twins);
     g_free(page);
+}
+
+static bool add_row(Listing *listing, const JobPage *page, const JobView *view)
+{
+    if (view->spec >= page->specs.len) {
+        return false;
+    }
+    *WIRE_PUSH(listing) = (JobRow){view, &page->specs.val[view->spec]};
+    return true;
+}
+
+static bool add_rows(Listing *listing, Page *page)
+{
+    const JobPage *sent = &page->sent;
+    page->twins = g_new(JobView, sent->twins.len);
+    for (guint rows = 0, twins = 0; rows < sent->rows.len || twins < sent->twins.len;) {
+        const JobTwin *twin = twins < sent->twins.len ? &sent->twins.val[twins] : NULL;
+        JobView *view = NULL;
+        if (twin && twin->after == rows && twin->like < rows) {
+            view = &page->twins[twins++];
+            *view = sent->rows.val[twin->like];
+            view->job = twin->job;
+            view->spec = twin->spec;
+            view->submit_ms = twin->submit_ms;
+            view->score = twin->score;
+        } else if (rows < sent->rows.len) {
+            view = &sent->rows.val[rows++];
+        }
+        if (!view || !add_row(listing, sent, view)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 /* Appends one page's rows, and moves the query's cursor on. */
@@ -11,21 +51,17 @@ static bool fetch_page(Listing *listing, Client *client, uint32_t procedure, Job
                        GError **error)
 {
     if (!listing->pages) {
-        listing->pages = g_ptr_array_new_with_free_func(free_page);
+        listing->pages = g_ptr_array_new_with_free_func(page_free);
     }
-    JobPage *page = g_new0(JobPage, 1);
+    Page *page = g_new0(Page, 1);
     g_ptr_array_add(listing->pages, page);
-    if (!client_call(client, procedure, query, page, error)) {
+    query->twins = query->jobs.len == 0;
+    if (!client_call(client, procedure, query, &page->sent, error)) {
         return false;
     }
-    WIRE_EACH (view, &page->rows) {
-        if (view->spec >= page->specs.len) {
-            return error_set(error, ROTA_ERROR_INVALID, "the qmaster's listing is malformed");
-        }
-        *WIRE_PUSH(listing) = (JobRow){view, &page->specs.val[view->spec]};
-    }
-    query->cursor = page->cursor;
-    return true;
+    query->cursor = page->sent.cursor;
+    return add_rows(listing, page) ||
+           error_set(error, ROTA_ERROR_INVALID, "the qmaster's listing is malformed");
 }
 
 bool listing_fetch(Listing *listing, Client *client, uint32_t procedure, const JobQuery *query,

@@ -8,7 +8,8 @@ typedef struct {
     const JobSpec *spec;
 } JobRow;
 
-/* The rows may be sorted or filtered in place. */
+/* The rows may be sorted or filtered in place. Unless the query names jobs, their views may share
+ * what they point to. */
 typedef struct {
     JobRow *val;
     guint len;

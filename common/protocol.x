@@ -537,6 +537,17 @@ struct JobQuery {
     bool follow;      /* of the whole history: wait for a record, and always give the next cursor */
     bool forecast;    /* of the list: see Waiting.start_ms */
     bool ranking;     /* of the list: with each row's Ranking */
+    bool twins;       /* of the list: a row may come as a JobTwin */
+};
+
+/* A row that is an earlier one of its page, but for the last four of these fields. */
+struct JobTwin {
+    uint32_t after; /* it follows so many of JobPage.rows, and the twins before it */
+    uint32_t like;  /* an index into those */
+    uint32_t job;
+    uint32_t spec;
+    int64_t submit_ms;
+    double score;
 };
 
 /* Unfinished jobs come by id, a job's runs before its waiting tasks. History comes as it ended. */
@@ -544,6 +555,7 @@ struct JobPage {
     JobSpec specs<MAX_LIST>;
     JobView rows<MAX_LIST>;
     uint64_t cursor; /* 0 after the last page */
+    JobTwin twins<MAX_LIST>;
 };
 
 /* ---- Why a job waits ---- */
@@ -896,6 +908,8 @@ struct QueueView {
     TextList pes;
     QueueHostView hosts<MAX_LIST>;
     bool is_closed;
+    uint32_t host_count; /* these two are of all its hosts, also in an outline */
+    bool is_disabled;    /* it has some, and is on each */
 };
 
 struct ClusterView {
@@ -1018,7 +1032,8 @@ struct ConfigObject {
 typedef ConfigObject ConfigObjectList<MAX_LIST>;
 
 struct ConfigQuery {
-    bool complete; /* with the built-in complexes, and with attributes that have their default */
+    bool complete;  /* with the built-in complexes, and with attributes that have their default */
+    TextList kinds; /* only objects of these; empty for all */
 };
 
 struct Config {
@@ -1306,6 +1321,7 @@ program ROTA_PROGRAM {
         ShareViewList PROC_GET_SHARES(void) = 29;
         void PROC_CLEAR_USAGE(ShareNode) = 30;
         Diagnosis PROC_DIAGNOSE(uint32_t) = 31;
+        ClusterView PROC_GET_OUTLINE(TextList) = 39; /* with no hosts but those that it names */
 
         /* From an operator to the qmaster, and from there to each execd. */
         ExaminedList PROC_EXAMINE(Examination) = 32;

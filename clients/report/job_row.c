@@ -72,11 +72,40 @@ bool job_id_parse(const char *text, uint32_t *job)
     return valid;
 }
 
+/* The first number of the range from `number` on. It may lie past the range's end. */
+static uint64_t first_from(Range range, uint64_t number)
+{
+    return number <= range.first
+               ? range.first
+               : number + (range.step - (number - range.first) % range.step) % range.step;
+}
+
 void tasks_select(const RangeList *tasks, const RangeList *wanted, RangeList *selected)
 {
-    EACH_TASK (task, tasks) {
-        if (ranges_contain(wanted, task)) {
-            ranges_extend(selected, (Range){task, task, 1});
+    WIRE_EACH (range, tasks) {
+        for (uint64_t task = range->first; task <= range->last;) {
+            /* A stretch from this task on is wanted, or else none is before `next`. */
+            uint64_t last = 0;
+            uint64_t next = (uint64_t)range->last + 1;
+            bool is_wanted = false;
+            WIRE_EACH (other, wanted) {
+                uint64_t first = first_from(*other, task);
+                if (first == task && first <= other->last) {
+                    is_wanted = true;
+                    last = MAX(last, range->step % other->step == 0 ? MIN(range->last, other->last)
+                                                                    : task);
+                } else if (first <= other->last) {
+                    next = MIN(next, first);
+                }
+            }
+            if (is_wanted && range->step == 1) {
+                ranges_extend(selected, (Range){task, last, 1});
+            }
+            for (uint64_t one = task; is_wanted && range->step > 1 && one <= last;
+                 one += range->step) {
+                ranges_extend(selected, (Range){one, one, 1});
+            }
+            task = first_from(*range, is_wanted ? last + 1 : next);
         }
     }
 }
@@ -95,8 +124,15 @@ void listing_filter(Listing *listing, bool (*keep)(const JobRow *row, const void
 
 void listing_sort(Listing *listing, int (*compare)(const JobRow *one, const JobRow *other))
 {
-    g_qsort_with_data(listing->val, (int)listing->len, sizeof(JobRow),
-                      (GCompareDataFunc)(void (*)(void))compare, NULL);
+    guint in_order = 1;
+    while (in_order < listing->len &&
+           compare(&listing->val[in_order - 1], &listing->val[in_order]) <= 0) {
+        in_order++;
+    }
+    if (in_order < listing->len) {
+        g_qsort_with_data(listing->val, (int)listing->len, sizeof(JobRow),
+                          (GCompareDataFunc)(void (*)(void))compare, NULL);
+    }
 }
 
 bool run_measure(Client *client, RunId run, Usage *usage, bool *measured, GError **error)

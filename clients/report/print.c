@@ -3,15 +3,9 @@
 #include "common/text.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <string.h>
 #include <time.h>
-
-static bool is_plain(const char *text)
-{
-    while (*text >= ' ' && *text <= '~') {
-        text++;
-    }
-    return *text == '\0';
-}
 
 void print_repeated(char character, int count)
 {
@@ -26,22 +20,129 @@ void print_rule(char character, int count)
     putchar('\n');
 }
 
+/* A text as it stands in its cell. */
+typedef struct {
+    int before; /* spaces */
+    const char *text;
+    size_t size;
+    int after;
+    char filler;
+    char *escaped; /* the caller frees it */
+} Cell;
+
+static inline Cell fit_cell(const char *text, int width, CellStyle style)
+{
+    Cell cell = {.text = text ? text : "", .filler = ' '};
+    while (cell.text[cell.size] >= ' ' && cell.text[cell.size] <= '~') {
+        cell.size++;
+    }
+    int length = (int)cell.size;
+    if (cell.text[cell.size] != '\0') {
+        cell.text = cell.escaped = text_printable(text);
+        cell.size = strlen(cell.text);
+        length = (int)g_utf8_strlen(cell.text, -1);
+    }
+    if (width > 0 && length > width && (style & (CELL_CUT | CELL_CUT_PLUS))) {
+        cell.after = (style & CELL_CUT_PLUS) != 0;
+        cell.filler = '+';
+        cell.size = g_utf8_offset_to_pointer(cell.text, width - cell.after) - cell.text;
+    } else {
+        *(style & CELL_RIGHT ? &cell.before : &cell.after) = MAX(0, width - length);
+    }
+    return cell;
+}
+
 void print_cell(const char *text, int width, CellStyle style)
 {
-    text = text_or(text, "");
-    g_autofree char *escaped = is_plain(text) ? NULL : text_printable(text);
-    text = escaped ? escaped : text;
+    Cell cell = fit_cell(text, width, style);
+    print_repeated(' ', cell.before);
+    fwrite_unlocked(cell.text, 1, cell.size, stdout);
+    print_repeated(cell.filler, cell.after);
+    g_free(cell.escaped);
+}
 
-    int length = (int)g_utf8_strlen(text, -1);
-    if (width > 0 && length > width && (style & (CELL_CUT | CELL_CUT_PLUS))) {
-        bool plus = style & CELL_CUT_PLUS;
-        fwrite_unlocked(text, 1, g_utf8_offset_to_pointer(text, width - plus) - text, stdout);
-        print_repeated('+', plus);
-        return;
+/* Returns the new bytes, for the caller to fill. */
+static inline char *extend(GString *line, size_t size)
+{
+    if (line->len + size < line->allocated_len) {
+        line->len += size;
+        line->str[line->len] = '\0';
+    } else {
+        g_string_set_size(line, line->len + size);
     }
-    print_repeated(' ', style & CELL_RIGHT ? width - length : 0);
-    fputs_unlocked(text, stdout);
-    print_repeated(' ', style & CELL_RIGHT ? 0 : width - length);
+    return line->str + line->len - size;
+}
+
+void line_add(GString *line, const char *bytes, size_t size)
+{
+    memcpy(extend(line, size), bytes, size);
+}
+
+static inline void add_padded(GString *line, Cell cell)
+{
+    size_t size = cell.before + cell.size + cell.after;
+    char *room = extend(line, size);
+    if (size > cell.size) {
+        memset(room, cell.filler, size);
+    }
+    memcpy(room + cell.before, cell.text, cell.size);
+}
+
+void line_add_cell(GString *line, const char *text, int width, CellStyle style)
+{
+    Cell cell = fit_cell(text, width, style);
+    add_padded(line, cell);
+    if (cell.escaped) {
+        g_free(cell.escaped);
+    }
+}
+
+/* The last of the digits are the decimals. */
+static void add_digits(GString *line, bool is_negative, uint64_t digits, int width, int decimals)
+{
+    char text[32];
+    char *end = text + sizeof text;
+    char *start = end;
+    for (int place = 0; digits > 0 || place <= decimals; place++, digits /= 10) {
+        if (place > 0 && place == decimals) {
+            *--start = '.';
+        }
+        *--start = (char)('0' + digits % 10);
+    }
+    if (is_negative) {
+        *--start = '-';
+    }
+    int size = (int)(end - start);
+    add_padded(line, (Cell){MAX(0, width - size), start, size, MAX(0, -width - size), ' '});
+}
+
+void line_add_number(GString *line, int64_t number, int width)
+{
+    add_digits(line, number < 0, number < 0 ? -(uint64_t)number : (uint64_t)number, width, 0);
+}
+
+void line_add_decimal(GString *line, double number, int width, int decimals)
+{
+    static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5};
+    double scaled = (size_t)decimals < G_N_ELEMENTS(scales) ? fabs(number) * scales[decimals] : NAN;
+    /* Only near a tie can the error of that product change how it rounds. */
+    if (scaled < 1e11 && fabs(scaled - (double)(int64_t)scaled - 0.5) > 1e-3) {
+        add_digits(line, signbit(number), (int64_t)(scaled + 0.5), width, decimals);
+    } else {
+        g_string_append_printf(line, "%*.*f", width, decimals, number);
+    }
+}
+
+void line_print(GString *line)
+{
+    fwrite_unlocked(line->str, 1, line->len, stdout);
+    g_string_truncate(line, 0);
+}
+
+void print_expect_much(void)
+{
+    static char buffer[32768];
+    setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
 }
 
 void print_column(const char *text, int width, CellStyle style)
@@ -82,6 +183,14 @@ Brief brief_exact_time(int64_t time_ms)
 
 static void print_markup(const char *text, bool keeps_apostrophes)
 {
+    const char *end = text = text_or(text, "");
+    while (*end >= ' ' && *end <= '~' && !strchr("<>&'\"", *end)) {
+        end++;
+    }
+    if (*end == '\0') {
+        fputs_unlocked(text, stdout);
+        return;
+    }
     g_autofree char *shown = text_printable(text);
     g_autofree char *escaped = g_markup_escape_text(shown, -1);
     g_autoptr(GString) markup = g_string_new(escaped);

@@ -24,6 +24,18 @@ static inline void print_text(const char *text)
 /* A cell and the space that follows it. */
 void print_column(const char *text, int width, CellStyle style);
 
+/* These append to a line in memory. Over thousands of lines that is far quicker than printf(). */
+void line_add(GString *line, const char *bytes, size_t size);
+void line_add_cell(GString *line, const char *text, int width, CellStyle style);
+void line_add_number(GString *line, int64_t number, int width);               /* "%*d" */
+void line_add_decimal(GString *line, double number, int width, int decimals); /* "%*.*f" */
+
+/* Prints the line, and empties it. */
+void line_print(GString *line);
+
+/* Gives standard output a buffer that fits a long listing, before anything is printed. */
+void print_expect_much(void);
+
 void print_repeated(char character, int count);
 
 /* A line of one character. */

@@ -15,6 +15,7 @@ static const Procedure procedures[] = {
     [PROC_ALTER] = {WIRE_INIT(Alteration), WIRE_INIT(Receipt), false, PATIENT},
     [PROC_GET_PAYLOAD] = {WIRE_INIT(uint32_t), WIRE_INIT(Payload), true, BRIEF},
     [PROC_GET_CLUSTER] = {{0}, WIRE_INIT(ClusterView), true, BRIEF},
+    [PROC_GET_OUTLINE] = {WIRE_INIT(TextList), WIRE_INIT(ClusterView), true, BRIEF},
     [PROC_GET_CONFIG] = {WIRE_INIT(ConfigQuery), WIRE_INIT(Config), true, BRIEF},
     [PROC_EDIT_CONFIG] = {WIRE_INIT(ConfigEdit), WIRE_INIT(ConfigChangeList), false, PATIENT},
     [PROC_CONTROL_HOSTS] = {WIRE_INIT(HostControl), {0}, true, PATIENT},

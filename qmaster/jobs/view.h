@@ -16,3 +16,12 @@ typedef struct {
 } RunDetails;
 
 JobView view_of_run(const Run *run, RunDetails *details);
+
+/* Some rows of a page that later ones may repeat, as 1 + their index. It starts zeroed. */
+typedef struct {
+    uint32_t rows[1024];
+} Models;
+
+/* Adds the row to the page as a twin, if it can be one; then it borrows nothing. If not, the
+ * caller adds it to the page's rows next. */
+bool view_add_twin(JobPage *page, Models *models, const JobView *view);

@@ -1,4 +1,4 @@
-/* PROC_GET_CLUSTER and PROC_CONTROL_HOSTS: the state of hosts and queues. */
+/* PROC_GET_CLUSTER, PROC_GET_OUTLINE and PROC_CONTROL_HOSTS: the state of hosts and queues. */
 #include "common/config_object.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -115,7 +115,6 @@ static void view_instance(const Qmaster *qmaster, const Queue *queue, guint numb
     const InstanceRecord *record =
         instances_find(nodes_get(qmaster->nodes, host->name), queue->name);
     *view = (QueueHostView){
-        .host = number,
         .state = instance->state,
         .error_reason = g_strdup(record ? record->error_reason : NULL),
         .load_reason = loads_find_alarm(cluster, queue, number, &rules->load_thresholds),
@@ -138,15 +137,34 @@ static void view_instance(const Qmaster *qmaster, const Queue *queue, guint numb
     view_resources(&instance->pool, &view->resources);
 }
 
-static void view_queue(const Qmaster *qmaster, const Queue *queue, QueueView *view)
+static bool is_disabled(const Queue *queue)
+{
+    BITMAP_EACH (host, queue->hosts, queue->hosts) {
+        if (!(queue->instances[host].state & QUEUE_DISABLED)) {
+            return false;
+        }
+    }
+    return !bitmap_is_empty(queue->hosts);
+}
+
+static void view_queue(const Qmaster *qmaster, const Queue *queue, const Bitmap *shown,
+                       QueueView *view)
 {
     const QueueRules *rules = queue->rules;
     *view =
         (QueueView){g_strdup(queue->name), rules->is_default,        rules->sequence,
                     rules->max_runtime_s,  rules->default_runtime_s, .is_closed = rules->is_closed};
     text_list_add_split(&view->pes, rules->pe_list, " ");
-    BITMAP_EACH (host, queue->hosts, queue->hosts) {
-        view_instance(qmaster, queue, host, WIRE_PUSH(&view->hosts));
+    view->host_count = bitmap_count(queue->hosts, queue->hosts);
+    view->is_disabled = is_disabled(queue);
+    guint place = 0;
+    BITMAP_EACH (host, shown, shown) {
+        if (bitmap_has(queue->hosts, host)) {
+            QueueHostView *instance = WIRE_PUSH(&view->hosts);
+            view_instance(qmaster, queue, host, instance);
+            instance->host = place;
+        }
+        place++;
     }
 }
 
@@ -157,15 +175,29 @@ static int by_sequence(const void *left, const void *right, G_GNUC_UNUSED void *
     return (one > other) - (one < other);
 }
 
+/* With no list, all. */
+static Bitmap *find_hosts(const Cluster *cluster, const TextList *names)
+{
+    Bitmap *found = bitmap_new(cluster->hosts.len);
+    for (guint i = 0; i < (names ? names->len : cluster->hosts.len); i++) {
+        const Host *host = names ? cluster_host(cluster, names->val[i]) : &cluster->hosts.val[i];
+        if (host) {
+            bitmap_put(found, cluster_host_number(cluster, host), true);
+        }
+    }
+    return found;
+}
+
 bool handle_get_cluster(const Incoming *request, G_GNUC_UNUSED GError **error)
 {
     const Cluster *cluster = qmaster_cluster(request->qmaster);
     g_auto(ClusterView) view = {.started_ms = request->qmaster->started_ms};
-    WIRE_EACH (host, &cluster->hosts) {
-        view_host(request->qmaster, host, WIRE_PUSH(&view.hosts));
+    g_autofree Bitmap *shown = find_hosts(cluster, request->call->arguments);
+    BITMAP_EACH (host, shown, shown) {
+        view_host(request->qmaster, &cluster->hosts.val[host], WIRE_PUSH(&view.hosts));
     }
     WIRE_EACH (queue, &cluster->queues) {
-        view_queue(request->qmaster, queue, WIRE_PUSH(&view.queues));
+        view_queue(request->qmaster, queue, shown, WIRE_PUSH(&view.queues));
     }
     g_qsort_with_data(view.queues.val, (int)view.queues.len, sizeof(QueueView), by_sequence, NULL);
     view_loads(&cluster->load, &view.loads);

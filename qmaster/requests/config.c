@@ -1,17 +1,33 @@
 /* PROC_GET_CONFIG and PROC_EDIT_CONFIG. */
 #include "common/config_object.h"
+#include "common/text.h"
 #include "qmaster/config/vocabulary.h"
 #include "qmaster/reconfigure.h"
 #include "qmaster/requests/requests.h"
 
-bool handle_get_config(const Incoming *request, G_GNUC_UNUSED GError **error)
+bool handle_get_config(const Incoming *request, GError **error)
 {
     const ConfigQuery *query = request->call->arguments;
     Config config = request->qmaster->config;
     if (query->complete) {
         config.objects = qmaster_cluster(request->qmaster)->objects;
     }
-    return request_answer(request, &config);
+    if (query->kinds.len == 0) {
+        return request_answer(request, &config);
+    }
+    if (query->kinds.len > MAX_ITEMS) {
+        return error_set(error, ROTA_ERROR_LIMIT, "that names more than the limit of %d kinds",
+                         MAX_ITEMS);
+    }
+    Config chosen = {config.generation};
+    WIRE_EACH (object, &config.objects) {
+        if (text_list_contains(&query->kinds, object->kind)) {
+            *WIRE_PUSH(&chosen.objects) = *object;
+        }
+    }
+    request_answer(request, &chosen);
+    g_free(chosen.objects.val);
+    return true;
 }
 
 static bool is_only_usersets(const ConfigEdit *edit)

@@ -24,6 +24,7 @@ typedef struct {
     GPtrArray *scraps;
     size_t bytes;
     uint64_t last_effort;
+    Models models;
 } Lister;
 
 static void *keep(Lister *lister, void *scrap)
@@ -40,7 +41,8 @@ static bool is_named(const Lister *lister, uint32_t id)
 
 static bool is_full(const Lister *lister)
 {
-    return lister->page.rows.len >= PAGE_MAX_ROWS || lister->bytes > PAGE_MAX_BYTES ||
+    return lister->page.rows.len + lister->page.twins.len >= PAGE_MAX_ROWS ||
+           lister->bytes > PAGE_MAX_BYTES ||
            scheduler_ledger(lister->qmaster->scheduler)->effort > lister->last_effort;
 }
 
@@ -63,6 +65,10 @@ static void add_row(Lister *lister, const Job *job, JobView view, guint items)
     if (lister->query->jobs.len > 0) {
         links_successors(job, &view.successors);
         keep(lister, view.successors.val);
+    }
+    if (lister->query->twins && view_add_twin(&lister->page, &lister->models, &view)) {
+        lister->bytes += sizeof(JobTwin);
+        return;
     }
     lister->bytes += BYTES_PER_ROW + (items + view.successors.len) * BYTES_PER_ITEM;
     *WIRE_PUSH(&lister->page.rows) = view;
@@ -275,5 +281,6 @@ bool handle_list(const Incoming *request, GError **error)
     }
     keep(&lister, lister.page.specs.val);
     keep(&lister, lister.page.rows.val);
+    keep(&lister, lister.page.twins.val);
     return request_answer(request, &lister.page);
 }

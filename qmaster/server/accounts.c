@@ -9,12 +9,23 @@
 static const int64_t fresh_us = 30 * G_TIME_SPAN_SECOND;
 enum { FIRST_BUFFER = 4096, LARGEST_BUFFER = 64 << 20 };
 
+/* Both tables go by key_of(). */
+struct Accounts {
+    GHashTable *known;   /* Account */
+    GHashTable *lookups; /* the Lookup under way, which thousands of execds may wait for */
+};
+
+typedef struct {
+    AccountFunc found;
+    void *data;
+} Asker;
+
 typedef struct {
     uv_work_t work;
     Accounts *accounts;
+    char *key;
     Account *account;
-    AccountFunc found;
-    void *data;
+    LIST_OF(Asker) askers;
 } Lookup;
 
 static void account_clear(void *data)
@@ -33,7 +44,18 @@ void account_unref(Account *account)
 
 Accounts *accounts_new(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)account_unref);
+    Accounts *accounts = g_new(Accounts, 1);
+    accounts->known =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)account_unref);
+    accounts->lookups = g_hash_table_new(g_str_hash, g_str_equal);
+    return accounts;
+}
+
+void accounts_free(Accounts *accounts)
+{
+    g_hash_table_unref(accounts->known);
+    g_hash_table_unref(accounts->lookups);
+    g_free(accounts);
 }
 
 static char *name_or_number(const char *name, uint32_t id)
@@ -112,29 +134,38 @@ static char *key_of(uid_t uid, gid_t gid, const char *address)
 static void on_looked_up(uv_work_t *work, G_GNUC_UNUSED int status)
 {
     g_autofree Lookup *lookup = (Lookup *)work;
+    g_autofree char *key = lookup->key;
     Account *account = lookup->account;
+    g_hash_table_remove(lookup->accounts->lookups, key);
     if (account->looked_up_us != 0) {
-
-        g_hash_table_insert(lookup->accounts,
-                            key_of(account->owner.uid, account->owner.gid, account->address),
+        g_hash_table_insert(lookup->accounts->known, g_steal_pointer(&key),
                             g_rc_box_acquire(account));
     }
-    lookup->found(account, lookup->data);
+    WIRE_EACH (asker, &lookup->askers) {
+        asker->found(g_rc_box_acquire(account), asker->data);
+    }
+    g_free(lookup->askers.val);
+    account_unref(account);
 }
 
 void accounts_look_up(Accounts *accounts, uv_loop_t *loop, Identity identity, const char *address,
                       AccountFunc found, void *data)
 {
     g_autofree char *key = key_of(identity.uid, identity.gid, address);
-    Account *known = g_hash_table_lookup(accounts, key);
+    Account *known = g_hash_table_lookup(accounts->known, key);
     if (known && g_get_monotonic_time() - known->looked_up_us < fresh_us) {
         found(g_rc_box_acquire(known), data);
         return;
     }
-    Lookup *lookup = g_new(Lookup, 1);
-    *lookup = (Lookup){
-        .accounts = accounts, .account = g_rc_box_new0(Account), .found = found, .data = data};
-    lookup->account->owner = (Owner){identity.uid, identity.gid};
-    lookup->account->address = g_strdup(address);
-    uv_queue_work(loop, &lookup->work, look_up, on_looked_up);
+    Lookup *lookup = g_hash_table_lookup(accounts->lookups, key);
+    if (!lookup) {
+        lookup = g_new(Lookup, 1);
+        *lookup = (Lookup){
+            .accounts = accounts, .key = g_steal_pointer(&key), .account = g_rc_box_new0(Account)};
+        lookup->account->owner = (Owner){identity.uid, identity.gid};
+        lookup->account->address = g_strdup(address);
+        g_hash_table_insert(accounts->lookups, lookup->key, lookup);
+        uv_queue_work(loop, &lookup->work, look_up, on_looked_up);
+    }
+    *WIRE_PUSH(&lookup->askers) = (Asker){found, data};
 }

@@ -16,9 +16,10 @@ typedef struct {
 
 void account_unref(Account *account);
 
-typedef GHashTable Accounts;
+typedef struct Accounts Accounts;
 
 Accounts *accounts_new(void);
+void accounts_free(Accounts *accounts);
 
 /* Gives `found` a reference, at once if the lookup is recent. `accounts` must last until then. */
 typedef void (*AccountFunc)(Account *account, void *data);

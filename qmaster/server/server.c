@@ -29,6 +29,7 @@ static const struct {
     [PROC_ALTER] = {FOR_SUBMIT_HOSTS, handle_alter},
     [PROC_GET_PAYLOAD] = {FOR_ANYONE, handle_get_payload},
     [PROC_GET_CLUSTER] = {FOR_ANYONE, handle_get_cluster},
+    [PROC_GET_OUTLINE] = {FOR_ANYONE, handle_get_cluster},
     [PROC_GET_CONFIG] = {FOR_ANYONE, handle_get_config},
     [PROC_EDIT_CONFIG] = {FOR_ANYONE, handle_edit_config}, /* more than a dry run is for managers */
     [PROC_CONTROL_HOSTS] = {FOR_OPERATORS, handle_control_hosts},
@@ -295,7 +296,7 @@ void server_stop(Server *server)
 
 void server_free(Server *server)
 {
-    g_hash_table_unref(server->accounts);
+    accounts_free(server->accounts);
     g_hash_table_unref(server->strangers);
     g_free(server);
 }

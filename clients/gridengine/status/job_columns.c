@@ -5,8 +5,6 @@
 #include "common/job_spec.h"
 #include "common/text.h"
 
-#include <inttypes.h>
-
 #define TIME_IN_COLUMN "%m/%d/%Y %H:%M:%S"
 
 /* A column is shown if one of its options is given. */
@@ -177,17 +175,38 @@ static int64_t time_ms_of(Fact fact, const JobRow *row)
     return is_running(row->view) ? row->view->running->start_ms : row->view->submit_ms;
 }
 
+void line_memory_clear(LineMemory *memory)
+{
+    g_clear_pointer(&memory->departments, g_hash_table_unref);
+    if (memory->line) {
+        g_string_free(memory->line, TRUE);
+    }
+}
+
 static const char *department_of(const LineStyle *style, const char *user)
 {
-    const char *department = g_hash_table_lookup(style->departments, user);
+    LineMemory *memory = style->memory;
+    if (!memory->departments) {
+        memory->departments = g_hash_table_new(g_str_hash, g_str_equal);
+    }
+    const char *department = g_hash_table_lookup(memory->departments, user);
     if (!department) {
         department = user_department(&style->survey->config, user);
-        g_hash_table_insert(style->departments, (char *)user, (char *)department);
+        g_hash_table_insert(memory->departments, (char *)user, (char *)department);
     }
     return department;
 }
 
-/* The result may lie in `room`. */
+static const char *time_text(LineMemory *memory, int64_t time_ms)
+{
+    if (time_ms != 0 && (time_ms / 1000 != memory->second || !memory->time.text[0])) {
+        memory->second = time_ms / 1000;
+        memory->time = brief_time(TIME_IN_COLUMN, time_ms);
+    }
+    return time_ms != 0 ? memory->time.text : "";
+}
+
+/* The result may lie in `room`, and lasts until the next call. */
 static const char *text_of(const LineStyle *style, Fact fact, const JobRow *row, Brief *room)
 {
     switch (fact) {
@@ -205,8 +224,7 @@ static const char *text_of(const LineStyle *style, Fact fact, const JobRow *row,
         *room = job_state_letters(row->view);
         return room->text;
     default:
-        *room = brief_time(TIME_IN_COLUMN, time_ms_of(fact, row));
-        return time_ms_of(fact, row) ? room->text : "";
+        return time_text(style->memory, time_ms_of(fact, row));
     }
 }
 
@@ -240,6 +258,8 @@ static void print_consumer(const Line *line)
 
 void job_columns_print(const LineStyle *style, const Line *line)
 {
+    LineMemory *memory = style->memory;
+    GString *text = memory->line = memory->line ? memory->line : g_string_new(NULL);
     unsigned options = options_of(style);
     print_repeated(' ', style->indent);
     for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
@@ -248,28 +268,32 @@ void job_columns_print(const LineStyle *style, const Line *line)
             continue;
         }
         if (line->continued) {
-            print_repeated(' ', ABS(columns[i].width) + 1);
+            line_add_cell(text, "", ABS(columns[i].width), CELL_LEFT);
         } else if (columns[i].fact < FACT_NAME) {
-            printf("%*.*f ", columns[i].width, columns[i].decimals,
-                   number_of(columns[i].fact, line->row));
+            line_add_decimal(text, number_of(columns[i].fact, line->row), columns[i].width,
+                             columns[i].decimals);
         } else {
-            print_column(text_of(style, columns[i].fact, line->row, &room), columns[i].width,
-                         CELL_CUT);
+            line_add_cell(text, text_of(style, columns[i].fact, line->row, &room), columns[i].width,
+                          CELL_CUT);
         }
+        g_string_append_c(text, ' ');
     }
     if (style->queue_width > 0) {
-        print_column(line->instance, style->queue_width, CELL_CUT);
+        line_add_cell(text, line->instance, style->queue_width, CELL_CUT);
+        g_string_append_c(text, ' ');
     }
     if (style->each_slot) {
-        print_column(line->role, 6, CELL_LEFT);
+        line_add_cell(text, line->role, 6, CELL_LEFT);
     } else {
-        printf("%5" PRIu64 " ", line->slots);
+        line_add_number(text, (int64_t)line->slots, 5);
     }
-    fputs(line->tasks ? line->tasks : "       ", stdout);
+    g_string_append_c(text, ' ');
+    line_add_cell(text, line->tasks, line->tasks ? 0 : 7, CELL_LEFT);
+    line_print(text);
     if (line->consumer) {
         print_consumer(line);
     }
-    putchar('\n');
+    putchar_unlocked('\n');
 }
 
 void job_columns_write(const LineStyle *style, const Line *line)

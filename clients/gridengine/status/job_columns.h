@@ -4,6 +4,17 @@
 #include "clients/gridengine/status/consumption.h"
 #include "clients/gridengine/status/survey.h"
 
+/* What one line leaves for the next. It starts zeroed. */
+typedef struct {
+    GString *line;
+    GHashTable *departments; /* by user, as far as they were looked up */
+    int64_t second;
+    Brief time; /* of that second */
+} LineMemory;
+
+void line_memory_clear(LineMemory *memory);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LineMemory, line_memory_clear)
+
 typedef struct {
     bool each_task;    /* a line for each waiting task of an array */
     bool each_slot;    /* MASTER and SLAVE lines instead of a count of slots */
@@ -18,7 +29,7 @@ typedef struct {
     Xml *xml;             /* NULL for a table */
     const Survey *survey; /* with its configuration, for each_slot, tickets and requests */
     const Consumption *consumption; /* for task_columns */
-    GHashTable *departments;        /* by user, as far as they were looked up */
+    LineMemory *memory;
 } LineStyle;
 
 typedef struct {

@@ -14,23 +14,38 @@ bool job_is_held(const JobView *view)
     return view->holds || (view->waiting && view->waiting->blocked);
 }
 
+/* Returns the new end. */
+static char *add_letter(char *end, char letter, bool applies)
+{
+    if (applies) {
+        *end++ = letter;
+    }
+    return end;
+}
+
 Brief job_state_letters(const JobView *view)
 {
     if (view->state == TASK_ENDED) {
         return brief("z");
     }
+    Brief letters = {""};
+    char *end = letters.text;
     bool restarted = view->restarts > 0;
-    uint32_t by = view->running ? view->running->suspenders : 0;
-    Brief suspended = brief("%s%s%s", by & SUSPENDED_BY_USER ? "s" : "",
-                            by & (SUSPENDED_BY_QUEUE | SUSPENDED_BY_PREEMPTION) ? "S" : "",
-                            by & SUSPENDED_BY_LOAD ? "T" : "");
-    const char *last = view->state == TASK_SUSPENDED ? text_or(suspended.text, "s")
-                       : view->state != TASK_WAITING ? "r"
-                       : restarted                   ? "q"
-                                                     : "qw";
-    return brief("%s%s%s%s%s", view->state == TASK_STOPPING ? "d" : "",
-                 view->waiting && view->waiting->error ? "E" : "", job_is_held(view) ? "h" : "",
-                 restarted ? "R" : "", last);
+    end = add_letter(end, 'd', view->state == TASK_STOPPING);
+    end = add_letter(end, 'E', view->waiting && view->waiting->error);
+    end = add_letter(end, 'h', job_is_held(view));
+    end = add_letter(end, 'R', restarted);
+    if (view->state == TASK_SUSPENDED) {
+        uint32_t by = view->running ? view->running->suspenders : 0;
+        bool by_queue = by & (SUSPENDED_BY_QUEUE | SUSPENDED_BY_PREEMPTION);
+        bool by_load = by & SUSPENDED_BY_LOAD;
+        end = add_letter(end, 's', by & SUSPENDED_BY_USER || !(by_queue || by_load));
+        add_letter(add_letter(end, 'S', by_queue), 'T', by_load);
+    } else {
+        end = add_letter(end, view->state == TASK_WAITING ? 'q' : 'r', true);
+        add_letter(end, 'w', view->state == TASK_WAITING && !restarted);
+    }
+    return letters;
 }
 
 bool job_is_ranked(const JobView *view)

@@ -172,8 +172,12 @@ static void write_job(Qhost *qhost, const HostedJob *job)
 static void print_jobs(Qhost *qhost, const HostView *host, const char *queue)
 {
     g_autoptr(GArray) jobs = jobs_in_queue(qhost->jobs_by_host, host->name, queue);
-    LineStyle style = {
-        .each_slot = true, .indent = 3, .queue_width = queue ? 0 : 10, .survey = &qhost->survey};
+    g_auto(LineMemory) memory = {0};
+    LineStyle style = {.each_slot = true,
+                       .indent = 3,
+                       .queue_width = queue ? 0 : 10,
+                       .survey = &qhost->survey,
+                       .memory = &memory};
     if (jobs->len > 0 && !queue && !qhost->as_xml && !qhost->has_job_titles) {
         job_columns_print_header(&style);
         qhost->has_job_titles = true;

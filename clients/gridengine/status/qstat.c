@@ -190,7 +190,9 @@ static int compare_rows(const JobRow *one, const JobRow *other)
     if (is_running(one) != is_running(other)) {
         return is_running(other) - is_running(one);
     }
-    return (job_priority(other) > job_priority(one)) - (job_priority(other) < job_priority(one));
+    double first = job_priority(one);
+    double second = job_priority(other);
+    return (second > first) - (second < first);
 }
 
 static bool fetch_jobs(Qstat *qstat, Client *client, Listing *jobs, GError **error)
@@ -306,18 +308,19 @@ static bool list(Qstat *qstat, Client *client, GError **error)
     qstat->full |= survey->shown || qstat->queues.explained;
     style->each_slot |= style->task_columns;
     if (!survey_as_needed(qstat, client, error) ||
-        ((style->each_slot || style->tickets || style->requests || qstat->queues.explained) &&
-         !survey_fetch_config(survey, client, error))) {
+        (qstat->queues.explained && !survey_fetch_config(survey, client, error)) ||
+        ((style->each_slot || style->tickets || style->requests) &&
+         !survey_fetch_job_config(survey, client, error))) {
         return false;
     }
     if (survey_is_narrowed(survey) && !survey->states && survey->chosen.len == 0) {
         return error_set(error, ROTA_ERROR_NO_QUEUE, "no queue matches; qstat -f lists them");
     }
-    g_autoptr(GHashTable) departments = g_hash_table_new(g_str_hash, g_str_equal);
+    g_auto(LineMemory) memory = {0};
     qstat->queues.load = text_or(g_getenv("SGE_LOAD_AVG"), "load_avg");
     style->queue_width = qstat->full ? 0 : qstat->queues.name_width;
     style->survey = survey;
-    style->departments = departments;
+    style->memory = &memory;
     if (qstat->summary) {
         queue_summary_print(&qstat->queues, style);
         return true;
@@ -362,6 +365,7 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_auto(TextList) defaults = {0};
     Qstat qstat = {0};
+    print_expect_much();
     bool succeeded = command_parse(&command, argv, &qstat, NULL, &error);
     /* With -j, a default of -u would hide a job that was asked for by its id. */
     bool names_users = qstat.users.len > 0;

@@ -130,13 +130,24 @@ static bool is_chosen(const Survey *survey, const Instance *instance)
            survey_satisfies(survey, instance);
 }
 
-bool survey_fetch_config(Survey *survey, Client *client, GError **error)
+static bool fetch_kinds(Survey *survey, Client *client, TextList kinds, GError **error)
 {
     if (!survey->complexes &&
-        client_call(client, PROC_GET_CONFIG, &(ConfigQuery){true}, &survey->config, error)) {
+        client_call(client, PROC_GET_CONFIG, &(ConfigQuery){true, kinds}, &survey->config, error)) {
         survey->complexes = complexes_from_config(&survey->config, error);
     }
     return survey->complexes != NULL;
+}
+
+bool survey_fetch_config(Survey *survey, Client *client, GError **error)
+{
+    return fetch_kinds(survey, client, (TextList){0}, error);
+}
+
+bool survey_fetch_job_config(Survey *survey, Client *client, GError **error)
+{
+    char *kinds[] = {"complex", "pe", "userset"};
+    return fetch_kinds(survey, client, (TextList){G_N_ELEMENTS(kinds), kinds}, error);
 }
 
 static bool check_names(const Survey *survey, GError **error)

@@ -34,6 +34,10 @@ bool survey_is_narrowed(const Survey *survey);
 /* Fetches the configuration and its complexes, unless it has them. */
 bool survey_fetch_config(Survey *survey, Client *client, GError **error);
 
+/* The same with only what the lines and details of jobs need, which does not grow with the hosts.
+ */
+bool survey_fetch_job_config(Survey *survey, Client *client, GError **error);
+
 /* Fetches the cluster, and the configuration if an option needs it, and fills `chosen`. */
 bool survey_fetch(Survey *survey, Client *client, GError **error);
 

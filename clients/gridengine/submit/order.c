@@ -113,7 +113,8 @@ static bool apply_options(Order *order, Client *client)
     g_auto(Config) config = {0};
     Draft *draft = &order->draft;
     if (needs_config(draft)) {
-        if (!client_call(client, PROC_GET_CONFIG, &(ConfigQuery){true}, &config, &error)) {
+        const ConfigQuery query = {true, {2, (char *[]){"class", "complex"}}};
+        if (!client_call(client, PROC_GET_CONFIG, &query, &config, &error)) {
             return refuse(order, error);
         }
         draft->config = &config.objects;

@@ -255,9 +255,10 @@ static int alter_specs(Client *client, const Settings *settings, const Control *
     }
     g_autoptr(GError) error = NULL;
     g_autofree char *folder = console_folder(&error);
+    const ConfigQuery query = {true, {2, (char *[]){"class", "complex"}}};
     g_auto(Config) config = {0};
     if (!folder || (settings_find(settings, "l") &&
-                    !client_call(client, PROC_GET_CONFIG, &(ConfigQuery){true}, &config, &error))) {
+                    !client_call(client, PROC_GET_CONFIG, &query, &config, &error))) {
         console_say(stderr, "qalter: %s", error->message);
         return EXIT_FAILURE;
     }

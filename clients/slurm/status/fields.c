@@ -12,8 +12,12 @@ void layout_clear(Layout *layout)
 {
     WIRE_EACH (column, layout) {
         g_free(column->suffix);
+        g_string_free(column->shown, TRUE);
     }
     g_free(layout->val);
+    if (layout->line) {
+        g_string_free(layout->line, TRUE);
+    }
     if (layout->scratch) {
         g_string_free(layout->scratch, TRUE);
     }
@@ -26,7 +30,7 @@ bool layout_add(Layout *layout, const Field *field, int64_t width, CellStyle sty
         return error_set(error, ROTA_ERROR_LIMIT, "the width of %s is over the limit of %d",
                          field->name, MAX_WIDTH);
     }
-    *WIRE_PUSH(layout) = (Column){field, (int)width, style, g_strdup(suffix)};
+    *WIRE_PUSH(layout) = (Column){field, (int)width, style, g_strdup(suffix), g_string_new(NULL)};
     return true;
 }
 
@@ -133,19 +137,40 @@ const char *layout_text(Layout *layout, const Field *field, const void *item)
     return text_or(layout->scratch->str, field->absent);
 }
 
+static bool repeats(const FieldTable *table, const Field *field, const void *item,
+                    const void *previous)
+{
+    return previous && (!field || (table->share && table->share(item, previous, field->fact)));
+}
+
+static void show(Layout *layout, const Column *column, const void *item)
+{
+    const Field *field = column->field;
+    g_string_truncate(column->shown, 0);
+    if (field && item) {
+        line_add_cell(column->shown, layout_text(layout, field, item), column->width,
+                      field->flags & FIELD_NEVER_CUT ? column->style & ~CELL_CUT : column->style);
+    } else if (field) {
+        line_add_cell(column->shown, field->title, column->width, column->style);
+    }
+    line_add(column->shown, column->suffix, strlen(column->suffix));
+}
+
+void layout_print_after(Layout *layout, const void *item, const void *previous)
+{
+    GString *line = layout->line = layout->line ? layout->line : g_string_new(NULL);
+    WIRE_EACH (column, layout) {
+        if (!repeats(layout->table, column->field, item, previous)) {
+            show(layout, column, item);
+        }
+        line_add(line, column->shown->str, column->shown->len);
+    }
+    line_print(g_string_append_c(line, '\n'));
+}
+
 void layout_print(Layout *layout, const void *item)
 {
-    WIRE_EACH (column, layout) {
-        const Field *field = column->field;
-        if (field && item) {
-            print_cell(layout_text(layout, field, item), column->width,
-                       field->flags & FIELD_NEVER_CUT ? column->style & ~CELL_CUT : column->style);
-        } else if (field) {
-            print_cell(field->title, column->width, column->style);
-        }
-        fputs_unlocked(column->suffix, stdout);
-    }
-    putchar_unlocked('\n');
+    layout_print_after(layout, item, NULL);
 }
 
 typedef struct {
@@ -203,18 +228,30 @@ bool layout_sort(const Layout *layout, const char *order, void *items, guint cou
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree SortKey *keys = g_new(SortKey, (size_t)count * columns.len);
     g_autofree guint *ranks = g_new(guint, count);
-    g_autofree char *unsorted = g_memdup2(items, count * size);
+    Sorting sorting = {keys, &columns};
 
+    bool in_order = true;
     SortKey *key = keys;
     for (guint i = 0; i < count; i++) {
+        const char *item = (const char *)items + i * size;
         ranks[i] = i;
         WIRE_EACH (column, &columns) {
-            key->number = layout->table->write(layout->context, unsorted + i * size,
-                                               column->field->fact, g_string_truncate(text, 0));
-            key++->text = g_string_chunk_insert_const(texts, text->str);
+            if (repeats(layout->table, column->field, item, i > 0 ? item - size : NULL)) {
+                *key = *(key - columns.len);
+            } else {
+                key->number = layout->table->write(layout->context, item, column->field->fact,
+                                                   g_string_truncate(text, 0));
+                key->text = g_string_chunk_insert_const(texts, text->str);
+            }
+            key++;
         }
+        in_order = in_order && (i == 0 || compare_items(&ranks[i - 1], &ranks[i], &sorting) <= 0);
     }
-    g_qsort_with_data(ranks, (int)count, sizeof *ranks, compare_items, &(Sorting){keys, &columns});
+    if (in_order) {
+        return true;
+    }
+    g_qsort_with_data(ranks, (int)count, sizeof *ranks, compare_items, &sorting);
+    g_autofree char *unsorted = g_memdup2(items, count * size);
     for (guint i = 0; i < count; i++) {
         memcpy((char *)items + i * size, unsorted + ranks[i] * size, size);
     }

@@ -35,6 +35,8 @@ typedef struct {
     FactWriter *write;
     const Field *fields;
     size_t count;
+    /* If given, it tells quickly of some items that they have the same fact. */
+    bool (*share)(const void *one, const void *other, int fact);
 } FieldTable;
 
 typedef struct {
@@ -42,6 +44,7 @@ typedef struct {
     int width;
     CellStyle style;
     char *suffix;
+    GString *shown; /* in the last line, with the suffix */
 } Column;
 
 /* Set `table` and `context`, and leave the rest zeroed. */
@@ -51,6 +54,7 @@ typedef struct {
     Column *val;
     guint len;
     GString *scratch;
+    GString *line;
 } Layout;
 
 void layout_clear(Layout *layout);
@@ -71,6 +75,9 @@ const char *layout_text(Layout *layout, const Field *field, const void *item);
 
 /* Prints an item's line, or the titles for NULL. */
 void layout_print(Layout *layout, const void *item);
+
+/* The same, but quicker. `previous` is the item of the last line, unchanged, or NULL. */
+void layout_print_after(Layout *layout, const void *item, const void *previous);
 
 /* Sorts an array, keeping the order of equals, by a list of letters such as "P,-t". */
 bool layout_sort(const Layout *layout, const char *order, void *items, guint count, size_t size,

@@ -292,6 +292,36 @@ int64_t job_write_fact(const void *context, const void *item, int fact, GString 
                                      : job_write_usage)(context, item, fact, text);
 }
 
+/* Twins share their Waiting, and differ in nothing but id, spec, submit time and score. */
+bool job_share_fact(const void *one, const void *other, int fact)
+{
+    const JobRow *first = one;
+    const JobRow *second = other;
+    if (!first->view->waiting || first->view->waiting != second->view->waiting) {
+        return false;
+    }
+    switch (fact) {
+    case JOB_USER:
+    case JOB_STATE:
+    case JOB_STATE_CODE:
+    case JOB_QOS:
+    case JOB_ELAPSED:
+    case JOB_TIME_LIMIT:
+        return true;
+    case JOB_NAME:
+    case JOB_PARTITION:
+    case JOB_NODE_COUNT:
+    case JOB_CPUS:
+    case JOB_REASON:
+    case JOB_NODES_OR_REASON:
+        return first->spec == second->spec;
+    case JOB_PRIORITY:
+        return first->view->holds || first->view->score == second->view->score;
+    default:
+        return false;
+    }
+}
+
 int64_t job_number(const JobContext *context, const JobRow *row, JobFact fact)
 {
     g_autoptr(GString) text = g_string_new(NULL);

@@ -147,14 +147,17 @@ typedef struct {
     int64_t now_ms;
     int64_t from_ms; /* if set, times are moved into this period */
     int64_t until_ms;
-    ClusterView cluster; /* these three only if some row needs them */
-    ReservationList reservations;
-    GHashTable *reserved_hosts; /* the Reservation that has each to itself now */
-    GHashTable *steps;          /* from steps_gather(), or NULL */
+    ReservationList reservations; /* these three only if some row needs them */
+    GHashTable *reserved_hosts;   /* the Reservation that has each to itself now */
+    ClusterView cluster;          /* an outline, with the hosts that a row's reason depends on */
+    GHashTable *steps;            /* from steps_gather(), or NULL */
 } JobContext;
 
 /* The context is a JobContext, and the item the JobRow of a job or of a Step. */
 FactWriter job_write_fact;
+
+/* A FieldTable's `share`, for the same items. */
+bool job_share_fact(const void *one, const void *other, int fact);
 
 /* Only the number of a fact. */
 int64_t job_number(const JobContext *context, const JobRow *row, JobFact fact);

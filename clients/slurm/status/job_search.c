@@ -195,23 +195,8 @@ static bool fetch_early_steps(JobSearch *search, Client *client, GError **error)
     return true;
 }
 
-static bool fetch_context(JobSearch *search, Client *client, GError **error)
+static void find_reserved_hosts(JobContext *context)
 {
-    JobContext *context = &search->context;
-    bool cluster = false;
-    bool reservations = false;
-    WIRE_EACH (row, &search->rows) {
-        const Waiting *waiting = row->view->waiting;
-        cluster |= !row->view->running || row->spec->needs.requests.len > 0;
-        reservations |=
-            row->spec->needs.reservation ||
-            (waiting && (waiting->cause == WAIT_RESERVATION || waiting->cause == WAIT_RESOURCES));
-    }
-    if ((cluster && !client_call(client, PROC_GET_CLUSTER, NULL, &context->cluster, error)) ||
-        (reservations &&
-         !client_call(client, PROC_GET_RESERVATIONS, NULL, &context->reservations, error))) {
-        return false;
-    }
     context->reserved_hosts = g_hash_table_new(g_str_hash, g_str_equal);
     WIRE_EACH (reservation, &context->reservations) {
         WIRE_EACH (share, &reservation->placement.shares) {
@@ -221,7 +206,48 @@ static bool fetch_context(JobSearch *search, Client *client, GError **error)
             }
         }
     }
-    return true;
+}
+
+static void add_host(void *name, G_GNUC_UNUSED void *reservation, void *hosts)
+{
+    g_hash_table_add(hosts, name);
+}
+
+static bool fetch_outline(JobContext *context, Client *client, GHashTable *hosts, GError **error)
+{
+    guint count = 0;
+    g_autofree char **names = (char **)g_hash_table_get_keys_as_array(hosts, &count);
+    return count > MAX_LIST ? client_call(client, PROC_GET_CLUSTER, NULL, &context->cluster, error)
+                            : client_call(client, PROC_GET_OUTLINE, &(TextList){count, names},
+                                          &context->cluster, error);
+}
+
+static bool fetch_context(JobSearch *search, Client *client, GError **error)
+{
+    JobContext *context = &search->context;
+    g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal);
+    bool cluster = false;
+    bool reservations = false;
+    bool lacks_room = false;
+    WIRE_EACH (row, &search->rows) {
+        const Needs *needs = &row->spec->needs;
+        WaitCause cause = row->view->waiting ? row->view->waiting->cause : WAIT_NONE;
+        cluster |= !row->view->running || needs->requests.len > 0;
+        reservations |= needs->reservation || cause == WAIT_RESERVATION;
+        lacks_room |= cause == WAIT_RESOURCES;
+        for (guint i = 0; cause == WAIT_HOSTS_DOWN && i < needs->required_hosts.len; i++) {
+            g_hash_table_add(hosts, needs->required_hosts.val[i]);
+        }
+    }
+    if ((reservations || lacks_room) &&
+        !client_call(client, PROC_GET_RESERVATIONS, NULL, &context->reservations, error)) {
+        return false;
+    }
+    find_reserved_hosts(context);
+    if (lacks_room) {
+        g_hash_table_foreach(context->reserved_hosts, add_host, hosts);
+    }
+    return !cluster || fetch_outline(context, client, hosts, error);
 }
 
 bool job_search_run(JobSearch *search, Client *client, GError **error)

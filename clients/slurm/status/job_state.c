@@ -148,12 +148,12 @@ static const char *partition_reason(const ClusterView *cluster, const JobRow *ro
         if (!job_may_use(cluster, needs, queue)) {
             continue;
         }
-        if (partition_is_down(queue)) {
+        if (queue->is_disabled) {
             reason = queue->is_closed ? "PartitionInactive" : "PartitionDown";
         } else if (queue->max_runtime_s > 0 &&
                    (runtime_s == UNLIMITED || runtime_s > queue->max_runtime_s)) {
             reason = "PartitionTimeLimit";
-        } else if (row_host_count(row) > queue->hosts.len) {
+        } else if (row_host_count(row) > queue->host_count) {
             reason = "PartitionNodeLimit";
         } else {
             return NULL;
@@ -202,7 +202,10 @@ static const Reservation *find_obstacle(const JobContext *context, const Needs *
         return found;
     }
     WIRE_EACH (queue, &cluster->queues) {
-        guint count = job_may_use(cluster, needs, queue) ? queue->hosts.len : 0;
+        guint count = job_may_use(cluster, needs, queue) ? queue->host_count : 0;
+        if (count > queue->hosts.len) {
+            return NULL;
+        }
         for (guint i = 0; i < count; i++) {
             found = g_hash_table_lookup(context->reserved_hosts,
                                         cluster->hosts.val[queue->hosts.val[i].host].name);

@@ -63,7 +63,7 @@ static int64_t write_partition(GString *text, const NodeContext *context, const 
     }
     if (fact == PARTITION_AVAILABLE || fact == PARTITION_STATE) {
         static const char *const words[2][2] = {{"up", "drain"}, {"down", "inactive"}};
-        const char *word = words[partition_is_down(queue)][queue->is_closed != 0];
+        const char *word = words[queue->is_disabled != 0][queue->is_closed != 0];
         g_autofree char *capitals = g_ascii_strup(word, -1);
         return write_text(text, fact == PARTITION_STATE ? capitals : word);
     }

@@ -82,23 +82,13 @@ static const struct {
     {"unknown"},
 };
 
-bool partition_is_down(const QueueView *queue)
-{
-    WIRE_EACH (share, &queue->hosts) {
-        if (!(share->state & QUEUE_DISABLED)) {
-            return false;
-        }
-    }
-    return queue->hosts.len > 0;
-}
-
 /* Grid Engine's admins close a host by its queues. */
 static void drain_closed_hosts(ClusterView *cluster)
 {
     g_autofree bool *open = g_new0(bool, cluster->hosts.len);
     g_autofree const char **reasons = g_new0(const char *, cluster->hosts.len);
     WIRE_EACH (queue, &cluster->queues) {
-        bool is_down = partition_is_down(queue);
+        bool is_down = queue->is_disabled;
         for (guint i = 0; !is_down && i < queue->hosts.len; i++) {
             const QueueHostView *share = &queue->hosts.val[i];
             open[share->host] |= !(share->state & (QUEUE_DISABLED | QUEUE_ERROR));

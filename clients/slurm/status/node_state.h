@@ -21,9 +21,6 @@ bool node_context_fetch(NodeContext *context, Client *client, GError **error);
 void node_context_clear(NodeContext *context);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NodeContext, node_context_clear)
 
-/* It is disabled on all its hosts. */
-bool partition_is_down(const QueueView *queue);
-
 typedef enum {
     STATE_AS_CODE,     /* drng* */
     STATE_AS_WORD,     /* draining* */

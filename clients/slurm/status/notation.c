@@ -4,7 +4,6 @@
 #include "common/hostlist.h"
 #include "common/text.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 void notation_read_environment(Notation *notation)
@@ -16,13 +15,13 @@ void notation_read_environment(Notation *notation)
 
 int64_t write_text(GString *text, const char *value)
 {
-    g_string_append(text, text_or(value, ""));
+    line_add(text, text_or(value, ""), value ? strlen(value) : 0);
     return 0;
 }
 
 int64_t write_number(GString *text, int64_t number)
 {
-    write_text(text, brief("%" PRId64, number).text);
+    line_add_number(text, number, 0);
     return number;
 }
 
@@ -45,6 +44,9 @@ static int compare_hosts(const void *one, const void *other)
 
 int64_t write_placement(GString *text, const Placement *placement)
 {
+    if (placement->shares.len == 1) {
+        return write_text(text, placement->shares.val->host);
+    }
     g_autoptr(GPtrArray) hosts = g_ptr_array_new();
     WIRE_EACH (share, &placement->shares) {
         g_ptr_array_add(hosts, share->host);
@@ -104,6 +106,13 @@ int64_t write_moment(GString *text, const Notation *notation, int64_t time_ms)
     return time_ms;
 }
 
+static void write_clock_part(GString *text, int number, bool padded, const char *end)
+{
+    write_text(text, padded && number >= 0 && number < 10 ? "0" : "");
+    write_number(text, number);
+    write_text(text, end);
+}
+
 int64_t write_duration(GString *text, const Notation *notation, int64_t seconds)
 {
     if (seconds == UNLIMITED) {
@@ -114,14 +123,14 @@ int64_t write_duration(GString *text, const Notation *notation, int64_t seconds)
     int hours = (int)(seconds / 3600 % 24);
     bool padded = notation->full_durations || days > 0;
     if (days > 0) {
-        write_text(text, brief("%" PRId64 "-", days).text);
+        write_number(text, days);
+        write_text(text, "-");
     }
     if (padded || hours > 0) {
-        write_text(text, brief("%0*d:", 1 + padded, hours).text);
+        write_clock_part(text, hours, padded, ":");
     }
-    write_text(text, brief("%0*d:%02d", padded || hours > 0 ? 2 : 1, (int)(seconds / 60 % 60),
-                           (int)(seconds % 60))
-                         .text);
+    write_clock_part(text, (int)(seconds / 60 % 60), padded || hours > 0, ":");
+    write_clock_part(text, (int)(seconds % 60), true, "");
     return seconds;
 }
 

@@ -80,7 +80,7 @@ static bool read_user(const char *text, uid_t *uid, GError **error)
 static bool fetch_default_queues(Client *client, TextList *queues, GError **error)
 {
     g_auto(ClusterView) cluster = {0};
-    if (!client_call(client, PROC_GET_CLUSTER, NULL, &cluster, error)) {
+    if (!client_call(client, PROC_GET_OUTLINE, &(TextList){0}, &cluster, error)) {
         return false;
     }
     WIRE_EACH (queue, &cluster.queues) {

@@ -151,7 +151,7 @@ bool job_detail_print(Client *client, const DetailQuery *query, GError **error)
     g_auto(Survey) survey = {0};
     text_list_add_split(&names, query->jobs, ", ");
     if (!fetch_named(client, &names, &query->users, &listing, error) ||
-        (query->form != DETAIL_TEXT && !survey_fetch_config(&survey, client, error))) {
+        (query->form != DETAIL_TEXT && !survey_fetch_job_config(&survey, client, error))) {
         return false;
     }
     if (names.len > 0 && listing.len == 0) {

@@ -218,8 +218,13 @@ static bool list_once(Squeue *squeue, Client *client, Layout *layout, GError **e
         layout_print(layout, NULL);
     }
     Printer printer = {squeue, layout};
+    bool has_line_each = !squeue->json && !squeue->each_task && !squeue->each_partition;
     WIRE_EACH (row, rows) {
-        print_row(&printer, row);
+        if (has_line_each) {
+            layout_print_after(layout, row, row > rows->val ? row - 1 : NULL);
+        } else {
+            print_row(&printer, row);
+        }
     }
     if (squeue->json) {
         json_end();
@@ -292,6 +297,7 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_auto(TextList) operands = {0};
     Squeue squeue = {0};
+    print_expect_much();
     bool succeeded = command_parse(&command, argv, &squeue, &operands, &error) &&
                      run(&squeue, &operands, &error);
     job_search_clear(&squeue.search);

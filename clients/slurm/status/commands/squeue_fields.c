@@ -124,7 +124,8 @@ static const Field fields[] = {
     {"Wait4Switch", NO_FACT, "0:00", 0, "WAIT4SWITCH"},
 };
 
-const FieldTable squeue_job_fields = {"job", job_write_fact, fields, G_N_ELEMENTS(fields)};
+const FieldTable squeue_job_fields = {"job", job_write_fact, fields, G_N_ELEMENTS(fields),
+                                      job_share_fact};
 
 static const Field step_fields[] = {
     {"tres-per-node", JOB_GRES, NONE, 'b', "TRES_PER_JOB"},
