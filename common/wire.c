@@ -1,31 +1,17 @@
 #include "common/wire.h"
 
+#include "common/wire_xdr.h"
+
 #include <malloc.h>
 #include <string.h>
 
 bool wire_append(GByteArray *buffer, WireType type, const void *value)
 {
-    /* Most values are small, and need not be measured first. */
-    uint32_t words[1024];
-    XDR stream;
-    xdrmem_create(&stream, (char *)words, sizeof words, XDR_ENCODE);
-    if (type.code(&stream, value)) {
-        g_byte_array_append(buffer, (guint8 *)words, xdr_getpos(&stream));
-        return true;
-    }
-
-    /* Even an empty string takes four bytes, so 0 is how xdr_sizeof() fails. */
-    guint size = xdr_sizeof(type.code, (void *)value);
-    if (size == 0) {
-        return false;
-    }
-
     guint start = buffer->len;
-    g_byte_array_set_size(buffer, start + size);
-    xdrmem_create(&stream, (char *)buffer->data + start, size, XDR_ENCODE);
-    bool encoded = type.code(&stream, value);
-    g_assert(encoded);
-    return true;
+    WireStream stream = wire_stream_to(buffer);
+    bool encoded = type.code(&stream.xdr, value);
+    g_byte_array_set_size(buffer, encoded ? stream.at - buffer->data : start);
+    return encoded;
 }
 
 GBytes *wire_encode(WireType type, const void *value)
@@ -45,10 +31,8 @@ bool wire_decode(WireType type, const void *data, size_t size, void *value)
 bool wire_decode_format(WireType type, uint32_t format, const void *data, size_t size, void *value)
 {
     memset(value, 0, type.size);
-    XDR stream;
-    xdrmem_create(&stream, (char *)data, size, XDR_DECODE);
-    stream.x_public = (char *)&format;
-    if (type.code(&stream, value) && xdr_getpos(&stream) == size) {
+    WireStream stream = wire_stream_from(data, size, format);
+    if (type.code(&stream.xdr, value) && stream.at == stream.end) {
         return true;
     }
     wire_clear(type, value);

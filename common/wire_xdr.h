@@ -1,20 +1,44 @@
-/* wire_xdr.h - what the generated XDR routines need beside libtirpc. */
+/* wire_xdr.h - what the generated XDR routines need beside libtirpc.
+ *
+ * They spend their time on numbers and strings, for each of which libtirpc makes two or more calls,
+ * one through a pointer. On a WireStream these take a short cut, to the same bytes.
+ */
 #pragma once
 
+#include <glib.h>
 #include <rpc/xdr.h>
 #include <stdint.h>
 
-/* A NULL string encodes as "", so a zeroed struct is a valid message. */
-static inline bool_t wire_string(XDR *xdrs, char **text, u_int limit)
-{
-    char *empty = "";
-    return xdr_string(xdrs, xdrs->x_op == XDR_ENCODE && !*text ? &empty : text, limit);
-}
+/* An XDR stream in memory. One that encodes grows as it needs to. */
+typedef struct {
+    XDR xdr;
+    uint8_t *at;
+    uint8_t *end;
+    GByteArray *output; /* its length is that of `end`, and not of `at` */
+    uint32_t format;    /* of what is decoded */
+} WireStream;
 
+WireStream wire_stream_to(GByteArray *output);
+WireStream wire_stream_from(const void *data, size_t size, uint32_t format);
+
+bool_t wire_word(XDR *xdrs, void *value);      /* any type of four bytes */
+bool_t wire_long_word(XDR *xdrs, void *value); /* of eight */
+bool_t wire_bool(XDR *xdrs, bool_t *value);
+
+/* A NULL string encodes as "", so a zeroed struct is a valid message. */
+bool_t wire_string(XDR *xdrs, char **text, u_int limit);
+
+#define xdr_bool wire_bool
+#define xdr_double wire_long_word
+#define xdr_enum wire_word
+#define xdr_int32_t wire_word
+#define xdr_int64_t wire_long_word
 #define xdr_string wire_string
+#define xdr_uint32_t wire_word
+#define xdr_uint64_t wire_long_word
 
 /* What a line "Added in_format_N;" of a struct becomes. See wire_decode_format(). */
 static inline bool_t wire_predates(const XDR *xdrs, uint32_t format)
 {
-    return xdrs->x_op == XDR_DECODE && *(const uint32_t *)(void *)xdrs->x_public < format;
+    return xdrs->x_op == XDR_DECODE && ((const WireStream *)xdrs)->format < format;
 }
