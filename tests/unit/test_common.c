@@ -113,7 +113,7 @@ START_TEST(an_array_over_the_limit_is_refused_with_it)
     ranges_add(&spec.tasks, 0, 0, 1);
     g_autoptr(GError) error = NULL;
     ck_assert(!job_spec_check(&spec, &error));
-    assert_contains(error->message, "4000000");
+    assert_contains(error->message, "10000000");
 }
 END_TEST
 
@@ -129,6 +129,40 @@ START_TEST(a_value_decodes_only_when_whole)
         g_auto(JobSpec) decoded = {0};
         ck_assert_int_eq(wire_decode(WIRE(JobSpec), bytes->data, length, &decoded), length == size);
     }
+}
+END_TEST
+
+/* The bytes are those of RFC 4506, which spools hold too. */
+START_TEST(numbers_and_strings_are_coded_as_xdr)
+{
+    static const char twin_bytes[] = "\0\0\0\1\0\0\0\2\xff\0\0\3\0\0\0\4"
+                                     "\xff\xff\xff\xff\xff\xff\xff\xfe\xbf\xf8\0\0\0\0\0\0";
+    const JobTwin twin = {1, 2, 0xff000003, 4, -2, -1.5};
+    g_autoptr(GBytes) bytes = wire_encode(WIRE(JobTwin), &twin);
+    ck_assert_uint_eq(g_bytes_get_size(bytes), sizeof twin_bytes - 1);
+    ck_assert_mem_eq(g_bytes_get_data(bytes, NULL), twin_bytes, sizeof twin_bytes - 1);
+    JobTwin decoded;
+    ck_assert(wire_decode(WIRE(JobTwin), twin_bytes, sizeof twin_bytes - 1, &decoded));
+    ck_assert(decoded.job == twin.job && decoded.submit_ms == -2 && decoded.score == -1.5);
+
+    static const char request_bytes[] = "\0\0\0\5abcde\0\0\0\0\0\0\0\0\0\0\2\0\0\0\1";
+    Request request = {"abcde", NULL, SCOPE_JOB, 7};
+    g_autoptr(GBytes) more = wire_encode(WIRE(Request), &request);
+    ck_assert_uint_eq(g_bytes_get_size(more), sizeof request_bytes - 1);
+    ck_assert_mem_eq(g_bytes_get_data(more, NULL), request_bytes, sizeof request_bytes - 1);
+    ck_assert_uint_eq(xdr_sizeof(WIRE(Request).code, &request), sizeof request_bytes - 1);
+}
+END_TEST
+
+START_TEST(a_string_over_its_bound_is_neither_encoded_nor_decoded)
+{
+    g_autofree char *text = g_strnfill(MAX_NAME + 1, 'x');
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    ck_assert(wire_append(bytes, WIRE(Text), &text));
+    ck_assert(!wire_append(bytes, WIRE(Name), &text));
+    ck_assert_uint_eq(bytes->len, 4 + MAX_NAME + 1);
+    ck_assert_uint_eq(xdr_sizeof(WIRE(Name).code, &text), 0);
+    ck_assert(!wire_decode(WIRE(Name), bytes->data, bytes->len, &(Name){NULL}));
 }
 END_TEST
 
@@ -175,5 +209,7 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, printable_text_has_no_control_characters);
     tcase_add_test(tests, an_array_over_the_limit_is_refused_with_it);
     tcase_add_test(tests, a_value_decodes_only_when_whole);
+    tcase_add_test(tests, numbers_and_strings_are_coded_as_xdr);
+    tcase_add_test(tests, a_string_over_its_bound_is_neither_encoded_nor_decoded);
     tcase_add_loop_test(tests, records_are_gathered_from_fragments_however_the_bytes_come, 1, 40);
 }

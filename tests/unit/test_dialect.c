@@ -126,7 +126,7 @@ static const Case refusals[] = {
     {QSUB, "-pe smp", "true", "-pe option must have argument"},
     {QSUB, "-pe smp 0", "true", "\"0\""},
     {QSUB, "-t 1-3,5", "true", "one range"},
-    {QSUB, "-t 1-5000000", "true", "4000000"},
+    {QSUB, "-t 1-10000001", "true", "10000000"},
     {QSUB, "-tc 2", "true", "only an array"},
     {QSUB, "-l h_rt=", "true", "NAME=VALUE"},
     {QSUB, "-N 'a\033b'", "true", "control character 0x1b"},
