@@ -3,18 +3,35 @@
 
 #include <string.h>
 
-JobView view_of_job(const Job *job, int64_t now_ms)
+static JobView view_unscored(const Job *job)
 {
+    const Profile *profile = group_profile(job->ticket.group);
     return (JobView){
         .job = job_id(job),
         .revision = job->revision,
         .owner = job_submitter(job)->owner,
         .submit_host = job_submitter(job)->host,
         .submit_ms = job->submit_ms,
-        .terms = group_profile(job->ticket.group)->terms,
-        .urgency = group_profile(job->ticket.group)->urgency,
-        .score = score_ticket(&job->ticket, now_ms, NULL).score,
+        .terms = profile->terms,
+        .urgency = profile->urgency,
     };
+}
+
+JobView view_of_job(const Job *job, int64_t now_ms)
+{
+    JobView view = view_unscored(job);
+    view.score = score_ticket(&job->ticket, now_ms, NULL).score;
+    return view;
+}
+
+JobView view_of_waiting(const Job *job, TaskBits bits, int64_t now_ms)
+{
+    JobView view = view_unscored(job);
+    view.holds = bits & TASK_HOLDS;
+    view.restarts = bits / TASK_RESTART;
+    /* No dialect shows a score for what is on hold. */
+    view.score = view.holds ? 0 : score_ticket(&job->ticket, now_ms, NULL).score;
+    return view;
 }
 
 JobView view_of_run(const Run *run, RunDetails *details)

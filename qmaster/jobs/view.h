@@ -9,6 +9,9 @@ enum { PAGE_MAX_ROWS = 2000, PAGE_MAX_BYTES = 2 << 20 };
 /* What every row of the job has, with its score at a time. */
 JobView view_of_job(const Job *job, int64_t now_ms);
 
+/* The same for tasks that wait in this state, but for the row's tasks and its Waiting. */
+JobView view_of_waiting(const Job *job, TaskBits bits, int64_t now_ms);
+
 /* What a row of a run points to. */
 typedef struct {
     Running running;

@@ -25,6 +25,8 @@ typedef struct {
     size_t bytes;
     uint64_t last_effort;
     Models models;
+    const Part *last_spec;
+    guint last_spec_index;
 } Lister;
 
 static void *keep(Lister *lister, void *scrap)
@@ -46,7 +48,7 @@ static bool is_full(const Lister *lister)
            scheduler_ledger(lister->qmaster->scheduler)->effort > lister->last_effort;
 }
 
-static void add_row(Lister *lister, const Job *job, JobView view, guint items)
+static guint add_spec(Lister *lister, const Job *job)
 {
     guint index = GPOINTER_TO_UINT(g_hash_table_lookup(lister->specs, job->spec));
     if (index == 0) {
@@ -55,7 +57,17 @@ static void add_row(Lister *lister, const Job *job, JobView view, guint items)
         g_hash_table_insert(lister->specs, job->spec, GUINT_TO_POINTER(index));
         lister->bytes += xdr_sizeof(WIRE(JobSpec).code, job->spec->value);
     }
-    view.spec = index - 1;
+    return index - 1;
+}
+
+/* A row that is no twin gets its own copy of the view's Waiting. */
+static void add_row(Lister *lister, const Job *job, JobView view, guint items)
+{
+    if (job->spec != lister->last_spec) {
+        lister->last_spec = job->spec;
+        lister->last_spec_index = add_spec(lister, job);
+    }
+    view.spec = lister->last_spec_index;
     if (lister->query->ranking) {
         view.ranking = keep(lister, g_new(Ranking, 1));
         score_ticket(&job->ticket, view.running ? view.running->start_ms : lister->now_ms,
@@ -69,6 +81,9 @@ static void add_row(Lister *lister, const Job *job, JobView view, guint items)
     if (lister->query->twins && view_add_twin(&lister->page, &lister->models, &view)) {
         lister->bytes += sizeof(JobTwin);
         return;
+    }
+    if (view.waiting) {
+        view.waiting = keep(lister, g_memdup2(view.waiting, sizeof(Waiting)));
     }
     lister->bytes += BYTES_PER_ROW + (items + view.successors.len) * BYTES_PER_ITEM;
     *WIRE_PUSH(&lister->page.rows) = view;
@@ -151,7 +166,7 @@ static void explain(Lister *lister, Job *job, TaskBits bits, Waiting *waiting)
 
 static void add_alike(Lister *lister, Job *job, TaskBits bits, const RangeList *tasks)
 {
-    Waiting *waiting = keep(lister, g_new0(Waiting, 1));
+    Waiting *waiting = &(Waiting){0};
     waiting->error = bits & TASK_ERROR;
     waiting->blocked = bits & TASK_BLOCKED;
     if (waiting->blocked) {
@@ -161,9 +176,7 @@ static void add_alike(Lister *lister, Job *job, TaskBits bits, const RangeList *
     }
     explain(lister, job, bits, waiting);
 
-    JobView view = view_of_job(job, lister->now_ms);
-    view.holds = bits & TASK_HOLDS;
-    view.restarts = bits / TASK_RESTART;
+    JobView view = view_of_waiting(job, bits, lister->now_ms);
     view.waiting = waiting;
     for (guint done = 0; done < tasks->len; done += view.tasks.len) {
         view.tasks = (RangeList){MIN(tasks->len - done, MAX_LIST), tasks->val + done};
@@ -175,6 +188,14 @@ static void add_alike(Lister *lister, Job *job, TaskBits bits, const RangeList *
 
 static void add_waiting(Lister *lister, Job *job)
 {
+    static const Range only_task = {1, 1, 1};
+    if (job->tasks.tasks.len == 0) {
+        TaskBits bits = job->tasks.spans.val->state;
+        if ((bits & TASK_PHASE) == PHASE_WAITING) {
+            add_alike(lister, job, bits, &(RangeList){1, (Range *)&only_task});
+        }
+        return;
+    }
     typedef struct {
         TaskBits bits;
         RangeList tasks;

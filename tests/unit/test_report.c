@@ -7,6 +7,8 @@
 #include "common/ranges.h"
 #include "tests/unit/unit.h"
 
+#include <math.h>
+
 static const struct {
     int64_t seconds;
     const char *short_form;
@@ -205,8 +207,58 @@ START_TEST(a_form_joins_continued_lines_and_skips_comments)
     ck_assert_str_eq(attributes_get(&read.attributes, "slots"), "4");
 }
 
+START_TEST(a_decimal_is_written_as_printf_would)
+{
+    static const double odd[] = {0, -0.0, 0.5, 2.5, 0.125, -1e-9, 0.999995, 1e18, 4294967295, NAN};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(GString) line = g_string_new(NULL);
+    int wrong = 0;
+    for (guint i = 0; i < 30000; i++) {
+        double number = i / 7 < G_N_ELEMENTS(odd) ? odd[i / 7]
+                        : i % 2                   ? g_rand_double_range(random, -2, 2)
+                                                  : g_rand_int(random) / 2e5;
+        int width = g_rand_int_range(random, -12, 12);
+        line_add_decimal(g_string_truncate(line, 0), number, width, (int)(i % 7));
+        wrong += !g_str_equal(line->str, brief("%*.*f", width, (int)(i % 7), number).text);
+    }
+    ck_assert_int_eq(wrong, 0);
+}
+END_TEST
+
+static void add_random_range(GRand *random, RangeList *list, uint32_t least)
+{
+    uint32_t first = least + g_rand_int_range(random, 0, 20);
+    ranges_add(list, first, first + g_rand_int_range(random, 0, 20),
+               g_rand_int_range(random, 1, 4));
+}
+
+START_TEST(tasks_are_selected_as_if_one_by_one)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    for (int round = 0; round < 500; round++) {
+        g_auto(RangeList) tasks = {0};
+        g_auto(RangeList) wanted = {0};
+        g_auto(RangeList) selected = {0};
+        g_auto(RangeList) expected = {0};
+        for (int i = 0; i < 3; i++) {
+            add_random_range(random, &tasks, i ? tasks.val[i - 1].last + 1 : 0);
+            add_random_range(random, &wanted, g_rand_int_range(random, 0, 40));
+        }
+        EACH_TASK (task, &tasks) {
+            if (ranges_contain(&wanted, task)) {
+                ranges_extend(&expected, (Range){task, task, 1});
+            }
+        }
+        tasks_select(&tasks, &wanted, &selected);
+        ck_assert(wire_equal(WIRE(RangeList), &selected, &expected));
+    }
+}
+END_TEST
+
 void unit_add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_decimal_is_written_as_printf_would);
+    tcase_add_test(tests, tasks_are_selected_as_if_one_by_one);
     unit_add_table(tests, slurm_writes_a_duration_in_two_ways, durations);
     unit_add_table(tests, slurm_converts_a_size_only_if_that_is_exact, sizes);
     unit_add_table(tests, gridengine_writes_ranges, ranges);

@@ -180,6 +180,7 @@ void line_memory_clear(LineMemory *memory)
     g_clear_pointer(&memory->departments, g_hash_table_unref);
     if (memory->line) {
         g_string_free(memory->line, TRUE);
+        g_string_free(memory->tail, TRUE);
     }
 }
 
@@ -256,13 +257,12 @@ static void print_consumer(const Line *line)
     }
 }
 
-void job_columns_print(const LineStyle *style, const Line *line)
+/* Those from `first` up to the name's, or else to the last. Returns where it stopped. */
+static size_t add_columns(GString *text, const LineStyle *style, const Line *line, size_t first)
 {
-    LineMemory *memory = style->memory;
-    GString *text = memory->line = memory->line ? memory->line : g_string_new(NULL);
     unsigned options = options_of(style);
-    print_repeated(' ', style->indent);
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+    size_t i = first;
+    for (; i < G_N_ELEMENTS(columns) && (i == first || columns[i].fact != FACT_NAME); i++) {
         Brief room;
         if (!(columns[i].options & options)) {
             continue;
@@ -278,6 +278,11 @@ void job_columns_print(const LineStyle *style, const Line *line)
         }
         g_string_append_c(text, ' ');
     }
+    return i;
+}
+
+static void add_place(GString *text, const LineStyle *style, const Line *line)
+{
     if (style->queue_width > 0) {
         line_add_cell(text, line->instance, style->queue_width, CELL_CUT);
         g_string_append_c(text, ' ');
@@ -289,7 +294,32 @@ void job_columns_print(const LineStyle *style, const Line *line)
     }
     g_string_append_c(text, ' ');
     line_add_cell(text, line->tasks, line->tasks ? 0 : 7, CELL_LEFT);
-    line_print(text);
+}
+
+/* Twins share their Waiting, and differ in nothing but id, spec, submit time and score. */
+static bool ends_like(const JobRow *row, const JobRow *last)
+{
+    return last->view && row->view->waiting == last->view->waiting && row->spec == last->spec &&
+           row->view->submit_ms / 1000 == last->view->submit_ms / 1000;
+}
+
+void job_columns_print(const LineStyle *style, const Line *line)
+{
+    LineMemory *memory = style->memory;
+    if (!memory->line) {
+        memory->line = g_string_new(NULL);
+        memory->tail = g_string_new(NULL);
+    }
+    print_repeated(' ', style->indent);
+    size_t name = add_columns(memory->line, style, line, 0);
+    if (!ends_like(line->row, &memory->row)) {
+        add_columns(g_string_truncate(memory->tail, 0), style, line, name);
+        add_place(memory->tail, style, line);
+    }
+    bool is_plain = line->row->view->waiting && !line->tasks && !style->tickets;
+    memory->row = is_plain ? *line->row : (JobRow){0};
+    line_add(memory->line, memory->tail->str, memory->tail->len);
+    line_print(memory->line);
     if (line->consumer) {
         print_consumer(line);
     }

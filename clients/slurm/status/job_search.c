@@ -106,6 +106,16 @@ static bool is_wanted(const JobRow *row, const void *search)
     return job_search_wants(search, row);
 }
 
+/* False if it wants every row that it fetches. */
+static bool is_choosy(const JobSearch *search)
+{
+    bool choosy = search->ended || search->steps || search->hosts.len > 0 || search->jobs.len > 0;
+    for (Criterion by = 0; by < BY_COUNT; by++) {
+        choosy |= search->wanted[by].len > 0;
+    }
+    return choosy;
+}
+
 /* Names a run of an array, or a whole job that is no array. */
 static void *run_key(const JobRow *row)
 {
@@ -265,7 +275,9 @@ bool job_search_run(JobSearch *search, Client *client, GError **error)
     if (!fetch_context(search, client, error)) {
         return false;
     }
-    listing_filter(&search->rows, is_wanted, search);
+    if (is_choosy(search)) {
+        listing_filter(&search->rows, is_wanted, search);
+    }
     return true;
 }
 
