@@ -18,6 +18,7 @@ UNIT_LIBS = libunit.a $(CHECK_LIBS)
 
 bin_PROGRAMS =
 check_PROGRAMS =
+noinst_PROGRAMS =
 check_LIBRARIES =
 noinst_LIBRARIES =
 dist_man_MANS =
@@ -38,3 +39,4 @@ include clients/clients.am
 include simulator/simulator.am
 include system/system.am
 include tests/unit/unit.am
+include tests/bench/bench.am
