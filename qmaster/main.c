@@ -140,8 +140,8 @@ static bool serve(const Options *options, GError **error)
         uv_signal_start(&daemon.signals[i], on_signal, numbers[i]);
     }
 
-    g_message("serving on %s, with %d jobs in %s", options->listen,
-              g_tree_nnodes(daemon.qmaster->jobs->by_id), options->spool);
+    g_message("serving on %s, with %u jobs in %s", options->listen,
+              id_map_size(daemon.qmaster->jobs->by_id), options->spool);
     if (options->ready_fd >= 0 &&
         (write(options->ready_fd, "", 1) != 1 || close(options->ready_fd) != 0)) {
         g_warning("can't write to the ready descriptor: %s", g_strerror(errno));

@@ -19,9 +19,8 @@ static uint64_t count_ready(const Ticket *ticket, void *qmaster)
     return MIN(task_map_count_ready(&job->tasks), limit - MIN(limit, job->runs.length));
 }
 
-void reconfigure_scheduler(Qmaster *qmaster, Cluster *cluster)
+static void dismiss_scheduler(Qmaster *qmaster, int64_t now_ms)
 {
-    int64_t now_ms = units_now_ms();
     EACH_JOB (job, qmaster->jobs) {
         settle_withdraw(qmaster, job);
         for (const GList *link = job->runs.head; link; link = link->next) {
@@ -32,6 +31,14 @@ void reconfigure_scheduler(Qmaster *qmaster, Cluster *cluster)
         }
     }
     g_clear_pointer(&qmaster->scheduler, scheduler_free);
+}
+
+void reconfigure_scheduler(Qmaster *qmaster, Cluster *cluster)
+{
+    int64_t now_ms = units_now_ms();
+    if (qmaster->scheduler) {
+        dismiss_scheduler(qmaster, now_ms);
+    }
     if (!cluster) {
         return;
     }

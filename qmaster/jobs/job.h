@@ -50,6 +50,7 @@ struct Job {
     RangeList newly_ended; /* the tasks that they have not heard of */
 
     GList among_namesakes;
+    GList among_users;
     bool unsettled;
     bool unsaved;
 };

@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-static int compare_ids(const void *one, const void *other)
-{
-    return (one > other) - (one < other);
-}
-
 static guint hash_run(const void *key)
 {
     const RunId *id = key;
@@ -24,9 +19,9 @@ JobTable *job_table_new(void)
 {
     JobTable *table = g_new(JobTable, 1);
     *table = (JobTable){
-        .by_id = g_tree_new(compare_ids),
+        .by_id = id_map_new(),
         .departed = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)job_free),
-        .counts = g_hash_table_new(NULL, NULL),
+        .by_user = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .by_alias = g_hash_table_new(NULL, NULL),
         .by_run = g_hash_table_new(hash_run, runs_equal),
         .by_owner = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
@@ -34,21 +29,18 @@ JobTable *job_table_new(void)
     return table;
 }
 
-static gboolean free_job(G_GNUC_UNUSED void *id, void *job, G_GNUC_UNUSED void *data)
-{
-    job_free(job);
-    return FALSE;
-}
-
 void job_table_free(JobTable *table)
 {
-    g_tree_foreach(table->by_id, free_job, NULL);
-    g_tree_unref(table->by_id);
+    for (Job *job = job_table_next(table, 0), *next = NULL; job; job = next) {
+        next = job_table_next(table, job_id(job) + 1);
+        job_free(job);
+    }
+    id_map_free(table->by_id);
     g_hash_table_unref(table->departed);
     g_hash_table_unref(table->by_alias);
     g_hash_table_unref(table->by_run);
     g_hash_table_unref(table->by_owner);
-    g_hash_table_unref(table->counts);
+    g_hash_table_unref(table->by_user);
     g_queue_clear(&table->unsettled);
     g_queue_clear(&table->unsaved);
     g_free(table);
@@ -90,41 +82,74 @@ static void remove_name(JobTable *table, Job *job)
     }
 }
 
-guint job_table_count(const JobTable *table, uid_t owner)
+static bool is_plain(const char *pattern)
 {
-    return GPOINTER_TO_UINT(g_hash_table_lookup(table->counts, GUINT_TO_POINTER(owner)));
+    return !strpbrk(pattern, "*?[|&!(\\");
 }
 
-static void count(JobTable *table, const Job *job, int change)
+guint job_table_count(const JobTable *table, const char *user)
 {
-    uid_t owner = job_submitter(job)->owner.uid;
-    g_hash_table_insert(table->counts, GUINT_TO_POINTER(owner),
-                        GUINT_TO_POINTER(job_table_count(table, owner) + change));
+    const GQueue *jobs = g_hash_table_lookup(table->by_user, user);
+    return jobs ? jobs->length : 0;
 }
 
 void job_table_add(JobTable *table, Job *job)
 {
-    count(table, job, 1);
-    g_tree_insert(table->by_id, GUINT_TO_POINTER(job_id(job)), job);
+    const char *user = job_submitter(job)->owner.user;
+    GQueue *jobs = g_hash_table_lookup(table->by_user, user);
+    if (!jobs) {
+        jobs = g_new0(GQueue, 1);
+        g_hash_table_insert(table->by_user, g_strdup(user), jobs);
+    }
+    job->among_users = (GList){job};
+    g_queue_push_tail_link(jobs, &job->among_users);
+    id_map_set(table->by_id, job_id(job), job);
     add_name(table, job);
 }
 
 void job_table_remove(JobTable *table, Job *job)
 {
-    count(table, job, -1);
-    g_tree_remove(table->by_id, GUINT_TO_POINTER(job_id(job)));
+    g_queue_unlink(g_hash_table_lookup(table->by_user, job_submitter(job)->owner.user),
+                   &job->among_users);
+    id_map_set(table->by_id, job_id(job), NULL);
     remove_name(table, job);
 }
 
 Job *job_table_find(const JobTable *table, uint32_t id)
 {
-    return g_tree_lookup(table->by_id, GUINT_TO_POINTER(id));
+    return id_map_get(table->by_id, id);
 }
 
 Job *job_table_next(const JobTable *table, uint32_t id)
 {
-    GTreeNode *node = g_tree_lower_bound(table->by_id, GUINT_TO_POINTER(id));
-    return node ? g_tree_node_value(node) : NULL;
+    return id_map_next(table->by_id, id);
+}
+
+static bool is_one_user(const TextList *users)
+{
+    return users->len == 1 && is_plain(users->val[0]);
+}
+
+Job *job_table_first_of(const JobTable *table, const TextList *users, uint32_t from_id)
+{
+    Job *job = job_table_next(table, from_id);
+    if (!job || !is_one_user(users) || g_str_equal(job_submitter(job)->owner.user, users->val[0])) {
+        return job;
+    }
+    const GQueue *jobs = g_hash_table_lookup(table->by_user, users->val[0]);
+    const GList *link = jobs ? jobs->head : NULL;
+    while (link && job_id(link->data) < from_id) {
+        link = link->next;
+    }
+    return link ? link->data : NULL;
+}
+
+Job *job_table_next_of(const JobTable *table, const TextList *users, const Job *job)
+{
+    if (!is_one_user(users)) {
+        return job_table_next(table, job_id(job) + 1);
+    }
+    return job->among_users.next ? job->among_users.next->data : NULL;
 }
 
 Part *job_table_swap_spec(JobTable *table, Job *job, Part *spec)
@@ -151,7 +176,7 @@ static void add_namesakes(const GQueue *namesakes, GPtrArray *jobs)
 void job_table_match_name(const JobTable *table, uid_t owner, const char *pattern, GPtrArray *jobs)
 {
     GHashTable *names = names_of(table, owner);
-    if (names && !strpbrk(pattern, "*?[|&!(\\")) {
+    if (names && is_plain(pattern)) {
         add_namesakes(g_hash_table_lookup(names, pattern), jobs);
     } else if (names) {
         GHashTableIter iterator;

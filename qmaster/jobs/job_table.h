@@ -1,15 +1,16 @@
-/* job_table.h - finds jobs by id, alias and name, and remembers which have changed. */
+/* job_table.h - finds jobs by id, alias, user and name, and remembers which have changed. */
 #pragma once
 
+#include "qmaster/jobs/id_map.h"
 #include "qmaster/jobs/job.h"
 
 typedef struct {
-    GTree *by_id;         /* the unfinished jobs */
+    IdMap *by_id;         /* the unfinished jobs */
     GHashTable *departed; /* id -> a finished Job that others depend on */
     GHashTable *by_alias; /* -> Run */
     GHashTable *by_run;   /* RunId -> Run */
     GHashTable *by_owner; /* uid -> name -> a GQueue of Jobs by id */
-    GHashTable *counts;   /* uid -> how many jobs */
+    GHashTable *by_user;  /* a user's name -> a GQueue of Jobs by id */
     GQueue unsettled;     /* ids */
     GQueue unsaved;
 } JobTable;
@@ -19,11 +20,12 @@ JobTable *job_table_new(void);
 /* Frees the jobs too. */
 void job_table_free(JobTable *table);
 
+/* Its id is above those of all the others. */
 void job_table_add(JobTable *table, Job *job);
 void job_table_remove(JobTable *table, Job *job);
 Job *job_table_find(const JobTable *table, uint32_t id);
 
-guint job_table_count(const JobTable *table, uid_t owner);
+guint job_table_count(const JobTable *table, const char *user);
 
 /* The job with the lowest id that is at least `id`. */
 Job *job_table_next(const JobTable *table, uint32_t id);
@@ -31,6 +33,11 @@ Job *job_table_next(const JobTable *table, uint32_t id);
 /* Declares `job`, each unfinished job in turn. The body may not free it. */
 #define EACH_JOB(job, table)                                                                       \
     for (Job *job = job_table_next(table, 0); (job); (job) = job_table_next(table, job_id(job) + 1))
+
+/* Goes by id through the jobs that may be of some users, which are patterns or with none all. Of
+ * one plain name it gives that user's only. */
+Job *job_table_first_of(const JobTable *table, const TextList *users, uint32_t from_id);
+Job *job_table_next_of(const JobTable *table, const TextList *users, const Job *job);
 
 /* The index of names goes by the spec, so a spec changes only through here. Returns the old one. */
 Part *job_table_swap_spec(JobTable *table, Job *job, Part *spec);

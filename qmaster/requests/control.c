@@ -269,7 +269,8 @@ static void match_target(const JobTable *jobs, const Control *control, guint ind
     Subject match = {index, .tasks = tasks_or_all(&target->tasks)};
     guint before = matches->len;
     if (target->job == 0) {
-        EACH_JOB (job, jobs) {
+        for (Job *job = job_table_first_of(jobs, &control->users, 0); job;
+             job = job_table_next_of(jobs, &control->users, job)) {
             if (is_of_users(job, &control->users) &&
                 pattern_match(target->name, job_spec(job)->name)) {
                 match.job = job;

@@ -8,10 +8,10 @@
 
 #include <stdlib.h>
 
-enum { MAX_JOBS_LOOKED_AT = 50000, BYTES_PER_ROW = 256, BYTES_PER_ITEM = 32 };
+enum { MAX_JOBS_LOOKED_AT = 5000, BYTES_PER_ROW = 256, BYTES_PER_ITEM = 32 };
 
-/* Forecasts take searches, so a page ends when they have looked at so much. */
-enum { MAX_EFFORT = 500000 };
+/* Forecasts and reasons take searches, so a page ends when they have looked at so much. */
+enum { MAX_EFFORT = 300000 };
 
 /* The page borrows from the jobs, and from `scraps`. */
 typedef struct {
@@ -151,7 +151,8 @@ static void explain(Lister *lister, Job *job, TaskBits bits, Waiting *waiting)
                                          (guint)qmaster_task_limit(lister->qmaster, job)));
     } else {
         const Explanation *why =
-            scheduler_explain(lister->qmaster->scheduler, job->ticket.group, lister->now_ms);
+            (lister->query->jobs.len > 0 ? scheduler_explain : scheduler_explain_roughly)(
+                lister->qmaster->scheduler, job->ticket.group, lister->now_ms);
         waiting->cause = why->cause;
         waiting->reason = why->reason;
         waiting->limit = why->limit;
@@ -251,22 +252,17 @@ static bool add_job(Lister *lister, Job *job, uint32_t first_attempt)
     return true;
 }
 
-static int compare_ids(const void *one, const void *other)
-{
-    return (one > other) - (one < other);
-}
-
-/* The jobs that the query names, by id. */
-static GTree *find_named(Lister *lister)
+/* The jobs that the query names. */
+static IdMap *find_named(Lister *lister)
 {
     const JobTable *jobs = lister->qmaster->jobs;
-    GTree *found = g_tree_new(compare_ids);
+    IdMap *found = id_map_new();
     WIRE_EACH (id, &lister->query->jobs) {
         const Run *run = job_table_find_alias(jobs, *id);
         Job *job = run ? run->job : job_table_find(jobs, *id);
         if (job) {
             g_hash_table_add(lister->named, GUINT_TO_POINTER(*id));
-            g_tree_insert(found, GUINT_TO_POINTER(job_id(job)), job);
+            id_map_set(found, job_id(job), job);
         }
     }
     return found;
@@ -284,14 +280,15 @@ bool handle_list(const Incoming *request, GError **error)
     uint64_t effort = scheduler_ledger(request->qmaster->scheduler)->effort;
     Lister lister = {request->qmaster,   query, named, units_now_ms(), {{0}}, specs, scraps, 0,
                      effort + MAX_EFFORT};
-    g_autoptr(GTree) jobs =
-        query->jobs.len > 0 ? find_named(&lister) : g_tree_ref(request->qmaster->jobs->by_id);
+    g_autoptr(IdMap) found = query->jobs.len > 0 ? find_named(&lister) : NULL;
 
+    const JobTable *jobs = request->qmaster->jobs;
     uint32_t first_job = query->cursor >> 32;
     guint looked_at = 0;
-    for (GTreeNode *node = g_tree_lower_bound(jobs, GUINT_TO_POINTER(first_job)); node;
-         node = g_tree_node_next(node)) {
-        Job *job = g_tree_node_value(node);
+    for (Job *job = found ? id_map_next(found, first_job)
+                          : job_table_first_of(jobs, &query->users, first_job);
+         job; job = found ? id_map_next(found, job_id(job) + 1)
+                          : job_table_next_of(jobs, &query->users, job)) {
         if (is_full(&lister) || ++looked_at > MAX_JOBS_LOOKED_AT) {
             lister.page.cursor = (uint64_t)job_id(job) << 32;
             break;

@@ -41,7 +41,8 @@ static TokenRecord token_of(const Incoming *request)
     return token;
 }
 
-static bool check_counts(const Qmaster *qmaster, const JobSpec *spec, uid_t owner, GError **error)
+static bool check_counts(const Qmaster *qmaster, const JobSpec *spec, const char *owner,
+                         GError **error)
 {
     const Settings *settings = &qmaster_cluster(qmaster)->settings;
     const struct {
@@ -51,7 +52,7 @@ static bool check_counts(const Qmaster *qmaster, const JobSpec *spec, uid_t owne
         int64_t count;
     } limits[] = {
         {"max-jobs", "jobs in the cluster", settings->max_jobs,
-         g_tree_nnodes(qmaster->jobs->by_id) + 1},
+         id_map_size(qmaster->jobs->by_id) + 1},
         {"max-jobs-per-user", "jobs for each user", settings->max_jobs_per_user,
          job_table_count(qmaster->jobs, owner) + 1},
         {"max-array-tasks", "tasks in an array", settings->max_array_tasks,
@@ -98,7 +99,7 @@ static bool admit(const Proposal *proposal, GError **error)
         qmaster_group(qmaster, &submission->spec, &(Submitter){account->owner, account->groups});
     const Dependent dependent = {&submission->spec, account->owner.uid, NULL, submission->strict};
     g_auto(LinkRecordList) links = {0};
-    if (!check_counts(qmaster, &submission->spec, account->owner.uid, error) ||
+    if (!check_counts(qmaster, &submission->spec, account->owner.user, error) ||
         !admission_check_group(group, submission->strict, &receipt.warning, error) ||
         !check_open(group, error) || !scheduler_check_headcount(qmaster->scheduler, group, error) ||
         !links_resolve(qmaster->jobs, &dependent, fates, &links, error)) {

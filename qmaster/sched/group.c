@@ -12,7 +12,8 @@ static void group_free(void *data)
     Group *group = data;
     g_assert(group->references == 0);
     profile_free(group->profile);
-    g_ptr_array_unref(group->lanes);
+    g_sequence_free(group->lanes);
+    g_sequence_free(group->lanes_by_age);
     explanation_clear(&group->why);
     explanation_clear(&group->excess);
     g_free(group);
@@ -49,7 +50,8 @@ static Group *group_new(const Groups *groups, const Needs *needs, const Applican
                      .shape = g_bytes_hash(shape),
                      .draws_globally = profile_draws_globally(profile, ledger->cluster),
                      .common = score_profile(ledger->cluster, profile),
-                     .lanes = g_ptr_array_new(),
+                     .lanes = g_sequence_new(NULL),
+                     .lanes_by_age = g_sequence_new(NULL),
                      .excess = possible ? explain_excess(ledger, profile) : (Explanation){0}};
     return group;
 }

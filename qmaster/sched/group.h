@@ -32,8 +32,9 @@ struct Lane {
     Ticket *first;
     Rank rank;         /* of the first */
     int64_t served_ms; /* when one of them last started, or 0 */
-    guint index;       /* in its group */
     uint64_t tasks;    /* that are ready; 0 until they are counted */
+    GSequenceIter *by_rank;
+    GSequenceIter *by_age;
 };
 
 struct Group {
@@ -44,11 +45,13 @@ struct Group {
     bool draws_globally;
     Ranking common; /* the factors that are the same for all of its jobs */
 
-    GPtrArray *lanes;
+    GSequence *lanes;
+    GSequence *lanes_by_age;
     Lane *best; /* NULL if no job is queued */
     Lane *oldest;
     Rank rank;            /* the best lane's */
     GSequenceIter *place; /* NULL unless a job is queued and it has no problem */
+    GList unranked;       /* its data is NULL unless a ranking has yet to reach it */
 
     /* It did not fit, and sleeps until there is more room on one of its hosts. Its data is NULL
      * unless it is linked. */
@@ -58,6 +61,8 @@ struct Group {
 
     uint64_t visited_round;
     uint64_t explained_version;
+    int64_t explained_ms;
+    uint64_t explained_effort;
     Explanation why;
     Explanation excess;
 };

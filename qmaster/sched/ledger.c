@@ -2,6 +2,7 @@
 
 #include "common/job_spec.h"
 #include "common/text.h"
+#include "qmaster/sched/muster.h"
 
 Ledger *ledger_new(Cluster *cluster)
 {
@@ -14,7 +15,7 @@ Ledger *ledger_new(Cluster *cluster)
         .fence_ms = g_new0(int64_t, hosts),
         .gained = bitmap_new(hosts),
         .bookings = g_new0(GQueue, hosts),
-        .by_end = g_sequence_new(NULL),
+        .holders = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .claimants = g_hash_table_new(NULL, NULL),
         .grants = grants_new(),
     };
@@ -28,7 +29,7 @@ void ledger_free(Ledger *ledger)
     g_free(ledger->fence_ms);
     g_free(ledger->gained);
     g_free(ledger->bookings);
-    g_sequence_free(ledger->by_end);
+    g_hash_table_unref(ledger->holders);
     g_hash_table_unref(ledger->claimants);
     grants_free(ledger->grants);
     g_free(ledger);
@@ -155,7 +156,7 @@ Booking *booking_new(const Cluster *cluster, const Profile *profile, const Place
     WIRE_EACH (share, shares) {
         charge_quotas(booking, cluster, profile, placement, share);
     }
-    booking->global_link.data = booking->charges.len > 0 ? booking : NULL;
+    booking->global_count = booking->charges.len;
 
     WIRE_EACH (share, shares) {
         const Queue *queue = CLUSTER_FIND(&cluster->queues, placement_queue(placement, share));
@@ -178,21 +179,28 @@ Booking *booking_new(const Cluster *cluster, const Profile *profile, const Place
 void booking_free(Booking *booking)
 {
     g_free(booking->charges.val);
+    g_free(booking->holds);
     g_free(booking);
 }
 
-static int by_end(const void *left, const void *right, G_GNUC_UNUSED void *data)
+static GQueue *holders_of(Ledger *ledger, Resource *resource)
 {
-    int64_t one = ((const Booking *)left)->end_ms;
-    int64_t other = ((const Booking *)right)->end_ms;
-    return (one > other) - (one < other);
+    GQueue *holders = g_hash_table_lookup(ledger->holders, resource);
+    if (!holders) {
+        holders = g_new0(GQueue, 1);
+        g_hash_table_insert(ledger->holders, resource, holders);
+    }
+    return holders;
 }
 
 static Booking *enter(Ledger *ledger, Booking *booking)
 {
-    booking->by_end = g_sequence_insert_sorted(ledger->by_end, booking, by_end, NULL);
-    if (booking->global_link.data) {
-        g_queue_push_tail_link(&ledger->global_bookings, &booking->global_link);
+    ledger->booking_count++;
+    booking->holds = g_new(GList, booking->global_count);
+    for (guint i = 0; i < booking->global_count; i++) {
+        booking->holds[i] = (GList){booking};
+        g_queue_push_tail_link(holders_of(ledger, booking->charges.val[i].resource),
+                               &booking->holds[i]);
     }
     for (guint i = 0; i < booking->seat_count; i++) {
         g_queue_push_tail_link(&ledger->bookings[booking->seats[i].host], &booking->seats[i].link);
@@ -215,7 +223,7 @@ static void note_gain(Ledger *ledger, const Booking *booking)
     for (guint i = 0; i < booking->seat_count; i++) {
         bitmap_put(ledger->gained, booking->seats[i].host, true);
     }
-    ledger->gained_globally = ledger->gained_globally || booking->global_link.data;
+    ledger->gained_globally = ledger->gained_globally || booking->global_count > 0;
     ledger->epoch++;
 }
 
@@ -224,7 +232,6 @@ void ledger_amend(Ledger *ledger, Booking *booking, int64_t end_ms, bool paused)
     ledger_lift(ledger, booking, LIFT_ALL);
     booking->end_ms = end_ms;
     booking->paused = paused;
-    g_sequence_sort_changed(booking->by_end, by_end, NULL);
     ledger_lift(ledger, booking, LIFT_NOTHING);
     note_gain(ledger, booking);
 }
@@ -233,64 +240,62 @@ void ledger_release(Ledger *ledger, Booking *booking)
 {
     ledger_lift(ledger, booking, LIFT_ALL);
     note_gain(ledger, booking);
-    g_sequence_remove(booking->by_end);
+    ledger->booking_count--;
     for (guint i = 0; i < booking->seat_count; i++) {
         g_queue_unlink(&ledger->bookings[booking->seats[i].host], &booking->seats[i].link);
     }
-    if (booking->global_link.data) {
-        g_queue_unlink(&ledger->global_bookings, &booking->global_link);
+    for (guint i = 0; i < booking->global_count; i++) {
+        g_queue_unlink(holders_of(ledger, booking->charges.val[i].resource), &booking->holds[i]);
     }
     grants_release(ledger->grants, booking->holding);
     booking_free(booking);
 }
 
-static void add_unseen(GPtrArray *found, GHashTable *seen, const GQueue *bookings)
-{
-    for (const GList *link = bookings->head; link; link = link->next) {
-        const Booking *booking = link->data;
-        bool listed_once = booking->seat_count == 1 && !booking->global_link.data;
-        if (listed_once || g_hash_table_add(seen, link->data)) {
-            g_ptr_array_add(found, link->data);
-        }
-    }
-}
-
-GPtrArray *ledger_bookings(const Ledger *ledger, const Bitmap *hosts, bool global)
-{
-    GPtrArray *found = g_ptr_array_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    BITMAP_EACH (host, hosts, ledger->available) {
-        add_unseen(found, seen, &ledger->bookings[host]);
-    }
-    if (global) {
-        add_unseen(found, seen, &ledger->global_bookings);
-    }
-    return found;
-}
-
 /* ---- Claims ---- */
 
-void ledger_claim(Ledger *ledger, Claimant *claimant, const Booking *booking, Lift part)
+static void count_returning(Ledger *ledger, Claimant *claimant, const GPtrArray *others)
 {
-    WIRE_EACH (charge, &booking->charges) {
-        if (charge_lifts(charge, part)) {
-            claims_add(claimant, charge->resource, charge->amount);
-        }
-    }
-    g_hash_table_add(ledger->claimants, claimant);
-    for (GSequenceIter *place = g_sequence_get_begin_iter(ledger->by_end);
-         !g_sequence_iter_is_end(place); place = g_sequence_iter_next(place)) {
-        const Booking *other = g_sequence_get(place);
-        if (other->end_ms > claimant->start_ms || other->end_ms == VALUE_INFINITY) {
-            break;
-        }
-        WIRE_EACH (charge, &other->charges) {
+    for (guint i = 0; i < others->len; i++) {
+        const Booking *other = others->pdata[i];
+        for (guint k = 0; other->end_ms <= claimant->start_ms && k < other->charges.len; k++) {
+            const Charge *charge = &other->charges.val[k];
             claims_note_use(charge->resource,
                             charge_lifts(charge, other->lifted) ? 0 : charge->amount, other->end_ms,
                             claimant);
         }
-        ledger->effort++;
     }
+    ledger->effort += others->len;
+}
+
+/* A plan is made again as things change, so it need not claim what there is plenty of, where that
+ * would mean looking at a crowd. */
+static bool is_needless(Ledger *ledger, const Claimant *claimant, const Charge *charge)
+{
+    return claimant->kind >= CLAIM_TURN &&
+           holders_of(ledger, charge->resource)->length > LEDGER_CROWD &&
+           claims_unspoken(charge->resource) / 2 >= charge->amount;
+}
+
+void ledger_claim(Ledger *ledger, Claimant *claimant, const Booking *booking, Lift part)
+{
+    g_auto(Muster) others = muster_new();
+    bool is_ahead = claimant->start_ms != 0;
+    for (guint i = 0; i < booking->charges.len; i++) {
+        const Charge *charge = &booking->charges.val[i];
+        bool is_global = i < booking->global_count;
+        if (!charge_lifts(charge, part) || (is_global && is_needless(ledger, claimant, charge))) {
+            continue;
+        }
+        claims_add(claimant, charge->resource, charge->amount);
+        if (is_global && is_ahead) {
+            muster_add(&others, holders_of(ledger, charge->resource));
+        }
+    }
+    for (guint i = 0; is_ahead && i < booking->seat_count; i++) {
+        muster_add(&others, &ledger->bookings[booking->seats[i].host]);
+    }
+    g_hash_table_add(ledger->claimants, claimant);
+    count_returning(ledger, claimant, others.bookings);
 }
 
 void ledger_unclaim(Ledger *ledger, Claimant *claimant)

@@ -5,6 +5,9 @@
 #include "qmaster/sched/plan/claims.h"
 #include "qmaster/sched/profile.h"
 
+/* Plans look at a sample where more bookings than this are concerned. */
+enum { LEDGER_CROWD = 4096 };
+
 typedef struct {
     Cluster *cluster;
     Bitmap *available; /* the hosts that are up and not drained */
@@ -18,10 +21,10 @@ typedef struct {
     bool gained_globally;
     bool load_changed;
 
-    GQueue *bookings;       /* by host */
-    GQueue global_bookings; /* those that hold a resource of the whole cluster or of a PE */
-    GSequence *by_end;      /* all of them */
-    GHashTable *claimants;  /* a set */
+    GQueue *bookings; /* by host */
+    guint booking_count;
+    GHashTable *holders;   /* a global Resource -> a GQueue of the Bookings that hold some */
+    GHashTable *claimants; /* a set */
     Grants *grants;
 } Ledger;
 
@@ -48,8 +51,8 @@ struct Booking {
     Holding *holding;
     bool paused; /* its slots are lifted for good */
     Lift lifted;
-    GSequenceIter *by_end;
-    GList global_link; /* its data is NULL unless it is linked */
+    guint global_count; /* the first charges are global: of the cluster, a PE or a quota */
+    GList *holds;       /* for each of those, its link among the holders */
     guint seat_count;
     Seat seats[];
 };
@@ -94,9 +97,6 @@ void ledger_lift(Ledger *ledger, Booking *booking, Lift lift);
  * stays at its address until ledger_unclaim(), which accepts one that has none. */
 void ledger_claim(Ledger *ledger, Claimant *claimant, const Booking *booking, Lift part);
 void ledger_unclaim(Ledger *ledger, Claimant *claimant);
-
-/* The bookings on any of the hosts that are available, and the global ones if asked for. */
-GPtrArray *ledger_bookings(const Ledger *ledger, const Bitmap *hosts, bool global);
 
 /* When a run that starts then must end. */
 static inline int64_t ledger_end_ms(int64_t start_ms, int64_t runtime_s)

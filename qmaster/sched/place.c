@@ -248,6 +248,24 @@ static void pencil_in(const Attempt *attempt, const Route *route, const Opening 
     }
 }
 
+/* A claim lapses with time, and with no gain in the ledger. */
+static Opening opening_remembered(const Attempt *attempt, const Route *route, guint host)
+{
+    const Shape *shape = &route->shape;
+    const Claimant *obstacle = NULL;
+    Attempt watched = *attempt;
+    watched.obstacle = &obstacle;
+    const Opening opening = opening_on(&watched, route, host);
+    if (obstacle && attempt->obstacle) {
+        *attempt->obstacle = obstacle;
+    }
+    if (!obstacle &&
+        opening.room < (shape->max_hosts == 1 ? shape_least_on_one_host(shape) : shape->unit)) {
+        bitmap_put(route->hopeful, host, false);
+    }
+    return opening;
+}
+
 typedef LIST_OF(Opening) Openings;
 
 /* Takes hosts in their order, so that small jobs fill one host and leave others whole. */
@@ -259,7 +277,9 @@ static void find_openings(const Attempt *attempt, const Route *route, const Bitm
                    attempt->outlook <= OUTLOOK_UNRESERVED;
     Opening settled = {0};
     BITMAP_EACH (host, candidates, hosts_to_try(attempt, candidates)) {
-        const Opening opening = opening_on(attempt, route_on(attempt, route, host), host);
+        const Opening opening = candidates == route->hopeful
+                                    ? opening_remembered(attempt, route, host)
+                                    : opening_on(attempt, route_on(attempt, route, host), host);
         if (!spreads && allocation_is_settled(shape, &opening, task_limit)) {
             settled = opening;
             break;
@@ -383,6 +403,19 @@ bool place_is_in_window(const Profile *profile, int64_t now_ms)
                        ledger_end_ms(now_ms, asked_s) <= window->reservation->spec.end_ms);
 }
 
+/* Room that follows a load, or a quota that some hosts share, may grow with no gain on the host. */
+static const Bitmap *candidates_of(const Attempt *attempt, Route *route)
+{
+    bool remembers = attempt->remembers && !attempt->runtime_s && !attempt->profile->watches_load;
+    WIRE_EACH (quota, &route->quotas) {
+        remembers = remembers && quota->common;
+    }
+    if (remembers && !route->hopeful) {
+        route->hopeful = bitmap_copy(route->hosts);
+    }
+    return remembers ? route->hopeful : route->hosts;
+}
+
 bool place_job(const Attempt *attempt, Placement *placement)
 {
     if (attempt->outlook != OUTLOOK_IDEAL &&
@@ -396,7 +429,7 @@ bool place_job(const Attempt *attempt, Placement *placement)
         }
     }
     WIRE_EACH (route, &attempt->profile->routes) {
-        if (try_route(attempt, route, route->hosts, placement)) {
+        if (try_route(attempt, route, candidates_of(attempt, route), placement)) {
             return true;
         }
     }

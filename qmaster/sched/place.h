@@ -1,4 +1,4 @@
-/* place.h - finds hosts with room for a job. It changes nothing. */
+/* place.h - finds hosts with room for a job. It books nothing. */
 #pragma once
 
 #include "qmaster/sched/ledger.h"
@@ -28,6 +28,10 @@ typedef struct {
     guint among;      /* bits for the ClaimKinds that count even where no start is reserved */
     bool is_overdue;  /* no turn binds it */
     const Claimant **obstacle; /* gets one whose claim has left it less than is free */
+
+    /* It passes over the hosts that lacked room before, and notes those that do now. The caller
+     * tells the profile of every gain. */
+    bool remembers;
 } Attempt;
 
 /* A bit for each ClaimKind that counts. */

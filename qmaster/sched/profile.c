@@ -225,6 +225,22 @@ int64_t profile_least_runtime_s(const Profile *profile)
     return profile->needs.least_runtime_s ? profile->needs.least_runtime_s : asked_s;
 }
 
+void profile_renew_hope(Profile *profile, const Bitmap *gained)
+{
+    WIRE_EACH (route, &profile->routes) {
+        if (route->hopeful) {
+            bitmap_add_common(route->hopeful, gained, route->hosts);
+        }
+    }
+}
+
+void profile_forget_hope(Profile *profile)
+{
+    WIRE_EACH (route, &profile->routes) {
+        g_clear_pointer(&route->hopeful, g_free);
+    }
+}
+
 void route_clear(Route *route)
 {
     WIRE_EACH (quota, &route->quotas) {
@@ -234,6 +250,7 @@ void route_clear(Route *route)
     g_free(route->hosts);
     g_free(route->leaders);
     g_free(route->preferred);
+    g_free(route->hopeful);
 }
 
 void profile_free(Profile *profile)

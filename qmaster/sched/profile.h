@@ -23,6 +23,7 @@ typedef struct {
     Bitmap *hosts;
     Bitmap *leaders;   /* those on which the script may run; NULL for all */
     Bitmap *preferred; /* those that also meet the soft requests; NULL if there are none */
+    Bitmap *hopeful;   /* those not known to lack room, or NULL; see Attempt.remembers */
     LIST_OF(RouteQuota) quotas;
     bool spans; /* it is the first for a PE that the job may also get from other queues */
 } Route;
@@ -63,6 +64,10 @@ int64_t profile_runtime_s(const Profile *profile, const QueueRules *rules);
 
 /* The least that the job itself asks for, or 0. */
 int64_t profile_least_runtime_s(const Profile *profile);
+
+/* Notes that some hosts have gained room, or that any may have. */
+void profile_renew_hope(Profile *profile, const Bitmap *gained);
+void profile_forget_hope(Profile *profile);
 
 void route_clear(Route *route);
 

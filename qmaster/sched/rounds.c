@@ -38,6 +38,9 @@ static void wake_gainers(Scheduler *scheduler, bool owners_too)
     if (!globally && !by_load && bitmap_is_empty(ledger->gained)) {
         return;
     }
+    LINEUP_EACH (group, &scheduler->lineup) {
+        profile_renew_hope(group->profile, ledger->gained);
+    }
     for (GList *link = scheduler->asleep.head, *next = NULL; link; link = next) {
         Group *group = link->data;
         next = link->next;
@@ -183,7 +186,7 @@ static void keep_round_going(Scheduler *scheduler, int64_t now_ms)
     budgets_decay(&scheduler->budgets, now_ms);
     wake_gainers(scheduler, true);
     round->is_due = round->is_due || (round->due_ms != 0 && now_ms >= round->due_ms);
-    if (!round->is_due && !round->has_moved) {
+    if (!round->is_due && !round->has_moved && !lineup_is_being_ranked(&scheduler->lineup)) {
         return;
     }
     if (lineup_rank(&scheduler->lineup, now_ms) || round->is_due) {
@@ -223,6 +226,7 @@ static Step visit(Scheduler *scheduler, Group *group, int64_t now_ms, Decision *
         Attempt attempt =
             ticket_attempt(group->best->first, &group->rank, scheduler->ledger, now_ms);
         attempt.obstacle = &obstacle;
+        attempt.remembers = true;
         if (try_to_start(scheduler, group->best->first, attempt, decision)) {
             return STEP_DECIDED;
         }
@@ -247,7 +251,10 @@ Step scheduler_step(Scheduler *scheduler, int64_t now_ms, Decision *decision)
     if (scheduler->promises_changed && !(group && group_is_owners(group))) {
         renew_promises(scheduler);
     }
-    return group ? visit(scheduler, group, now_ms, decision) : STEP_IDLE;
+    if (!group) {
+        return lineup_is_being_ranked(&scheduler->lineup) ? STEP_TRIED : STEP_IDLE;
+    }
+    return visit(scheduler, group, now_ms, decision);
 }
 
 int64_t scheduler_due_ms(const Scheduler *scheduler)

@@ -107,6 +107,7 @@ void scheduler_set_queued(Scheduler *scheduler, Ticket *ticket, bool queued)
         round->has_moved = true;
         if (!group->best) {
             rounds_wake(scheduler, group);
+            profile_forget_hope(group->profile);
         }
     }
 }
@@ -114,6 +115,23 @@ void scheduler_set_queued(Scheduler *scheduler, Ticket *ticket, bool queued)
 bool scheduler_makes_room_for(const Scheduler *scheduler, const Group *group)
 {
     return preemption_makes_room_for(&scheduler->preemption, group);
+}
+
+/* Each obstacle takes a look at every host that has a free slot. */
+static uint64_t effort_to_explain(const Ledger *ledger, const Group *group)
+{
+    return (uint64_t)OUTLOOK_IDEAL * bitmap_count(group->profile->hosts, ledger->open) +
+           ledger->cluster->hosts.len / 8;
+}
+
+const Explanation *scheduler_explain_roughly(Scheduler *scheduler, Group *group, int64_t now_ms)
+{
+    enum { FREE_EFFORT = 512, EFFORT_PER_MS = 1 };
+    bool may_stand =
+        group->why.reason && group->explained_effort > FREE_EFFORT &&
+        (uint64_t)ABS(now_ms - group->explained_ms) * EFFORT_PER_MS < group->explained_effort;
+    return may_stand && !group->excess.reason ? &group->why
+                                              : scheduler_explain(scheduler, group, now_ms);
 }
 
 const Explanation *scheduler_explain(Scheduler *scheduler, Group *group, int64_t now_ms)
@@ -131,6 +149,9 @@ const Explanation *scheduler_explain(Scheduler *scheduler, Group *group, int64_t
         group->why = explain_wait(&(Attempt){scheduler->ledger, group->profile, OUTLOOK_NOW, now_ms,
                                              .rank = group->best ? &group->rank : &last});
         group->explained_version = version;
+        group->explained_ms = now_ms;
+        group->explained_effort = effort_to_explain(scheduler->ledger, group);
+        scheduler->ledger->effort += group->explained_effort;
         if (scheduler_makes_room_for(scheduler, group)) {
             explanation_clear(&group->why);
             group->why = (Explanation){
@@ -151,7 +172,7 @@ bool scheduler_is_behind(Scheduler *scheduler, const Ticket *ticket, int64_t now
             break;
         }
         if (bitmap_overlaps(group->profile->hosts, own->profile->hosts) &&
-            scheduler_explain(scheduler, group, now_ms)->cause == WAIT_RESOURCES) {
+            scheduler_explain_roughly(scheduler, group, now_ms)->cause == WAIT_RESOURCES) {
             return true;
         }
     }

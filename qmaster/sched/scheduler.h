@@ -60,6 +60,9 @@ void scheduler_set_queued(Scheduler *scheduler, Ticket *ticket, bool queued);
 /* Why its jobs do not start now. It lasts until the scheduler or its ledger is used again. */
 const Explanation *scheduler_explain(Scheduler *scheduler, Group *group, int64_t now_ms);
 
+/* The same for a listing. On a large cluster it may be some seconds old. */
+const Explanation *scheduler_explain_roughly(Scheduler *scheduler, Group *group, int64_t now_ms);
+
 /* True while jobs are being stopped for the group. */
 bool scheduler_makes_room_for(const Scheduler *scheduler, const Group *group);
 

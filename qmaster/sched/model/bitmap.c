@@ -15,6 +15,11 @@ Bitmap *bitmap_copy(const Bitmap *bitmap)
     return g_memdup2(bitmap, sizeof *bitmap + bitmap->length * sizeof *bitmap->words);
 }
 
+bool bitmap_equals(const Bitmap *one, const Bitmap *other)
+{
+    return memcmp(one->words, other->words, one->length * sizeof *one->words) == 0;
+}
+
 void bitmap_clear(Bitmap *bitmap)
 {
     memset(bitmap->words, 0, bitmap->length * sizeof *bitmap->words);
@@ -24,6 +29,13 @@ void bitmap_add_all(Bitmap *bitmap, const Bitmap *other)
 {
     for (size_t i = 0; i < bitmap->length; i++) {
         bitmap->words[i] |= other->words[i];
+    }
+}
+
+void bitmap_add_common(Bitmap *bitmap, const Bitmap *one, const Bitmap *other)
+{
+    for (size_t i = 0; i < bitmap->length; i++) {
+        bitmap->words[i] |= one->words[i] & other->words[i];
     }
 }
 

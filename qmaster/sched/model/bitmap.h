@@ -27,8 +27,11 @@ static inline void bitmap_put(Bitmap *bitmap, guint number, bool member)
     bitmap->words[number / 64] = (bitmap->words[number / 64] & ~bit) | (member ? bit : 0);
 }
 
+bool bitmap_equals(const Bitmap *one, const Bitmap *other);
+
 void bitmap_clear(Bitmap *bitmap);
 void bitmap_add_all(Bitmap *bitmap, const Bitmap *other);
+void bitmap_add_common(Bitmap *bitmap, const Bitmap *one, const Bitmap *other);
 void bitmap_keep_only(Bitmap *bitmap, const Bitmap *other);
 
 /* These two look at the numbers that are in both sets. */

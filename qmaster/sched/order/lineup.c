@@ -6,6 +6,13 @@
  * until enough time has passed to pay for it. So a small site is ranked after every start. */
 enum { LOOKS_PER_CHANGE = 256, LEAST_STALE_MS = 10000, STALE_MS_PER_LOOK = 5 };
 
+enum { LOOKS_PER_MS = 50, MOST_LOOKS_SAVED_UP = 200000, LOOKS_AT_A_TIME = 1000 };
+
+/* Declares `lane`, each of the group's by rank. */
+#define EACH_LANE(lane, group)                                                                     \
+    for (Lane *lane = lineup_at(g_sequence_get_begin_iter((group)->lanes)); (lane);                \
+         (lane) = lineup_at(g_sequence_iter_next((lane)->by_rank)))
+
 static guint hash_lane(const void *lane)
 {
     const Ticket *ticket = ((const Lane *)lane)->first;
@@ -24,8 +31,12 @@ static gboolean is_same_lane(const void *left, const void *right)
 
 void lineup_init(Lineup *lineup, ShareTree *shares, CountReady count_ready, void *data)
 {
-    *lineup = (Lineup){shares, count_ready, data, g_sequence_new(NULL),
-                       g_hash_table_new(hash_lane, is_same_lane)};
+    *lineup = (Lineup){shares,
+                       count_ready,
+                       data,
+                       g_sequence_new(NULL),
+                       g_hash_table_new(hash_lane, is_same_lane),
+                       .looks = {LOOKS_PER_MS, MOST_LOOKS_SAVED_UP}};
 }
 
 void lineup_clear(Lineup *lineup)
@@ -57,36 +68,62 @@ static int by_rank(const void *one, const void *other, G_GNUC_UNUSED void *data)
     return rank_compare(&((const Group *)one)->rank, &((const Group *)other)->rank);
 }
 
-static void choose_lanes(Group *group)
+static int lanes_by_rank(const void *one, const void *other, G_GNUC_UNUSED void *data)
 {
-    group->best = group->oldest = NULL;
-    for (guint i = 0; i < group->lanes->len; i++) {
-        Lane *lane = group->lanes->pdata[i];
-        if (!group->best || rank_compare(&lane->rank, &group->best->rank) < 0) {
-            group->best = lane;
-        }
-        if (!group->oldest || by_age(lane->first, group->oldest->first) < 0) {
-            group->oldest = lane;
-        }
-    }
-    group->rank = group->best ? group->best->rank : group->rank;
+    return rank_compare(&((const Lane *)one)->rank, &((const Lane *)other)->rank);
 }
 
-static void rescore(const Lineup *lineup, Lane *lane)
+static int lanes_by_age(const void *one, const void *other, G_GNUC_UNUSED void *data)
 {
-    lane->rank = score_ticket(lane->first, lineup->ranked_ms, NULL);
+    return by_age(((const Lane *)one)->first, ((const Lane *)other)->first);
+}
+
+static void keep_sorted(GSequence *sequence, GSequenceIter **place, void *item,
+                        GCompareDataFunc order)
+{
+    if (*place) {
+        g_sequence_sort_changed(*place, order, NULL);
+    } else {
+        *place = g_sequence_insert_sorted(sequence, item, order, NULL);
+    }
+}
+
+static void leave_unranked(Lineup *lineup, Group *group)
+{
+    if (group->unranked.data) {
+        g_queue_unlink(&lineup->unranked, &group->unranked);
+        group->unranked.data = NULL;
+    }
 }
 
 static void move_group(Lineup *lineup, Group *group)
 {
-    choose_lanes(group);
+    group->best = lineup_at(g_sequence_get_begin_iter(group->lanes));
+    group->oldest = lineup_at(g_sequence_get_begin_iter(group->lanes_by_age));
     if (!group->best) {
         g_clear_pointer(&group->place, g_sequence_remove);
-    } else if (group->place) {
-        g_sequence_sort_changed(group->place, by_rank, NULL);
-    } else if (!group_problem(group)) {
-        group->place = g_sequence_insert_sorted(lineup->groups, group, by_rank, NULL);
+        leave_unranked(lineup, group);
+        return;
     }
+    group->rank = group->best->rank;
+    if (!group_problem(group)) {
+        keep_sorted(lineup->groups, &group->place, group, by_rank);
+    }
+}
+
+static void rescore(Lineup *lineup, Lane *lane)
+{
+    Group *group = lane->first->group;
+    lane->rank = score_ticket(lane->first, lineup->ranked_ms, NULL);
+    keep_sorted(group->lanes, &lane->by_rank, lane, lanes_by_rank);
+    move_group(lineup, group);
+}
+
+static void put_first(Lineup *lineup, Lane *lane, Ticket *ticket)
+{
+    lane->first = ticket;
+    keep_sorted(ticket->group->lanes_by_age, &lane->by_age, lane, lanes_by_age);
+    rescore(lineup, lane);
 }
 
 void lineup_recount(Lineup *lineup, Ticket *ticket)
@@ -96,50 +133,55 @@ void lineup_recount(Lineup *lineup, Ticket *ticket)
     lineup->version++;
 }
 
+/* Most come in the order of their age. */
+static GSequenceIter *join_lane(Lane *lane, Ticket *ticket)
+{
+    const Ticket *last = lineup_at(g_sequence_iter_prev(g_sequence_get_end_iter(lane->tickets)));
+    return !last || within_lane(last, ticket, NULL) < 0
+               ? g_sequence_append(lane->tickets, ticket)
+               : g_sequence_insert_sorted(lane->tickets, ticket, within_lane, NULL);
+}
+
 bool lineup_add(Lineup *lineup, Ticket *ticket)
 {
-    Group *group = ticket->group;
     Lane *lane = g_hash_table_lookup(lineup->lanes, &(Lane){.first = ticket});
-    if (!lane) {
+    bool is_new = !lane;
+    if (is_new) {
         lane = g_new(Lane, 1);
-        *lane = (Lane){g_sequence_new(NULL), ticket, .index = group->lanes->len};
-        g_ptr_array_add(group->lanes, lane);
+        *lane = (Lane){g_sequence_new(NULL), ticket};
         g_hash_table_add(lineup->lanes, lane);
     }
     ticket->lane = lane;
-    ticket->place = g_sequence_insert_sorted(lane->tickets, ticket, within_lane, NULL);
-    ticket->user->waiting += group_problem(group) == NULL;
+    ticket->place = join_lane(lane, ticket);
+    ticket->user->waiting += group_problem(ticket->group) == NULL;
     lineup_recount(lineup, ticket);
-    if (!g_sequence_iter_is_begin(ticket->place)) {
+    if (!is_new && within_lane(lane->first, ticket, NULL) < 0) {
         return false;
     }
-    lane->first = ticket;
-    rescore(lineup, lane);
-    move_group(lineup, group);
+    put_first(lineup, lane, ticket);
     return true;
 }
 
 void lineup_remove(Lineup *lineup, Ticket *ticket)
 {
-    Group *group = ticket->group;
     lineup_recount(lineup, ticket);
     Lane *lane = g_steal_pointer(&ticket->lane);
     g_clear_pointer(&ticket->place, g_sequence_remove);
-    ticket->user->waiting -= group_problem(group) == NULL;
+    ticket->user->waiting -= group_problem(ticket->group) == NULL;
     if (lane->first != ticket) {
         return;
     }
-    if (g_sequence_is_empty(lane->tickets)) {
-        g_hash_table_remove(lineup->lanes, lane);
-        ((Lane *)group->lanes->pdata[group->lanes->len - 1])->index = lane->index;
-        g_ptr_array_remove_index_fast(group->lanes, lane->index);
-        g_sequence_free(lane->tickets);
-        g_free(lane);
-    } else {
-        lane->first = g_sequence_get(g_sequence_get_begin_iter(lane->tickets));
-        rescore(lineup, lane);
+    Ticket *next = lineup_at(g_sequence_get_begin_iter(lane->tickets));
+    if (next) {
+        put_first(lineup, lane, next);
+        return;
     }
-    move_group(lineup, group);
+    g_hash_table_remove(lineup->lanes, lane);
+    g_sequence_remove(lane->by_rank);
+    g_sequence_remove(lane->by_age);
+    g_sequence_free(lane->tickets);
+    g_free(lane);
+    move_group(lineup, ticket->group);
 }
 
 void lineup_serve(Lineup *lineup, Ticket *ticket, int64_t now_ms)
@@ -147,33 +189,59 @@ void lineup_serve(Lineup *lineup, Ticket *ticket, int64_t now_ms)
     ticket->lane->served_ms = now_ms;
     lineup_recount(lineup, ticket);
     rescore(lineup, ticket->lane);
-    move_group(lineup, ticket->group);
+}
+
+/* ---- Ranking ---- */
+
+static bool begin_ranking(Lineup *lineup, int64_t now_ms)
+{
+    uint64_t looks = g_hash_table_size(lineup->lanes) + shares_size(lineup->shares);
+    bool is_stale =
+        ABS(now_ms - lineup->ranked_ms) >= MAX(LEAST_STALE_MS, (int64_t)looks * STALE_MS_PER_LOOK);
+    if (!is_stale && (lineup->changes * LOOKS_PER_CHANGE < MAX(looks, 1) ||
+                      !allowance_is_left(&lineup->looks, now_ms))) {
+        return false;
+    }
+    lineup->looks.spent += (int64_t)looks;
+    lineup->changes = 0;
+    lineup->ranked_ms = now_ms;
+    shares_rank(lineup->shares, now_ms);
+    LINEUP_EACH (group, lineup) {
+        group->unranked.data = group;
+        g_queue_push_tail_link(&lineup->unranked, &group->unranked);
+    }
+    return true;
+}
+
+/* Returns how many lanes it has. */
+static guint rank_group(Lineup *lineup, Group *group)
+{
+    guint looks = 0;
+    bool in_order = true;
+    const Lane *before = NULL;
+    EACH_LANE (lane, group) {
+        lane->rank = score_ticket(lane->first, lineup->ranked_ms, NULL);
+        in_order = in_order && (!before || lanes_by_rank(before, lane, NULL) < 0);
+        before = lane;
+        looks++;
+    }
+    if (!in_order) {
+        g_sequence_sort(group->lanes, lanes_by_rank, NULL);
+    }
+    leave_unranked(lineup, group);
+    move_group(lineup, group);
+    return looks;
 }
 
 bool lineup_rank(Lineup *lineup, int64_t now_ms)
 {
-    uint64_t looks = g_hash_table_size(lineup->lanes) + shares_size(lineup->shares);
-    if (lineup->changes * LOOKS_PER_CHANGE < MAX(looks, 1) &&
-        ABS(now_ms - lineup->ranked_ms) < MAX(LEAST_STALE_MS, (int64_t)looks * STALE_MS_PER_LOOK)) {
+    if (!lineup_is_being_ranked(lineup) && !begin_ranking(lineup, now_ms)) {
         return false;
     }
-    lineup->changes = 0;
-    lineup->ranked_ms = now_ms;
-    shares_rank(lineup->shares, now_ms);
-    bool in_order = true;
-    const Group *before = NULL;
-    LINEUP_EACH (group, lineup) {
-        for (guint i = 0; i < group->lanes->len; i++) {
-            rescore(lineup, group->lanes->pdata[i]);
-        }
-        choose_lanes(group);
-        in_order = in_order && (!before || by_rank(before, group, NULL) < 0);
-        before = group;
+    for (guint looks = 0; looks < LOOKS_AT_A_TIME && lineup_is_being_ranked(lineup);) {
+        looks += rank_group(lineup, lineup->unranked.head->data);
     }
-    if (!in_order) {
-        g_sequence_sort(lineup->groups, by_rank, NULL);
-    }
-    return true;
+    return !lineup_is_being_ranked(lineup);
 }
 
 /* ---- Counting ---- */
@@ -190,11 +258,13 @@ static uint64_t count_tasks(const Lineup *lineup, Lane *lane)
 double lineup_count_ahead(const Lineup *lineup, const Group *group, const Rank *rank)
 {
     double tasks = 0;
-    for (guint i = 0; i < group->lanes->len; i++) {
-        Lane *lane = group->lanes->pdata[i];
+    EACH_LANE (lane, group) {
+        if (rank_compare(&lane->rank, rank) >= 0) {
+            break;
+        }
         int all = g_sequence_get_length(lane->tickets);
         int ahead = 0;
-        for (int behind = rank_compare(&lane->rank, rank) < 0 ? all : 0; ahead < behind;) {
+        for (int behind = all; ahead < behind;) {
             int middle = ahead + (behind - ahead) / 2;
             const Ticket *ticket =
                 g_sequence_get(g_sequence_get_iter_at_pos(lane->tickets, middle));
@@ -235,8 +305,7 @@ void parade_free(Parade *parade)
 
 void parade_add(Parade *parade, const Group *group)
 {
-    for (guint i = 0; i < group->lanes->len; i++) {
-        const Lane *lane = group->lanes->pdata[i];
+    EACH_LANE (lane, group) {
         *WIRE_PUSH(&parade->marchers) = (Marcher){lane->first, lane->rank};
     }
 }

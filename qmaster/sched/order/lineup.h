@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "qmaster/sched/allowance.h"
 #include "qmaster/sched/group.h"
 
 /* How many of a queued ticket's tasks could start if there were room. */
@@ -19,6 +20,8 @@ typedef struct {
     int64_t ranked_ms;
     uint64_t changes; /* since then */
     uint64_t version; /* grows with every change */
+    GQueue unranked;  /* the groups that the ranking has yet to reach */
+    Allowance looks;
 } Lineup;
 
 void lineup_init(Lineup *lineup, ShareTree *shares, CountReady count_ready, void *data);
@@ -34,8 +37,14 @@ void lineup_serve(Lineup *lineup, Ticket *ticket, int64_t now_ms);
 /* Notes that the number of its ready tasks may have changed. */
 void lineup_recount(Lineup *lineup, Ticket *ticket);
 
-/* Ranks anew, and returns true, unless too little has changed for what that would cost. */
+/* Ranks anew, unless too little has changed for what that would cost. A long lineup takes several
+ * calls, and the one that completes it returns true. */
 bool lineup_rank(Lineup *lineup, int64_t now_ms);
+
+static inline bool lineup_is_being_ranked(const Lineup *lineup)
+{
+    return lineup->unranked.length > 0;
+}
 
 /* Declares `group`, each in its order. The body may not change the order. */
 #define LINEUP_EACH(group, lineup)                                                                 \

@@ -53,6 +53,15 @@ void claims_note_use(Resource *resource, int64_t amount, int64_t end_ms, const C
     }
 }
 
+int64_t claims_unspoken(const Resource *resource)
+{
+    int64_t left = resource_capacity(resource) - resource->used;
+    for (guint i = 0; resource->claims && i < resource->claims->len && left >= 0; i++) {
+        left -= resource->claims->val[i].amount;
+    }
+    return left;
+}
+
 static bool binds(const Claimant *claimant, const Comer *comer)
 {
     const Rank *rank = comer->rank;

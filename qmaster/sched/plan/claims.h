@@ -39,6 +39,9 @@ void claims_drop(Claimant *claimant);
  * `only`, for that one's claim alone. */
 void claims_note_use(Resource *resource, int64_t amount, int64_t end_ms, const Claimant *only);
 
+/* What is neither in use nor claimed for any time. It may be below 0. */
+int64_t claims_unspoken(const Resource *resource);
+
 /* How much of what is free the job may take. `tightest` gets who leaves it no more, if any does. */
 int64_t claims_leave(const Resource *resource, int64_t free, const Comer *comer,
                      const Claimant **tightest);

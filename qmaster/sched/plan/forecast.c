@@ -26,14 +26,18 @@ void forecasts_clear(Forecasts *forecasts)
     g_hash_table_unref(forecasts->earliest);
 }
 
-static Forecast plan_one(Ledger *ledger, const Group *group, int64_t from_ms)
+static Forecast plan_one(Ledger *ledger, const Ticket *ticket, int64_t from_ms)
 {
+    const Group *group = ticket->group;
     const Window *window = group->profile->window;
     Forecast forecast = {0};
-    const Attempt attempt = {ledger, group->profile, OUTLOOK_UNFENCED,
+    const Attempt attempt = {ledger,
+                             group->profile,
+                             OUTLOOK_UNFENCED,
                              MAX(from_ms, window ? window->reservation->spec.start_ms : 0),
+                             .rank = &(Rank){group->profile->class, .job = ticket->job},
                              .among = 1U << CLAIM_FORECAST};
-    forecast.start_ms = horizon_find(ledger, attempt, &forecast.placement);
+    forecast.start_ms = horizon_estimate(ledger, attempt, &forecast.placement);
     return forecast;
 }
 
@@ -53,7 +57,7 @@ static void add_claim(Ledger *ledger, const Group *group, const Forecast *foreca
 static bool plan_task(const Forecasts *forecasts, const Ticket *ticket, int64_t now_ms,
                       GHashTable *planned, GPtrArray *claims)
 {
-    Forecast forecast = plan_one(forecasts->ledger, ticket->group, now_ms);
+    Forecast forecast = plan_one(forecasts->ledger, ticket, now_ms);
     bool is_known = forecast.start_ms != 0 && forecast.start_ms != VALUE_INFINITY;
     if (is_known) {
         add_claim(forecasts->ledger, ticket->group, &forecast, claims);
@@ -79,7 +83,7 @@ static bool plan_front(const Forecasts *forecasts, const Rank *until, int64_t no
             break;
         }
         parade_add(parade, group);
-        lanes += group->lanes->len;
+        lanes += g_sequence_get_length(group->lanes);
     }
     uint64_t last_effort = ledger->effort + MOST_EFFORT;
     Rank rank;
@@ -127,7 +131,7 @@ static double work_ahead_s(const Forecasts *forecasts, const Ticket *ticket)
                 (double)needs_least_slots(&other->needs) *
                 (other->terms.runtime_s == UNLIMITED ? INFINITY : (double)other->terms.runtime_s);
         }
-        forecasts->ledger->effort += 1 + group->lanes->len;
+        forecasts->ledger->effort += 1 + g_sequence_get_length(group->lanes);
     }
     double slots = 0;
     BITMAP_EACH (host, hosts, forecasts->ledger->available) {
@@ -171,7 +175,7 @@ Forecast forecasts_get(Forecasts *forecasts, const Ticket *ticket, int64_t now_m
     renew(forecasts, now_ms);
     const Forecast *planned = g_hash_table_lookup(forecasts->planned, ticket);
     if (!planned && !g_hash_table_contains(forecasts->earliest, ticket->group)) {
-        const Forecast earliest = plan_one(forecasts->ledger, ticket->group, now_ms);
+        const Forecast earliest = plan_one(forecasts->ledger, ticket, now_ms);
         g_hash_table_insert(forecasts->earliest, ticket->group,
                             g_memdup2(&earliest, sizeof earliest));
     }
@@ -197,7 +201,7 @@ Forecast forecasts_try(Forecasts *forecasts, const Ticket *ticket, int64_t now_m
     const Rank rank = score_ticket(ticket, forecasts->lineup->ranked_ms, NULL);
     GPtrArray *claims = g_ptr_array_new();
     bool is_exact = plan_front(forecasts, &rank, now_ms, NULL, claims);
-    Forecast forecast = plan_one(forecasts->ledger, ticket->group, from_ms);
+    Forecast forecast = plan_one(forecasts->ledger, ticket, from_ms);
     drop_claims(forecasts->ledger, claims);
     if (forecast.start_ms == 0) {
         place_job(&(Attempt){forecasts->ledger, profile, OUTLOOK_IDEAL}, &forecast.placement);

@@ -1,4 +1,6 @@
 #include "qmaster/sched/plan/horizon.h"
+#include "qmaster/sched/muster.h"
+#include "qmaster/sched/plan/sample.h"
 
 /* After so many times that failed, it steps over ever more ends at once. */
 enum { PATIENT_STEPS = 32 };
@@ -8,32 +10,38 @@ typedef struct {
     Ledger *ledger;
     Attempt attempt;
     int64_t from_ms;
-    GSequenceIter *next;
+    Muster rivals; /* by end */
+    guint hosts;
     guint lifted;
 } Horizon;
 
+static bool is_all_lifted(const Horizon *horizon)
+{
+    return horizon->lifted == horizon->rivals.bookings->len;
+}
+
+static Booking *rival(const Horizon *horizon, guint index)
+{
+    return horizon->rivals.bookings->pdata[index];
+}
+
 static int64_t next_end_ms(const Horizon *horizon)
 {
-    return g_sequence_iter_is_end(horizon->next)
-               ? VALUE_INFINITY
-               : ((const Booking *)g_sequence_get(horizon->next))->end_ms;
+    return is_all_lifted(horizon) ? VALUE_INFINITY : rival(horizon, horizon->lifted)->end_ms;
 }
 
 /* Leaves so many lifted, or all, and moves the attempt to the end of the last. */
 static void lift_first(Horizon *horizon, guint count)
 {
-    for (; horizon->lifted < count && !g_sequence_iter_is_end(horizon->next); horizon->lifted++) {
-        ledger_lift(horizon->ledger, g_sequence_get(horizon->next), LIFT_ALL);
-        horizon->next = g_sequence_iter_next(horizon->next);
+    while (horizon->lifted < count && !is_all_lifted(horizon)) {
+        ledger_lift(horizon->ledger, rival(horizon, horizon->lifted++), LIFT_ALL);
         horizon->ledger->effort++;
     }
-    for (; horizon->lifted > count; horizon->lifted--) {
-        horizon->next = g_sequence_iter_prev(horizon->next);
-        ledger_lift(horizon->ledger, g_sequence_get(horizon->next), LIFT_NOTHING);
+    while (horizon->lifted > count) {
+        ledger_lift(horizon->ledger, rival(horizon, --horizon->lifted), LIFT_NOTHING);
     }
-    const Booking *last =
-        horizon->lifted > 0 ? g_sequence_get(g_sequence_iter_prev(horizon->next)) : NULL;
-    horizon->attempt.now_ms = MAX(horizon->from_ms, last ? last->end_ms : 0);
+    horizon->attempt.now_ms = MAX(
+        horizon->from_ms, horizon->lifted > 0 ? rival(horizon, horizon->lifted - 1)->end_ms : 0);
 }
 
 static void lift_until(Horizon *horizon, int64_t until_ms)
@@ -48,7 +56,7 @@ static bool fits(Horizon *horizon, Outlook outlook, Placement *placement)
 {
     Attempt attempt = horizon->attempt;
     attempt.outlook = MAX(attempt.outlook, outlook);
-    horizon->ledger->effort += horizon->ledger->cluster->hosts.len;
+    horizon->ledger->effort += horizon->hosts;
     return place_job(&attempt, placement);
 }
 
@@ -57,7 +65,7 @@ static bool lift_enough(Horizon *horizon)
 {
     guint too_few = 0;
     for (guint count = 0; !fits(horizon, OUTLOOK_UNCLAIMED, NULL); lift_first(horizon, count)) {
-        if (g_sequence_iter_is_end(horizon->next)) {
+        if (is_all_lifted(horizon)) {
             return false;
         }
         too_few = count;
@@ -95,7 +103,7 @@ static bool step_past_claims(Horizon *horizon, Placement *placement)
             return true;
         }
         int64_t claim_end_ms = next_claim_end_ms(horizon);
-        bool is_last = g_sequence_iter_is_end(horizon->next);
+        bool is_last = is_all_lifted(horizon);
         if (is_last && claim_end_ms == VALUE_INFINITY) {
             return false;
         }
@@ -110,23 +118,42 @@ static bool step_past_claims(Horizon *horizon, Placement *placement)
 
 static Horizon horizon_from(Ledger *ledger, Attempt attempt)
 {
-    return (Horizon){ledger, attempt, attempt.now_ms, g_sequence_get_begin_iter(ledger->by_end)};
+    Horizon horizon = {ledger, attempt, attempt.now_ms, muster_rivals(ledger, attempt.profile),
+                       bitmap_count(attempt.profile->hosts, ledger->available)};
+    muster_sort_by_end(&horizon.rivals);
+    ledger->effort += horizon.rivals.bookings->len;
+    return horizon;
 }
+
+static void horizon_clear(Horizon *horizon)
+{
+    lift_first(horizon, 0);
+    muster_clear(&horizon->rivals);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Horizon, horizon_clear)
 
 int64_t horizon_find(Ledger *ledger, Attempt attempt, Placement *placement)
 {
-    Horizon horizon = horizon_from(ledger, attempt);
+    g_auto(Horizon) horizon = horizon_from(ledger, attempt);
     bool found = lift_enough(&horizon) && step_past_claims(&horizon, placement);
-    int64_t start_ms = horizon.attempt.now_ms;
-    lift_first(&horizon, 0);
-    return found ? start_ms : 0;
+    return found ? horizon.attempt.now_ms : 0;
+}
+
+int64_t horizon_estimate(Ledger *ledger, Attempt attempt, Placement *placement)
+{
+    if (ledger->booking_count > LEDGER_CROWD) {
+        ledger->effort += bitmap_count(attempt.profile->hosts, ledger->open);
+        if (place_job(&attempt, placement)) {
+            return attempt.now_ms;
+        }
+    }
+    g_auto(Sample) sample = sample_take(ledger, &attempt);
+    return horizon_find(ledger, attempt, placement);
 }
 
 bool horizon_place(Ledger *ledger, Attempt attempt, Placement *placement)
 {
-    Horizon horizon = horizon_from(ledger, attempt);
+    g_auto(Horizon) horizon = horizon_from(ledger, attempt);
     lift_until(&horizon, attempt.now_ms);
-    bool placed = fits(&horizon, OUTLOOK_NOW, placement);
-    lift_first(&horizon, 0);
-    return placed;
+    return fits(&horizon, OUTLOOK_NOW, placement);
 }

@@ -8,5 +8,8 @@
  * earliest. `placement` is as for place_job(). Leaves the ledger as it was. */
 int64_t horizon_find(Ledger *ledger, Attempt attempt, Placement *placement);
 
+/* The same, but on a crowded ledger a time that is to come is found in a sample (sample.h). */
+int64_t horizon_estimate(Ledger *ledger, Attempt attempt, Placement *placement);
+
 /* Like place_job(), once every job whose limit has come by the attempt's time has ended. */
 bool horizon_place(Ledger *ledger, Attempt attempt, Placement *placement);

@@ -3,10 +3,13 @@
 #include "common/job_spec.h"
 #include "qmaster/sched/order/score.h"
 #include "qmaster/sched/plan/horizon.h"
+#include "qmaster/sched/plan/sample.h"
 
 enum {
     MOST_OF_A_KIND = 64,
     EFFORT_PER_CHANGE = 512, /* a plan that took more stands for several changes of the ledger */
+    EFFORT_PER_MS = 500,     /* for turns, and again for guards */
+    MOST_EFFORT_SAVED_UP = 250000,
     WAITS_REMEMBERED = 100,
     SLACK_S = 1800, /* that a guard leaves for short jobs to pass in */
 };
@@ -20,7 +23,8 @@ static void pledge_free(Pledges *pledges, GPtrArray *list, guint index)
 
 void pledges_init(Pledges *pledges, Ledger *ledger)
 {
-    *pledges = (Pledges){ledger, g_ptr_array_new(), g_ptr_array_new()};
+    const Allowance effort = {EFFORT_PER_MS, MOST_EFFORT_SAVED_UP};
+    *pledges = (Pledges){ledger, g_ptr_array_new(), g_ptr_array_new(), effort, effort};
 }
 
 void pledges_clear(Pledges *pledges)
@@ -83,29 +87,31 @@ static void claim(Pledges *pledges, Pledge *pledge, int64_t start_ms, const Plac
             booking->charges.val[kept] = *charge;
             kept += charge->resource == pledge->scarce;
         }
-        booking->charges.len = kept;
+        booking->charges.len = booking->global_count = kept;
+        booking->seat_count = 0;
     }
     ledger_claim(pledges->ledger, claimant, booking, LIFT_ALL);
 }
 
-/* A start that was reserved stays, unless an earlier one will do or it can't be kept. Returns
- * false, with nothing claimed, if the job needs none or there is none. */
-static bool plan(Pledges *pledges, Pledge *pledge, int64_t now_ms)
+static bool place_in_sample(Ledger *ledger, Attempt attempt, Placement *placement)
+{
+    g_auto(Sample) sample = sample_take(ledger, &attempt);
+    return horizon_place(ledger, attempt, placement);
+}
+
+/* A start that was reserved stays, unless an earlier one will do or it can't be kept. */
+static bool plan_anew(Pledges *pledges, Pledge *pledge, int64_t now_ms)
 {
     Ledger *ledger = pledges->ledger;
     Claimant *claimant = &pledge->claimant;
     bool is_guard = claimant->kind == CLAIM_GUARD;
     bool is_new = claimant->start_ms == 0;
-    if (!is_new && ledger->epoch < pledge->replan_epoch) {
-        return true;
-    }
     ledger_unclaim(ledger, claimant);
-    uint64_t effort = ledger->effort;
     Attempt attempt = ticket_attempt(pledge->ticket, &claimant->rank, ledger, now_ms);
     attempt.outlook = OUTLOOK_UNFENCED;
     attempt.among = 1U << claimant->kind;
     g_auto(Placement) placement = {0};
-    int64_t start_ms = horizon_find(ledger, attempt, &placement);
+    int64_t start_ms = horizon_estimate(ledger, attempt, &placement);
     /* Behind a job with no limit, room might stand idle for ever. So that is reserved only for a
      * job that insists, or has run out of patience. */
     bool is_early = is_guard ? is_new && now_ms < pledge->due_ms : !claimant->insists;
@@ -120,10 +126,27 @@ static bool plan(Pledges *pledges, Pledge *pledge, int64_t now_ms)
     attempt.now_ms = is_new ? attempt.now_ms : MIN(attempt.now_ms, claimant->start_ms);
     g_auto(Placement) other = {0};
     bool moves = attempt.now_ms != start_ms && attempt.now_ms > now_ms &&
-                 horizon_place(ledger, attempt, &other);
+                 place_in_sample(ledger, attempt, &other);
     claim(pledges, pledge, moves ? attempt.now_ms : start_ms, moves ? &other : &placement);
-    pledge->replan_epoch = ledger->epoch + 1 + (ledger->effort - effort) / EFFORT_PER_CHANGE;
     return true;
+}
+
+/* Returns false, with nothing claimed, if the job needs no start reserved or gets none. */
+static bool plan(Pledges *pledges, Pledge *pledge, int64_t now_ms)
+{
+    Ledger *ledger = pledges->ledger;
+    Allowance *allowance =
+        pledge->claimant.kind == CLAIM_GUARD ? &pledges->guard_effort : &pledges->turn_effort;
+    bool is_new = pledge->claimant.start_ms == 0;
+    if ((!is_new && ledger->epoch < pledge->replan_epoch) ||
+        !allowance_is_left(allowance, now_ms)) {
+        return !is_new;
+    }
+    uint64_t before = ledger->effort;
+    bool planned = plan_anew(pledges, pledge, now_ms);
+    allowance->spent += (int64_t)(ledger->effort - before);
+    pledge->replan_epoch = ledger->epoch + 1 + (ledger->effort - before) / EFFORT_PER_CHANGE;
+    return planned;
 }
 
 /* True if the pledge's job waits for the same resource, or for at least half of the same hosts. */
@@ -132,7 +155,7 @@ static bool is_rival(const Pledge *pledge, const Group *group, const Resource *s
     const Profile *own = group->profile;
     const Profile *other = pledge->ticket->group->profile;
     return pledge->scarce == scarce && own->window == other->window &&
-           (scarce ||
+           (scarce || bitmap_equals(own->hosts, other->hosts) ||
             2 * bitmap_count(own->hosts, other->hosts) >= bitmap_count(own->hosts, own->hosts));
 }
 
@@ -284,7 +307,9 @@ void pledges_review_guards(Pledges *pledges, const Lineup *lineup, int64_t now_m
             pledge_free(pledges, pledges->guards, i);
         }
     }
-    give_guards(pledges, lineup, now_ms);
+    if (allowance_is_left(&pledges->guard_effort, now_ms)) {
+        give_guards(pledges, lineup, now_ms);
+    }
 }
 
 const Pledge *pledges_next_due(Pledges *pledges, const Rank *rank, int64_t now_ms)

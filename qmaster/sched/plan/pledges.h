@@ -24,6 +24,8 @@ typedef struct {
     Ledger *ledger;
     GPtrArray *turns;
     GPtrArray *guards;
+    Allowance turn_effort;
+    Allowance guard_effort;
     double usual_wait_ms; /* of the jobs that started last */
 } Pledges;
 

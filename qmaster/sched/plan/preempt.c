@@ -1,4 +1,5 @@
 #include "qmaster/sched/plan/preempt.h"
+#include "qmaster/sched/muster.h"
 
 /* The rest of a flood is seen to as these start. */
 enum { MOST_TASKS_AT_ONCE = 4096, MOST_EFFORT = 2000000 };
@@ -101,8 +102,8 @@ static GPtrArray *choose_in_order(const Search *search, GCompareFunc order)
 
 static GPtrArray *choose_victims(Ledger *ledger, const Group *group, Attempt attempt)
 {
-    g_autoptr(GPtrArray) all =
-        ledger_bookings(ledger, group->profile->hosts, group->draws_globally);
+    g_auto(Muster) rivals = muster_rivals(ledger, group->profile);
+    const GPtrArray *all = rivals.bookings;
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
     for (guint i = 0; i < all->len; i++) {
         Booking *booking = all->pdata[i];

@@ -37,7 +37,7 @@ static int64_t find_start_ms(const Adviser *adviser, const Profile *profile, Pla
         adviser->ledger,           profile,
         OUTLOOK_UNFENCED,          now_ms,
         .rank = adviser->own.rank, .among = 1U << CLAIM_TURN | 1U << CLAIM_GUARD};
-    int64_t start_ms = horizon_find(adviser->ledger, attempt, placement);
+    int64_t start_ms = horizon_estimate(adviser->ledger, attempt, placement);
     return start_ms > now_ms ? start_ms : VALUE_INFINITY;
 }
 

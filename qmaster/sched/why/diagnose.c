@@ -1,13 +1,16 @@
 #include "qmaster/sched/why/diagnose.h"
 
+#include "qmaster/sched/muster.h"
 #include "qmaster/sched/order/score.h"
+#include "qmaster/sched/plan/sample.h"
 #include "qmaster/sched/routes.h"
 #include "qmaster/sched/tenant.h"
 #include "qmaster/sched/why/advice.h"
 
-enum { MOST_HOLDERS = 5, MOST_RUNS_LOOKED_AT = 20000 };
+enum { MOST_HOLDERS = 5 };
 
 typedef struct {
+    Ledger *ledger;
     Attempt attempt;
     Diagnosis *diagnosis;
     GHashTable *scarce; /* the Resources that it lacks -> its Demand on each */
@@ -149,10 +152,11 @@ static void find_holders(const Survey *survey, const Demand *demand)
 {
     Diagnosis *diagnosis = survey->diagnosis;
     int64_t amounts[MOST_HOLDERS] = {0};
-    GSequenceIter *place = g_sequence_get_begin_iter(survey->attempt.ledger->by_end);
-    for (guint i = 0; i < MOST_RUNS_LOOKED_AT && lineup_at(place);
-         i++, place = g_sequence_iter_next(place)) {
-        const Booking *booking = g_sequence_get(place);
+    g_auto(Sample) sample = sample_take(survey->ledger, &survey->attempt);
+    g_auto(Muster) rivals = muster_rivals(survey->ledger, survey->attempt.profile);
+    muster_sort_by_end(&rivals);
+    for (guint i = 0; i < rivals.bookings->len; i++) {
+        const Booking *booking = rivals.bookings->pdata[i];
         int64_t amount = booking->tenant ? scarce_amount(survey, booking, demand) : 0;
         Occupant *holder = amount > 0 ? find_holder(diagnosis, booking) : NULL;
         diagnosis->other_holders += amount > 0 && !holder;
@@ -214,8 +218,8 @@ void diagnose(const Pledges *pledges, const Lineup *lineup, const Ticket *ticket
     const Profile *profile = ticket->group->profile;
     const Rank rank = score_ticket(ticket, lineup->ranked_ms, NULL);
     g_autoptr(GHashTable) scarce = g_hash_table_new(NULL, NULL);
-    const Survey survey = {ticket_attempt(ticket, &rank, pledges->ledger, now_ms), diagnosis,
-                           scarce};
+    const Survey survey = {pledges->ledger, ticket_attempt(ticket, &rank, pledges->ledger, now_ms),
+                           diagnosis, scarce};
     if (!profile->problem || profile->problem->code == ROTA_ERROR_IMPOSSIBLE) {
         count_hosts(&survey);
     }

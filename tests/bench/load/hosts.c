@@ -2,7 +2,7 @@
 
 #include "common/units.h"
 
-enum { LOAD_INTERVAL_MS = 10000, LONGEST_PAUSE_MS = 1000, GIBIBYTES_PER_SLOT = 3 };
+enum { LOAD_INTERVAL_MS = 10000, LONGEST_PAUSE_MS = 1000, GIBIBYTES_PER_SLOT = 4 };
 
 typedef struct {
     Hosts *hosts;
