@@ -52,5 +52,10 @@ AS_IF([test "$enable_embedding" = no || test "$enable_sanitizers" = yes],
      JANSSON_LIBS="-Wl,--push-state,-Bstatic $JANSSON_LIBS -Wl,--pop-state"])
 AC_SUBST([EMBEDDED_LIBS])
 
+# With a million jobs, the C library's allocator costs the qmaster a sixth more time and memory, and
+# keeps what they leave. ASan brings its own.
+PKG_CHECK_MODULES([JEMALLOC], [jemalloc])
+AS_IF([test "$enable_sanitizers" != yes], [AC_SUBST([ALLOCATOR_LIBS], [$JEMALLOC_LIBS])])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -12,6 +12,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* jemalloc reads this. Its thread gives freed memory back even while the daemon is idle. */
+const char *malloc_conf = "narenas:2,background_thread:true,dirty_decay_ms:5000";
+
 typedef struct {
     char *listen;
     char *spool;

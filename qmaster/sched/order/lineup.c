@@ -6,7 +6,7 @@
  * until enough time has passed to pay for it. So a small site is ranked after every start. */
 enum { LOOKS_PER_CHANGE = 256, LEAST_STALE_MS = 10000, STALE_MS_PER_LOOK = 5 };
 
-enum { LOOKS_PER_MS = 50, MOST_LOOKS_SAVED_UP = 200000, LOOKS_AT_A_TIME = 1000 };
+enum { LOOKS_PER_MS = 10, MOST_LOOKS_SAVED_UP = 100000, LOOKS_AT_A_TIME = 1000 };
 
 /* Declares `lane`, each of the group's by rank. */
 #define EACH_LANE(lane, group)                                                                     \

@@ -8,7 +8,7 @@
 enum {
     MOST_OF_A_KIND = 64,
     EFFORT_PER_CHANGE = 512, /* a plan that took more stands for several changes of the ledger */
-    EFFORT_PER_MS = 500,     /* for turns, and again for guards */
+    EFFORT_PER_MS = 100,     /* for turns, and again for guards */
     MOST_EFFORT_SAVED_UP = 250000,
     WAITS_REMEMBERED = 100,
     SLACK_S = 1800, /* that a guard leaves for short jobs to pass in */
