@@ -13,7 +13,7 @@
 %#include "common/wire_xdr.h"
 #endif
 
-const WIRE_FORMAT = 2;
+const WIRE_FORMAT = 3;
 
 const MAX_NAME = 255;
 const MAX_TEXT = 131072;

@@ -17,13 +17,16 @@ typedef struct {
     ReadDoneFunc done;
     void *data;
     GError *error;
+    GList link;
 } Errand;
 
 struct Journal {
     Spool *spool;
     Counters counters;
-    GThreadPool *thread; /* runs errands; one with no `read` commits `sealed` */
-    GAsyncQueue *finished;
+    GThreadPool *writer; /* commits `sealed` */
+    GThreadPool *reader;
+    int is_on_disk;        /* `sealed` is */
+    GAsyncQueue *finished; /* reads */
     uv_async_t waker;
 
     SpoolBatch *open;
@@ -33,28 +36,31 @@ struct Journal {
     size_t calls_in_flight;
 };
 
-static void die(const GError *error)
+static void commit_on_thread(void *batch, void *data)
 {
-    g_warning("%s; stopping, since nothing more can be kept", error->message);
-    _exit(EXIT_FAILURE);
+    Journal *journal = data;
+    g_autoptr(GError) error = NULL;
+    if (!spool_commit(journal->spool, batch, &error)) {
+        g_warning("%s; stopping, since nothing more can be kept", error->message);
+        _exit(EXIT_FAILURE);
+    }
+    g_atomic_int_set(&journal->is_on_disk, true);
+    uv_async_send(&journal->waker);
 }
 
-static void run_on_thread(void *item, void *data)
+static void read_on_thread(void *item, void *data)
 {
     Errand *errand = item;
     Journal *journal = data;
-    bool commits = !errand->read;
-    g_autoptr(GError) error = NULL;
-    if (!commits) {
-        errand->read(journal->spool, errand->data, &errand->error);
-    } else if (!spool_commit(journal->spool, journal->sealed, &error)) {
-        die(error);
-    }
+    errand->read(journal->spool, errand->data, &errand->error);
     g_async_queue_push(journal->finished, errand);
     uv_async_send(&journal->waker);
-    if (commits && !spool_checkpoint(journal->spool, &error)) {
-        die(error);
-    }
+}
+
+static Errand *take_errand(GQueue *errands)
+{
+    const GList *link = g_queue_pop_head_link(errands);
+    return link ? link->data : NULL;
 }
 
 static void errand_free(void *data)
@@ -79,9 +85,9 @@ static void log_refusal(G_GNUC_UNUSED const void *result, const GError *refusal,
 
 static void release(Journal *journal, GQueue *errands)
 {
-    for (Errand *errand = NULL; (errand = g_queue_pop_head(errands));) {
+    for (Errand *errand = NULL; (errand = take_errand(errands));) {
         if (errand->read) {
-            g_thread_pool_push(journal->thread, errand, NULL);
+            g_thread_pool_push(journal->reader, errand, NULL);
         } else if (errand->connection) {
             connection_send(errand->connection, errand->procedure, errand->body, log_refusal,
                             errand, errand_free);
@@ -95,13 +101,12 @@ static void release(Journal *journal, GQueue *errands)
 static void on_finished(uv_async_t *waker)
 {
     Journal *journal = waker->data;
+    if (g_atomic_int_compare_and_exchange(&journal->is_on_disk, true, false)) {
+        g_clear_pointer(&journal->sealed, spool_batch_free);
+        release(journal, &journal->waiting_for_sealed);
+    }
     for (Errand *errand = NULL; (errand = g_async_queue_try_pop(journal->finished));) {
-        if (errand->read) {
-            errand->done(errand->data, errand->error);
-        } else {
-            g_clear_pointer(&journal->sealed, spool_batch_free);
-            release(journal, &journal->waiting_for_sealed);
-        }
+        errand->done(errand->data, errand->error);
         errand_free(errand);
     }
 }
@@ -112,7 +117,8 @@ Journal *journal_new(uv_loop_t *loop, Spool *spool, Counters counters)
     *journal = (Journal){
         .spool = spool,
         .counters = counters,
-        .thread = g_thread_pool_new(run_on_thread, journal, 1, TRUE, NULL),
+        .writer = g_thread_pool_new(commit_on_thread, journal, 1, TRUE, NULL),
+        .reader = g_thread_pool_new(read_on_thread, journal, 1, TRUE, NULL),
         .finished = g_async_queue_new(),
         .open = spool_batch_new(),
     };
@@ -126,7 +132,7 @@ static void abandon(GQueue *errands)
 {
     g_autoptr(GError) error = NULL;
     error_fill(&error, ROTA_ERROR_UNREACHABLE, NULL, "the qmaster is stopping");
-    for (Errand *errand = NULL; (errand = g_queue_pop_head(errands));) {
+    for (Errand *errand = NULL; (errand = take_errand(errands));) {
         if (errand->read) {
             errand->done(errand->data, error);
         } else if (errand->call) {
@@ -138,9 +144,10 @@ static void abandon(GQueue *errands)
 
 void journal_stop(Journal *journal)
 {
-    g_thread_pool_free(journal->thread, FALSE, TRUE);
+    g_thread_pool_free(journal->writer, FALSE, TRUE);
+    g_thread_pool_free(journal->reader, FALSE, TRUE);
     for (Errand *errand = NULL; (errand = g_async_queue_try_pop(journal->finished));) {
-        g_queue_push_tail(&journal->waiting, errand);
+        g_queue_push_tail_link(&journal->waiting, &errand->link);
     }
     abandon(&journal->waiting_for_sealed);
     abandon(&journal->waiting);
@@ -167,10 +174,12 @@ Counters *journal_counters(Journal *journal)
     return &journal->counters;
 }
 
-static void add_errand(Journal *journal, Errand errand)
+static void add_errand(Journal *journal, Errand model)
 {
-    errand.journal = journal;
-    g_queue_push_tail(&journal->waiting, g_memdup2(&errand, sizeof errand));
+    Errand *errand = g_memdup2(&model, sizeof model);
+    errand->journal = journal;
+    errand->link.data = errand;
+    g_queue_push_tail_link(&journal->waiting, &errand->link);
 }
 
 void journal_answer(Journal *journal, Call *call, const void *result)
@@ -222,5 +231,5 @@ void journal_seal(Journal *journal)
     journal->open = spool_batch_new();
     journal->waiting_for_sealed = journal->waiting;
     g_queue_init(&journal->waiting);
-    g_thread_pool_push(journal->thread, g_new0(Errand, 1), NULL);
+    g_thread_pool_push(journal->writer, journal->sealed, NULL);
 }

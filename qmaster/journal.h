@@ -13,7 +13,7 @@ typedef struct Journal Journal;
 /* Takes over the spool. */
 Journal *journal_new(uv_loop_t *loop, Spool *spool, Counters counters);
 
-/* Waits for the thread, and drops what was not sealed: none of it was acknowledged. The loop must
+/* Waits for its threads, and drops what was not sealed: none of it was acknowledged. The loop must
  * run again before journal_free(). */
 void journal_stop(Journal *journal);
 void journal_free(Journal *journal);
@@ -32,8 +32,9 @@ void journal_call(Journal *journal, Connection *connection, uint32_t procedure,
 /* The bytes of journal_call() that are not answered yet. */
 size_t journal_calls_in_flight(const Journal *journal);
 
-/* `read` runs on the thread once all changes so far are on disk. Then `done` runs on the loop, with
- * the error if there was one. It also runs, with an error, if the journal stops first. */
+/* `read` runs on a thread of its own, beside later commits, once all changes so far are on disk.
+ * Then `done` runs on the loop, with the error if there was one.
+ * It also runs, with an error, if the journal stops first. */
 typedef bool (*ReadFunc)(Spool *spool, void *data, GError **error);
 typedef void (*ReadDoneFunc)(void *data, const GError *error);
 void journal_read(Journal *journal, ReadFunc read, ReadDoneFunc done, void *data);

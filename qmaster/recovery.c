@@ -3,6 +3,7 @@
 #include "common/units.h"
 #include "qmaster/config/compile.h"
 #include "qmaster/config/edit.h"
+#include "qmaster/jobs/history_index.h"
 #include "qmaster/jobs/links.h"
 #include "qmaster/jobs/settle.h"
 #include "qmaster/reconfigure.h"
@@ -27,7 +28,7 @@ static ScanStep load_host(G_GNUC_UNUSED SpoolKey key, void *record, void *data,
 
 static ScanStep load_token(SpoolKey key, void *record, void *data, G_GNUC_UNUSED GError **error)
 {
-    tokens_restore(((Loader *)data)->qmaster->tokens, record, key.major);
+    tokens_restore(((Loader *)data)->qmaster->tokens, record, key.major, g_get_monotonic_time());
     return SCAN_GO_ON;
 }
 
@@ -167,6 +168,7 @@ static bool load(Qmaster *qmaster, uv_loop_t *loop, const char *spool_folder, GE
         return false;
     }
     qmaster->journal = journal_new(loop, g_steal_pointer(&spool), counters);
+    history_index_catch_up(qmaster->journal);
     qmaster->verifier = verifier_new(loop);
     reconfigure_scheduler(qmaster, cluster);
 

@@ -93,6 +93,7 @@ static void take_turn(uv_prepare_t *handle)
     if (can_seal) {
         settle_save_jobs(qmaster);
         usage_save(qmaster);
+        tokens_save(qmaster->tokens, journal_batch(qmaster->journal), g_get_monotonic_time());
         inspect_feed_followers(qmaster);
         journal_seal(qmaster->journal);
     }
@@ -107,7 +108,7 @@ static void keep_house(uv_timer_t *timer)
 {
     Qmaster *qmaster = ((Turns *)timer->data)->qmaster;
     nodes_check_silence(qmaster->nodes);
-    tokens_expire(qmaster->tokens, qmaster->journal);
+    tokens_expire(qmaster->tokens, journal_batch(qmaster->journal), g_get_monotonic_time());
 }
 
 void turns_start(Turns *turns, uv_loop_t *loop, Qmaster *qmaster)

@@ -15,6 +15,10 @@ struct Counters {
     uint64_t last_serial; /* of parts and hosts */
     uint64_t last_history;
     uint32_t last_reservation;
+
+    Added in_format_3;
+    bool has_user_index;    /* TABLE_HISTORY_BY_USER is whole */
+    uint64_t next_to_index; /* until then, the history's number from which it may not be */
 };
 
 /* TABLE_CONFIG has one Config. */
@@ -133,14 +137,24 @@ struct UsageRecord {
     double slot_s;
 };
 
+struct JobToken {
+    opaque token[TOKEN_SIZE];
+    uint32_t uid;
+    uint32_t job;
+};
+
 /* TABLE_TOKENS, by job. */
 struct TokenRecord {
     opaque token[TOKEN_SIZE];
     uint32_t uid;
+
+    Added in_format_3;
+    JobToken later<>; /* those of the next jobs, which came in the same commit */
 };
 
 /* TABLE_HISTORY, by a number that grows with each record and is at least its time in microseconds.
- * TABLE_HISTORY_INDEX has that number, by job or alias and number. */
+ * TABLE_HISTORY_INDEX has that number, by job or alias and number, and TABLE_HISTORY_BY_USER by a
+ * hash of the owner's name and number. */
 struct HistoryRecord {
     uint64_t spec; /* the part */
     JobView view;

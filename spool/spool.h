@@ -1,48 +1,15 @@
 /* spool.h - the qmaster's lasting state: tables of versioned records in Berkeley DB.
  *
- * Every function blocks on the disk. A spool may move between threads, but has one at a time.
+ * Every function blocks on the disk. One thread may commit while others read. They see only what is
+ * on disk, and hold up no commit.
+ *
+ * An operation of Berkeley DB costs far more than a record's bytes. So a commit is stored as one
+ * value, and many commits at once are later swept into the tables, which are blocks of records.
  */
 #pragma once
 
 #include "common/error.h"
-#include "common/wire.h"
-#include "spool/records.h"
-
-/* records.x says what each holds. */
-typedef enum {
-    TABLE_COUNTERS,
-    TABLE_CONFIG,
-    TABLE_HOSTS,
-    TABLE_PARTS,
-    TABLE_JOBS,
-    TABLE_RUNS,
-    TABLE_TOKENS,
-    TABLE_HISTORY,
-    TABLE_HISTORY_INDEX,
-    TABLE_FATES,
-    TABLE_RESERVATIONS,
-    TABLE_USAGE,
-    TABLE_COUNT,
-} Table;
-
-/* Records are kept in the order of their keys. */
-typedef struct {
-    uint64_t major;
-    uint64_t minor;
-} SpoolKey;
-
-/* Changes that are committed together or not at all. Making one touches no spool. */
-typedef struct SpoolBatch SpoolBatch;
-
-SpoolBatch *spool_batch_new(void);
-void spool_batch_free(SpoolBatch *batch);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(SpoolBatch, spool_batch_free)
-
-/* The value must be within its bounds. */
-void spool_batch_put(SpoolBatch *batch, Table table, SpoolKey key, WireType type,
-                     const void *value);
-void spool_batch_delete(SpoolBatch *batch, Table table, SpoolKey key);
-bool spool_batch_is_empty(const SpoolBatch *batch);
+#include "spool/batch.h"
 
 typedef struct Spool Spool;
 
@@ -55,8 +22,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spool, spool_close)
 /* Returns once the changes are on disk. */
 bool spool_commit(Spool *spool, const SpoolBatch *batch, GError **error);
 
-/* Keeps recovery short and the log small. Does nothing until the log has grown. */
-bool spool_checkpoint(Spool *spool, GError **error);
+/* Does now what a thread does in time: moves all commits into their tables. */
+bool spool_sweep(Spool *spool, GError **error);
 
 /* Fills `value`, which must hold nothing. Without `found`, a missing record is an error. */
 bool spool_get(Spool *spool, Table table, SpoolKey key, WireType type, void *value, bool *found,

@@ -1,6 +1,7 @@
 #include "qmaster/jobs/history.h"
 
 #include "common/pattern.h"
+#include "qmaster/jobs/history_index.h"
 #include "qmaster/jobs/view.h"
 
 typedef struct {
@@ -12,28 +13,17 @@ typedef struct {
     size_t bytes;
 } Reader;
 
-typedef struct {
-    uint32_t job;
-    guint left;
-    GArray *numbers;
-} IndexScan;
-
-static void add_to_index(Journal *journal, uint32_t job, uint64_t number)
+void history_put(SpoolBatch *batch, uint64_t number, const HistoryRecord *record)
 {
-    spool_batch_put(journal_batch(journal), TABLE_HISTORY_INDEX, (SpoolKey){job, number},
-                    WIRE(uint32_t), &job);
+    spool_batch_put(batch, TABLE_HISTORY, (SpoolKey){number}, WIRE(HistoryRecord), record);
+    history_index_add(batch, number, &record->view);
 }
 
 void history_add(Journal *journal, const Job *job, const JobView *view)
 {
     uint64_t *last = &journal_counters(journal)->last_history;
     *last = MAX(*last + 1, (uint64_t)view->ending->outcome.end_ms * 1000);
-    spool_batch_put(journal_batch(journal), TABLE_HISTORY, (SpoolKey){*last}, WIRE(HistoryRecord),
-                    &(HistoryRecord){job->spec->serial, *view});
-    add_to_index(journal, view->job, *last);
-    if (view->running && view->running->alias) {
-        add_to_index(journal, view->running->alias, *last);
-    }
+    history_put(journal_batch(journal), *last, &(HistoryRecord){job->spec->serial, *view});
 }
 
 void history_add_fate(Journal *journal, uint32_t job, const FateRecord *fate)
@@ -81,50 +71,17 @@ static ScanStep take_record(SpoolKey key, void *value, void *data, GError **erro
     return !wanted || add_row(reader, record, error) ? SCAN_GO_ON : SCAN_FAILED;
 }
 
-static ScanStep take_number(SpoolKey key, G_GNUC_UNUSED void *value, void *data,
-                            G_GNUC_UNUSED GError **error)
+static bool read_numbered(Reader *reader, const GArray *numbers, GError **error)
 {
-    IndexScan *scan = data;
-    if (key.major != scan->job || scan->left-- == 0) {
-        return SCAN_STOP;
-    }
-    g_array_append_val(scan->numbers, key.minor);
-    return SCAN_GO_ON;
-}
-
-static int compare_numbers(const void *left, const void *right)
-{
-    uint64_t one = *(const uint64_t *)left;
-    uint64_t other = *(const uint64_t *)right;
-    return (one > other) - (one < other);
-}
-
-static bool read_by_job(Reader *reader, uint64_t from, GError **error)
-{
-    g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    WIRE_EACH (job, &reader->query->jobs) {
-        /* One more than a page holds tells that there is a next page. */
-        IndexScan scan = {*job, PAGE_MAX_ROWS + 1, numbers};
-        if (g_hash_table_add(seen, GUINT_TO_POINTER(*job)) &&
-            !spool_scan(reader->spool, TABLE_HISTORY_INDEX, (SpoolKey){*job, from}, WIRE(uint32_t),
-                        take_number, &scan, error)) {
-            return false;
-        }
-    }
-    g_array_sort(numbers, compare_numbers);
-
     ScanStep step = SCAN_GO_ON;
-    const uint64_t *number = (uint64_t *)numbers->data;
     for (guint i = 0; i < numbers->len && step == SCAN_GO_ON; i++) {
-        if (i == 0 || number[i] != number[i - 1]) {
-            HistoryRecord record = {0};
-            step = spool_get(reader->spool, TABLE_HISTORY, (SpoolKey){number[i]},
-                             WIRE(HistoryRecord), &record, NULL, error)
-                       ? take_record((SpoolKey){number[i]}, &record, reader, error)
-                       : SCAN_FAILED;
-            wire_clear(WIRE(HistoryRecord), &record);
-        }
+        const SpoolKey key = {g_array_index(numbers, uint64_t, i)};
+        HistoryRecord record = {0};
+        step =
+            spool_get(reader->spool, TABLE_HISTORY, key, WIRE(HistoryRecord), &record, NULL, error)
+                ? take_record(key, &record, reader, error)
+                : SCAN_FAILED;
+        wire_clear(WIRE(HistoryRecord), &record);
     }
     return step != SCAN_FAILED;
 }
@@ -136,9 +93,15 @@ bool history_read(Spool *spool, const JobQuery *query, JobPage *page, GError **e
     uint64_t from =
         MAX(query->cursor, (uint64_t)CLAMP(query->since_ms, 0, INT64_MAX / 1000) * 1000);
     page->cursor = query->follow ? MAX(from, 1) : 0;
-    return query->jobs.len > 0 ? read_by_job(&reader, from, error)
-                               : spool_scan(spool, TABLE_HISTORY, (SpoolKey){from},
-                                            WIRE(HistoryRecord), take_record, &reader, error);
+    g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    bool is_narrowed = false;
+    /* One more than a page holds tells that there is a next page. */
+    if (!history_index_find(spool, query, from, PAGE_MAX_ROWS + 1, numbers, &is_narrowed, error)) {
+        return false;
+    }
+    return is_narrowed ? read_numbered(&reader, numbers, error)
+                       : spool_scan(spool, TABLE_HISTORY, (SpoolKey){from}, WIRE(HistoryRecord),
+                                    take_record, &reader, error);
 }
 
 /* ---- Imported runs ---- */
@@ -188,8 +151,8 @@ bool history_id_is_taken(Spool *spool, const PastRun *run, bool *is_taken, GErro
 {
     g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     HistoryRecord record = {0};
-    bool read = spool_scan(spool, TABLE_HISTORY_INDEX, (SpoolKey){run->view.job}, WIRE(uint32_t),
-                           take_number, &(IndexScan){run->view.job, 1, numbers}, error) &&
+    const JobQuery query = {{1, &(uint32_t){run->view.job}}};
+    bool read = history_index_find(spool, &query, 0, 1, numbers, &(bool){false}, error) &&
                 (numbers->len == 0 ||
                  spool_get(spool, TABLE_HISTORY, (SpoolKey){g_array_index(numbers, uint64_t, 0)},
                            WIRE(HistoryRecord), &record, NULL, error));
@@ -202,7 +165,6 @@ void history_import(Journal *journal, uint64_t number, const Part *spec, const P
 {
     uint64_t *last = &journal_counters(journal)->last_history;
     *last = MAX(*last, number);
-    spool_batch_put(journal_batch(journal), TABLE_HISTORY, (SpoolKey){number}, WIRE(HistoryRecord),
-                    &(HistoryRecord){spec->serial, run->view, run->former_job});
-    add_to_index(journal, run->view.job, number);
+    history_put(journal_batch(journal), number,
+                &(HistoryRecord){spec->serial, run->view, run->former_job});
 }

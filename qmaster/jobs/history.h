@@ -4,6 +4,9 @@
 #include "qmaster/jobs/job.h"
 #include "qmaster/journal.h"
 
+/* Stores and indexes a record under a number that is free. */
+void history_put(SpoolBatch *batch, uint64_t number, const HistoryRecord *record);
+
 /* Adds a row that has its ending. */
 void history_add(Journal *journal, const Job *job, const JobView *view);
 

@@ -131,7 +131,7 @@ static bool admit(const Proposal *proposal, GError **error)
     links_attach(qmaster->jobs, job, &links, fates);
     settle_enrol(qmaster, job, job->submit_ms);
     job_table_touch(qmaster->jobs, job);
-    tokens_add(qmaster->tokens, qmaster->journal, &token, job_id(job));
+    tokens_add(qmaster->tokens, &token, job_id(job), g_get_monotonic_time());
     return request_answer(request, &receipt);
 }
 

@@ -30,7 +30,8 @@ static bool refresh_config(Follower *follower, GError **error)
         return true;
     }
     wire_clear_Config(&follower->config);
-    if (!client_call(follower->client, PROC_GET_CONFIG, &(ConfigQuery){0}, &follower->config,
+    if (!client_call(follower->client, PROC_GET_CONFIG,
+                     &(ConfigQuery){.kinds = {1, &(char *){"userset"}}}, &follower->config,
                      error)) {
         return false;
     }
@@ -54,7 +55,8 @@ static bool copy_page(Follower *follower, GError **error)
     if (!logbook_append(follower->book, lines, page.cursor, error)) {
         return false;
     }
-    g_usleep(page.rows.len < CAUGHT_UP_ROWS ? PAUSE_US : 0);
+    /* An empty page has passed over imported records, and there may be millions more. */
+    g_usleep(page.rows.len > 0 && page.rows.len < CAUGHT_UP_ROWS ? PAUSE_US : 0);
     return true;
 }
 

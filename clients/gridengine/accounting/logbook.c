@@ -124,8 +124,9 @@ static size_t count_written(const Logbook *book, int fd, const GString *lines)
 bool logbook_append(Logbook *book, const GString *lines, uint64_t next_cursor, GError **error)
 {
     if (lines->len == 0) {
-        book->mark.cursor = next_cursor;
-        return true;
+        /* So that what was passed over, such as an import, is not read again at each start. */
+        return next_cursor == book->mark.cursor ||
+               write_mark(book, (Mark){next_cursor, book->mark.inode, book->mark.offset}, error);
     }
     /* An append that was cut short is finished in the file where it began. */
     g_auto(Descriptor) fd = open_marked(book);

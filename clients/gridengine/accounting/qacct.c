@@ -267,7 +267,8 @@ static bool read_history(Qacct *qacct, Client *client, GError **error)
         query.users = (TextList){.len = 1, .val = (char **)&qacct->wanted[FIELD_OWNER]};
     }
     g_auto(Config) config = {0};
-    if (!client_call(client, PROC_GET_CONFIG, &(ConfigQuery){0}, &config, error)) {
+    if (!client_call(client, PROC_GET_CONFIG, &(ConfigQuery){.kinds = {1, &(char *){"userset"}}},
+                     &config, error)) {
         return false;
     }
     do {

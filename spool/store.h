@@ -1,0 +1,34 @@
+/* store.h - the spool's files: B-trees of Berkeley DB, from keys to bytes. Thread-safe. */
+#pragma once
+
+#include "common/error.h"
+#include "spool/changes.h"
+
+/* Each Table has a tree. One more has the commits that are not in those yet, by their number. */
+typedef guint Tree;
+enum { TREE_COMMITS = TABLE_COUNT, TREE_COUNT };
+
+typedef struct Store Store;
+
+/* As spool_open(). */
+Store *store_open(const char *folder, GError **error);
+void store_close(Store *store);
+
+/* The format that the store had when it was opened, which is that of its counters. */
+uint32_t store_format(const Store *store);
+
+/* Moves `key` on to the first that has a value. With none, `value` is NULL. */
+bool store_find(Store *store, Tree tree, SpoolKey *key, GBytes **value, GError **error);
+
+typedef enum { STORE_LAZILY, STORE_ON_DISK } Urgency;
+
+/* Makes the changes, in any order and whatever their tables, in one transaction. A crash may undo a
+ * lazy one, but only with all that came after it. */
+bool store_write(Store *store, Tree tree, ChangeList changes, Urgency urgency, GError **error);
+
+/* Fails if this release can't read the format. */
+bool store_check_format(const Store *store, Tree tree, SpoolKey key, uint32_t format,
+                        GError **error);
+
+/* Fails, saying that a record is "damaged" or "missing". */
+bool store_complain(const Store *store, Tree tree, SpoolKey key, const char *fault, GError **error);
