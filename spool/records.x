@@ -117,6 +117,9 @@ struct RunRecord {
 
     Added in_format_2;
     Yield yield;
+
+    Added in_format_3;
+    bool is_as_launched; /* never steered, so a host that comes back with it needs no goal */
 };
 
 /* TABLE_RESERVATIONS, by id. */

@@ -17,13 +17,12 @@ static void node_free(void *data)
 
 Nodes *nodes_new(void)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, node_free);
+    return host_table_new(node_free);
 }
 
 Node *nodes_find(Nodes *nodes, const char *name)
 {
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    return g_hash_table_lookup(nodes, lower);
+    return g_hash_table_lookup(nodes, name);
 }
 
 Node *nodes_get(Nodes *nodes, const char *name)
@@ -33,7 +32,7 @@ Node *nodes_get(Nodes *nodes, const char *name)
         node = g_new0(Node, 1);
         node->record.name = g_strdup(name);
         node->guests = g_hash_table_new(NULL, NULL);
-        g_hash_table_insert(nodes, g_ascii_strdown(name, -1), node);
+        g_hash_table_insert(nodes, g_strdup(name), node);
     }
     return node;
 }

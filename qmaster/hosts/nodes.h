@@ -17,7 +17,7 @@ typedef struct {
     GHashTable *guests; /* Run -> its Share, for the others that have slots here */
 } Node;
 
-/* Maps a lower-case name to its Node. */
+/* Maps a name to its Node. */
 typedef GHashTable Nodes;
 
 Nodes *nodes_new(void);

@@ -8,10 +8,11 @@
 
 #include <stdlib.h>
 
-enum { MAX_JOBS_LOOKED_AT = 5000, BYTES_PER_ROW = 256, BYTES_PER_ITEM = 32 };
+enum { BYTES_PER_ROW = 256, BYTES_PER_ITEM = 32 };
 
-/* Forecasts and reasons take searches, so a page ends when they have looked at so much. */
-enum { MAX_EFFORT = 300000 };
+/* No other request is served while a page is made. Each page waits for a commit, so one user's
+ * listing, which is short as a rule, gets more time than that of all. */
+enum { PAGE_US = 1000, OWN_PAGE_US = 8000 };
 
 /* The page borrows from the jobs, and from `scraps`. */
 typedef struct {
@@ -23,7 +24,6 @@ typedef struct {
     GHashTable *specs; /* Part -> 1 + its index in the page */
     GPtrArray *scraps;
     size_t bytes;
-    uint64_t last_effort;
     Models models;
     const Part *last_spec;
     guint last_spec_index;
@@ -44,8 +44,7 @@ static bool is_named(const Lister *lister, uint32_t id)
 static bool is_full(const Lister *lister)
 {
     return lister->page.rows.len + lister->page.twins.len >= PAGE_MAX_ROWS ||
-           lister->bytes > PAGE_MAX_BYTES ||
-           scheduler_ledger(lister->qmaster->scheduler)->effort > lister->last_effort;
+           lister->bytes > PAGE_MAX_BYTES;
 }
 
 static guint add_spec(Lister *lister, const Job *job)
@@ -277,9 +276,8 @@ bool handle_list(const Incoming *request, GError **error)
     g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) specs = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) scraps = g_ptr_array_new_with_free_func(g_free);
-    uint64_t effort = scheduler_ledger(request->qmaster->scheduler)->effort;
-    Lister lister = {request->qmaster,   query, named, units_now_ms(), {{0}}, specs, scraps, 0,
-                     effort + MAX_EFFORT};
+    Lister lister = {request->qmaster,   query, named, units_now_ms(), {{0}}, specs, scraps};
+    int64_t end_us = g_get_monotonic_time() + (query->users.len == 1 && !g_str_equal(query->users.val[0], "*") ? OWN_PAGE_US : PAGE_US);
     g_autoptr(IdMap) found = query->jobs.len > 0 ? find_named(&lister) : NULL;
 
     const JobTable *jobs = request->qmaster->jobs;
@@ -289,7 +287,7 @@ bool handle_list(const Incoming *request, GError **error)
                           : job_table_first_of(jobs, &query->users, first_job);
          job; job = found ? id_map_next(found, job_id(job) + 1)
                           : job_table_next_of(jobs, &query->users, job)) {
-        if (is_full(&lister) || ++looked_at > MAX_JOBS_LOOKED_AT) {
+        if (is_full(&lister) || (looked_at++ > 0 && g_get_monotonic_time() > end_us)) {
             lister.page.cursor = (uint64_t)job_id(job) << 32;
             break;
         }

@@ -87,6 +87,7 @@ static void review_hosts(Qmaster *qmaster, const Placement *placement)
 static void launch(Qmaster *qmaster, Run *run, const StepRequest *step)
 {
     run->record.spec = run->spec->serial;
+    run->record.is_as_launched = !run->parent;
     runs_enter(qmaster, run);
     save(qmaster, run);
     launch_send(qmaster, runs_node(qmaster, run), run, step);
@@ -211,6 +212,7 @@ static void send_goal(Qmaster *qmaster, const Run *run)
 
 void runs_steer(Qmaster *qmaster, Run *run)
 {
+    run->record.is_as_launched = false;
     save(qmaster, run);
     send_goal(qmaster, run);
     for (const GList *link = run->steps.head; link; link = link->next) {
@@ -353,7 +355,9 @@ void runs_reconcile(Qmaster *qmaster, Node *node, const Registration *registrati
         Run *run = job_table_find_run(qmaster->jobs, *id);
         if (run && runs_node(qmaster, run) == node) {
             g_hash_table_add(held, run);
-            send_goal(qmaster, run);
+            if (!run->record.is_as_launched) {
+                send_goal(qmaster, run);
+            }
             note_room(qmaster, run);
         } else {
             journal_call(qmaster->journal, node->connection, PROC_SET_GOAL,

@@ -32,7 +32,7 @@ struct Lane {
     Ticket *first;
     Rank rank;         /* of the first */
     int64_t served_ms; /* when one of them last started, or 0 */
-    uint64_t tasks;    /* that are ready; 0 until they are counted */
+    uint64_t tasks;    /* that are ready among the first; 0 until they are counted */
     GSequenceIter *by_rank;
     GSequenceIter *by_age;
 };

@@ -151,7 +151,6 @@ const Explanation *scheduler_explain(Scheduler *scheduler, Group *group, int64_t
         group->explained_version = version;
         group->explained_ms = now_ms;
         group->explained_effort = effort_to_explain(scheduler->ledger, group);
-        scheduler->ledger->effort += group->explained_effort;
         if (scheduler_makes_room_for(scheduler, group)) {
             explanation_clear(&group->why);
             group->why = (Explanation){

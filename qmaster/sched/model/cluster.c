@@ -9,13 +9,32 @@ const char *const queue_limit_names[QUEUE_LIMITS] = {
     "s_cpu",  "h_cpu",  "s_fsize", "h_fsize", "s_stack", "h_stack", "s_core",
     "h_core", "s_data", "h_data",  "s_rss",   "h_rss",   "s_vmem",  "h_vmem"};
 
+static guint hash_any_case(const void *name)
+{
+    guint hash = 0;
+    for (const unsigned char *letter = name; *letter; letter++) {
+        hash = hash * 33 + (*letter | ('a' - 'A'));
+    }
+    return hash;
+}
+
+static gboolean is_same_any_case(const void *one, const void *other)
+{
+    return g_ascii_strcasecmp(one, other) == 0;
+}
+
+GHashTable *host_table_new(GDestroyNotify free_value)
+{
+    return g_hash_table_new_full(hash_any_case, is_same_any_case, g_free, free_value);
+}
+
 Cluster *cluster_new(void)
 {
     Cluster *cluster = g_new0(Cluster, 1);
     cluster->complexes = complex_set_new();
     cluster->quotas = g_ptr_array_new_with_free_func((GDestroyNotify)quota_free);
     cluster->limit_quotas = g_ptr_array_new_with_free_func((GDestroyNotify)quota_free);
-    cluster->host_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    cluster->host_numbers = host_table_new(NULL);
     cluster->memberships = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return cluster;
 }
@@ -119,8 +138,7 @@ void cluster_free(Cluster *cluster)
 
 Host *cluster_host(const Cluster *cluster, const char *name)
 {
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    guint found = GPOINTER_TO_UINT(g_hash_table_lookup(cluster->host_numbers, lower));
+    guint found = GPOINTER_TO_UINT(g_hash_table_lookup(cluster->host_numbers, name));
     return found ? &cluster->hosts.val[found - 1] : NULL;
 }
 

@@ -329,7 +329,7 @@ typedef struct {
     GPtrArray *quotas;         /* those that are enabled */
     GPtrArray *limit_quotas;   /* those of all Limits */
 
-    GHashTable *host_numbers; /* lower-case name -> 1 + number */
+    GHashTable *host_numbers; /* name -> 1 + number */
     GHashTable *memberships;  /* a user, or @ and a Unix group -> a Bitmap of usersets */
     Bitmap *owner_sets;       /* the usersets that own hosts */
     bool tells_users_apart;   /* by more than their usersets */
@@ -346,6 +346,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cluster, cluster_free)
 #define CLUSTER_FIND(list, name)                                                                   \
     ((__typeof__((list)->val))cluster_find((list)->val, (list)->len, sizeof *(list)->val, name))
 void *cluster_find(void *items, guint count, size_t size, const char *name);
+
+/* Its keys are host names in any letter case, which it frees. */
+GHashTable *host_table_new(GDestroyNotify free_value);
 
 /* A host's name may be in any letter case. */
 Host *cluster_host(const Cluster *cluster, const char *name);

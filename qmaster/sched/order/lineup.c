@@ -246,34 +246,46 @@ bool lineup_rank(Lineup *lineup, int64_t now_ms)
 
 /* ---- Counting ---- */
 
-static uint64_t count_tasks(const Lineup *lineup, Lane *lane)
+/* Past so many tickets in a lane, or lanes in the lineup, some stand for the rest. */
+enum { MOST_COUNTED = 1024 };
+
+static double count_tasks(const Lineup *lineup, Lane *lane)
 {
-    for (GSequenceIter *place = lane->tasks == 0 ? lane->first->place : NULL;
-         place && lineup_at(place); place = g_sequence_iter_next(place)) {
+    int all = g_sequence_get_length(lane->tickets);
+    int counted = MIN(all, MOST_COUNTED);
+    GSequenceIter *place = lane->first->place;
+    for (int i = lane->tasks == 0 ? 0 : counted; i < counted; i++) {
         lane->tasks += lineup->count_ready(g_sequence_get(place), lineup->count_data);
+        place = g_sequence_iter_next(place);
     }
-    return lane->tasks;
+    return (double)lane->tasks * all / counted;
+}
+
+static double count_ahead_in_lane(const Lineup *lineup, Lane *lane, const Rank *rank)
+{
+    int all = g_sequence_get_length(lane->tickets);
+    int ahead = 0;
+    for (int behind = all; ahead < behind;) {
+        int middle = ahead + (behind - ahead) / 2;
+        const Ticket *ticket = g_sequence_get(g_sequence_get_iter_at_pos(lane->tickets, middle));
+        const Rank own = score_ticket(ticket, lineup->ranked_ms, NULL);
+        bool is_ahead = rank_compare(&own, rank) < 0;
+        ahead = is_ahead ? middle + 1 : ahead;
+        behind = is_ahead ? behind : middle;
+    }
+    return ahead > 0 ? count_tasks(lineup, lane) * ahead / all : 0;
 }
 
 double lineup_count_ahead(const Lineup *lineup, const Group *group, const Rank *rank)
 {
+    int lanes = g_sequence_iter_get_position(
+        g_sequence_search(group->lanes, &(Lane){.rank = *rank}, lanes_by_rank, NULL));
+    int stride = 1 + (int)(g_hash_table_size(lineup->lanes) / MOST_COUNTED);
     double tasks = 0;
-    EACH_LANE (lane, group) {
-        if (rank_compare(&lane->rank, rank) >= 0) {
-            break;
-        }
-        int all = g_sequence_get_length(lane->tickets);
-        int ahead = 0;
-        for (int behind = all; ahead < behind;) {
-            int middle = ahead + (behind - ahead) / 2;
-            const Ticket *ticket =
-                g_sequence_get(g_sequence_get_iter_at_pos(lane->tickets, middle));
-            const Rank own = score_ticket(ticket, lineup->ranked_ms, NULL);
-            bool is_ahead = rank_compare(&own, rank) < 0;
-            ahead = is_ahead ? middle + 1 : ahead;
-            behind = is_ahead ? behind : middle;
-        }
-        tasks += ahead > 0 ? (double)count_tasks(lineup, lane) * ahead / all : 0;
+    for (int first = 0; first < lanes; first += stride) {
+        int count = MIN(stride, lanes - first);
+        Lane *lane = g_sequence_get(g_sequence_get_iter_at_pos(group->lanes, first + count / 2));
+        tasks += count * count_ahead_in_lane(lineup, lane, rank);
     }
     return tasks;
 }
@@ -303,9 +315,12 @@ void parade_free(Parade *parade)
     g_free(parade);
 }
 
-void parade_add(Parade *parade, const Group *group)
+void parade_add(Parade *parade, const Group *group, guint most_tasks)
 {
     EACH_LANE (lane, group) {
+        if (most_tasks-- == 0) {
+            break;
+        }
         *WIRE_PUSH(&parade->marchers) = (Marcher){lane->first, lane->rank};
     }
 }

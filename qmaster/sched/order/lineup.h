@@ -66,7 +66,8 @@ Parade *parade_new(const Lineup *lineup);
 void parade_free(Parade *parade);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Parade, parade_free)
 
-void parade_add(Parade *parade, const Group *group);
+/* No more than so many of its tasks will be asked for. */
+void parade_add(Parade *parade, const Group *group, guint most_tasks);
 
 /* Gives a task's ticket and rank, or NULL after the last. */
 Ticket *parade_next(Parade *parade, Rank *rank);

@@ -82,8 +82,8 @@ static bool plan_front(const Forecasts *forecasts, const Rank *until, int64_t no
         if (groups++ == MOST_PLANNED) {
             break;
         }
-        parade_add(parade, group);
-        lanes += g_sequence_get_length(group->lanes);
+        parade_add(parade, group, MOST_PLANNED + 1);
+        lanes += MIN(g_sequence_get_length(group->lanes), MOST_PLANNED);
     }
     uint64_t last_effort = ledger->effort + MOST_EFFORT;
     Rank rank;
@@ -131,13 +131,11 @@ static double work_ahead_s(const Forecasts *forecasts, const Ticket *ticket)
                 (double)needs_least_slots(&other->needs) *
                 (other->terms.runtime_s == UNLIMITED ? INFINITY : (double)other->terms.runtime_s);
         }
-        forecasts->ledger->effort += 1 + g_sequence_get_length(group->lanes);
     }
     double slots = 0;
     BITMAP_EACH (host, hosts, forecasts->ledger->available) {
         slots += (double)host_slots(cluster, &cluster->hosts.val[host]);
     }
-    forecasts->ledger->effort += cluster->hosts.len / 8;
     return slot_s / MAX(slots, 1);
 }
 

@@ -170,7 +170,7 @@ Victims preemption_plan(Preemption *preemption, const Lineup *lineup, int64_t no
     g_autoptr(Parade) parade = parade_new(lineup);
     LINEUP_EACH (group, lineup) {
         if (group_preempts(group) && group->asleep.data) {
-            parade_add(parade, group);
+            parade_add(parade, group, MOST_TASKS_AT_ONCE);
         }
     }
 
