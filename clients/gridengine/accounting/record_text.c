@@ -2,6 +2,7 @@
 #include "clients/gridengine/accounting/record.h"
 #include "clients/gridengine/status/job_words.h"
 #include "clients/report/command.h"
+#include "clients/report/print.h"
 #include "common/text.h"
 #include "common/usage.h"
 
@@ -122,21 +123,32 @@ static const struct {
 
 /* ---- The file ---- */
 
+static void append_text(GString *line, const char *text)
+{
+    size_t plain = 0;
+    while (g_ascii_isprint(text[plain]) && text[plain] != ':') {
+        plain++;
+    }
+    line_add(line, text, plain);
+    if (text[plain]) {
+        g_autofree char *shown = text_printable(text + plain);
+        g_autoptr(GString) safe = g_string_new(shown);
+        g_string_replace(safe, ":", ESCAPED_COLON, 0);
+        g_string_append(line, safe->str);
+    }
+}
+
 void record_append(const Record *record, void *data)
 {
     GString *text = data;
     for (Field field = 0; field < FIELD_COUNT; field++) {
         double number = record->numbers[field];
         if (fields[field].style < AS_COUNT) {
-            g_autofree char *shown = text_printable(record->texts[field]);
-            g_autoptr(GString) safe = g_string_new(shown);
-            g_string_replace(safe, ":", ESCAPED_COLON, 0);
-            g_string_append(text, safe->str);
+            append_text(text, text_or(record->texts[field], ""));
         } else if (fields[field].has_decimals) {
-            g_string_append(text, number == 0 ? "0.000000" : brief("%f", number).text);
+            line_add_decimal(text, number == 0 ? 0 : number, 0, 6); /* never -0 */
         } else {
-            g_string_append(text,
-                            number == 0 ? "0" : brief("%" G_GINT64_FORMAT, (int64_t)number).text);
+            line_add_number(text, (int64_t)number, 0);
         }
         g_string_append_c(text, field + 1 < FIELD_COUNT ? ':' : '\n');
     }
