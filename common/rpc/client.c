@@ -252,7 +252,11 @@ static GBytes *insist(Client *client, uint32_t number, GBytes *request, GError *
 
     for (int pause_ms = FIRST_PAUSE_MS;; pause_ms = MIN(2 * pause_ms, LONGEST_PAUSE_MS)) {
         g_autoptr(GError) failure = NULL;
-        if (is_connected(client) || connect_any(client, &failure)) {
+        bool connected = is_connected(client) || connect_any(client, &failure);
+        if (connected && sent && number == PROC_SUBMIT && now_ms() - CONNECT_MS > end_ms) {
+            /* The command was stopped for so long that its token may be forgotten. */
+            unreachable(ETIMEDOUT, &failure);
+        } else if (connected) {
             sent = true;
             client->deadline_ms = MAX(end_ms, now_ms() + CONNECT_MS);
             GBytes *reply = exchange(client, number, request, &failure);
