@@ -15,8 +15,9 @@
 typedef struct {
     Qmaster *qmaster;
     Spool *spool;
-    GHashTable *parts; /* by serial */
-    GHashTable *links; /* Job -> LinkRecordList, until every job is there */
+    SpoolCursor *stored_parts; /* serials rise with the first job that has them */
+    GHashTable *parts;         /* by serial */
+    GHashTable *links;         /* Job -> LinkRecordList, until every job is there */
 } Loader;
 
 static ScanStep load_host(G_GNUC_UNUSED SpoolKey key, void *record, void *data,
@@ -48,7 +49,8 @@ static ScanStep load_usage(G_GNUC_UNUSED SpoolKey key, void *record, void *data,
 
 static bool load_part(Loader *loader, PartKind kind, uint64_t serial, Part **part, GError **error)
 {
-    *part = parts_load(loader->qmaster->parts, loader->spool, loader->parts, kind, serial, error);
+    *part = parts_load(loader->qmaster->parts, loader->stored_parts, loader->parts, kind, serial,
+                       error);
     return *part != NULL;
 }
 
@@ -134,7 +136,8 @@ static bool load_tables(Qmaster *qmaster, Spool *spool, GError **error)
     };
     g_autoptr(GHashTable) parts = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GHashTable) links = g_hash_table_new_full(NULL, NULL, NULL, free_links);
-    Loader loader = {qmaster, spool, parts, links};
+    g_autoptr(SpoolCursor) stored_parts = spool_cursor_new(spool, TABLE_PARTS);
+    Loader loader = {qmaster, spool, stored_parts, parts, links};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         if (!spool_scan(spool, tables[i].table, (SpoolKey){0}, tables[i].type, tables[i].load,
                         &loader, error)) {

@@ -7,8 +7,6 @@ enum {
     MOST_CHANGES = 1024 /* at a time, so that a reader of the table never waits long */
 };
 
-static const SpoolKey highest_key = {UINT64_MAX, UINT64_MAX};
-
 void block_clear(Block *block)
 {
     g_clear_pointer(&block->bytes, g_bytes_unref);
@@ -21,7 +19,7 @@ bool block_read(Store *store, Tree tree, SpoolKey key, Block *block, GError **er
     if (!store_find(store, tree, &key, &stored, error)) {
         return false;
     }
-    block->last = stored ? key : highest_key;
+    block->last = stored ? key : HIGHEST_KEY;
     if (!stored) {
         return true;
     }

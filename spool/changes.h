@@ -20,6 +20,8 @@ static inline void changes_clear(ChangeList *changes)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ChangeList, changes_clear)
 
+#define HIGHEST_KEY ((SpoolKey){UINT64_MAX, UINT64_MAX})
+
 /* By table and key. */
 int change_compare(const Change *one, const Change *other);
 

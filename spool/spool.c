@@ -66,6 +66,41 @@ bool spool_get(Spool *spool, Table table, SpoolKey key, WireType type, void *val
                   : found || store_complain(spool->store, table, key, "missing", error);
 }
 
+struct SpoolCursor {
+    Spool *spool;
+    Table table;
+    Piece piece;
+};
+
+SpoolCursor *spool_cursor_new(Spool *spool, Table table)
+{
+    SpoolCursor *cursor = g_new(SpoolCursor, 1);
+    *cursor = (SpoolCursor){spool, table};
+    return cursor;
+}
+
+void spool_cursor_free(SpoolCursor *cursor)
+{
+    piece_clear(&cursor->piece);
+    g_free(cursor);
+}
+
+bool spool_cursor_get(SpoolCursor *cursor, SpoolKey key, WireType type, void *value, GError **error)
+{
+    ChangeList found = changes_between(cursor->piece.records, cursor->table, key, key);
+    if (found.len == 0) {
+        piece_clear(&cursor->piece);
+        if (!sweeper_read(cursor->spool->sweeper, cursor->table, key, HIGHEST_KEY, &cursor->piece,
+                          error)) {
+            return false;
+        }
+        found = changes_between(cursor->piece.records, cursor->table, key, key);
+    }
+    return found.len > 0 && found.val->size > 0
+               ? decode(cursor->spool, found.val, type, value, error)
+               : store_complain(cursor->spool->store, cursor->table, key, "missing", error);
+}
+
 bool spool_scan(Spool *spool, Table table, SpoolKey from, WireType type, ScanFunc visit, void *data,
                 GError **error)
 {
@@ -73,8 +108,7 @@ bool spool_scan(Spool *spool, Table table, SpoolKey from, WireType type, ScanFun
     ScanStep step = SCAN_GO_ON;
     do {
         g_auto(Piece) piece = {0};
-        if (!sweeper_read(spool->sweeper, table, from, (SpoolKey){UINT64_MAX, UINT64_MAX}, &piece,
-                          error)) {
+        if (!sweeper_read(spool->sweeper, table, from, HIGHEST_KEY, &piece, error)) {
             return false;
         }
         WIRE_EACH (record, &piece.records) {

@@ -29,6 +29,18 @@ bool spool_sweep(Spool *spool, GError **error);
 bool spool_get(Spool *spool, Table table, SpoolKey key, WireType type, void *value, bool *found,
                GError **error);
 
+/* Reads records of one table and keeps the last one's block, so keys that rise cost one scan, which
+ * skips the blocks between them. It may not see what is committed after it is made. */
+typedef struct SpoolCursor SpoolCursor;
+
+SpoolCursor *spool_cursor_new(Spool *spool, Table table);
+void spool_cursor_free(SpoolCursor *cursor);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SpoolCursor, spool_cursor_free)
+
+/* As spool_get(), of a record that must be there. */
+bool spool_cursor_get(SpoolCursor *cursor, SpoolKey key, WireType type, void *value,
+                      GError **error);
+
 typedef enum { SCAN_GO_ON, SCAN_STOP, SCAN_FAILED } ScanStep;
 
 /* May take over what the value owns, if it leaves zeros in its place. */

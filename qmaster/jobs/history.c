@@ -8,6 +8,7 @@ typedef struct {
     Spool *spool;
     const JobQuery *query;
     JobPage *page;
+    SpoolCursor *parts;
     GHashTable *specs; /* serial -> 1 + its index in the page */
     guint records;
     size_t bytes;
@@ -37,8 +38,8 @@ static bool add_row(Reader *reader, HistoryRecord *record, GError **error)
     guint index = GPOINTER_TO_UINT(g_hash_table_lookup(reader->specs, &record->spec));
     if (index == 0) {
         JobSpec *spec = WIRE_PUSH(&page->specs);
-        if (!spool_get(reader->spool, TABLE_PARTS, (SpoolKey){record->spec}, WIRE(JobSpec), spec,
-                       NULL, error)) {
+        if (!spool_cursor_get(reader->parts, (SpoolKey){record->spec}, WIRE(JobSpec), spec,
+                              error)) {
             return false;
         }
         reader->bytes += xdr_sizeof(WIRE(JobSpec).code, spec);
@@ -73,14 +74,14 @@ static ScanStep take_record(SpoolKey key, void *value, void *data, GError **erro
 
 static bool read_numbered(Reader *reader, const GArray *numbers, GError **error)
 {
+    g_autoptr(SpoolCursor) history = spool_cursor_new(reader->spool, TABLE_HISTORY);
     ScanStep step = SCAN_GO_ON;
     for (guint i = 0; i < numbers->len && step == SCAN_GO_ON; i++) {
         const SpoolKey key = {g_array_index(numbers, uint64_t, i)};
         HistoryRecord record = {0};
-        step =
-            spool_get(reader->spool, TABLE_HISTORY, key, WIRE(HistoryRecord), &record, NULL, error)
-                ? take_record(key, &record, reader, error)
-                : SCAN_FAILED;
+        step = spool_cursor_get(history, key, WIRE(HistoryRecord), &record, error)
+                   ? take_record(key, &record, reader, error)
+                   : SCAN_FAILED;
         wire_clear(WIRE(HistoryRecord), &record);
     }
     return step != SCAN_FAILED;
@@ -89,7 +90,8 @@ static bool read_numbered(Reader *reader, const GArray *numbers, GError **error)
 bool history_read(Spool *spool, const JobQuery *query, JobPage *page, GError **error)
 {
     g_autoptr(GHashTable) specs = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    Reader reader = {spool, query, page, specs};
+    g_autoptr(SpoolCursor) parts = spool_cursor_new(spool, TABLE_PARTS);
+    Reader reader = {spool, query, page, parts, specs};
     uint64_t from =
         MAX(query->cursor, (uint64_t)CLAMP(query->since_ms, 0, INT64_MAX / 1000) * 1000);
     page->cursor = query->follow ? MAX(from, 1) : 0;

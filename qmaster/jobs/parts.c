@@ -82,15 +82,15 @@ Part *parts_add(Parts *parts, Journal *journal, PartKind kind, const void *value
     return part_ref(part);
 }
 
-Part *parts_load(Parts *parts, Spool *spool, GHashTable *loaded, PartKind kind, uint64_t serial,
-                 GError **error)
+Part *parts_load(Parts *parts, SpoolCursor *stored, GHashTable *loaded, PartKind kind,
+                 uint64_t serial, GError **error)
 {
     Part *part = g_hash_table_lookup(loaded, &serial);
     if (part) {
         return part_ref(part);
     }
     part = part_new(kind, serial);
-    if (!spool_get(spool, TABLE_PARTS, (SpoolKey){serial}, types[kind], part->value, NULL, error)) {
+    if (!spool_cursor_get(stored, (SpoolKey){serial}, types[kind], part->value, error)) {
         part_free(part);
         return NULL;
     }

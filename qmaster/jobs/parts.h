@@ -27,8 +27,8 @@ void parts_free(Parts *parts);
 Part *parts_add(Parts *parts, Journal *journal, PartKind kind, const void *value);
 
 /* Returns a reference to a stored part. `loaded` remembers those read so far, by serial. */
-Part *parts_load(Parts *parts, Spool *spool, GHashTable *loaded, PartKind kind, uint64_t serial,
-                 GError **error);
+Part *parts_load(Parts *parts, SpoolCursor *stored, GHashTable *loaded, PartKind kind,
+                 uint64_t serial, GError **error);
 
 static inline Part *part_ref(Part *part)
 {

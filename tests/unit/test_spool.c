@@ -184,6 +184,16 @@ static void compare(Spool *spool, const Model *model, uint32_t from)
             spool_get(spool, TABLE_RUNS, key_at(index), WIRE(Text), &value, &(bool){false}, NULL));
         ck_assert_pstr_eq(value, wanted);
     }
+    /* Small steps forwards, which wrap round. */
+    g_autoptr(SpoolCursor) cursor = spool_cursor_new(spool, TABLE_RUNS);
+    for (uint32_t step = 0; step < 100; step++) {
+        const uint32_t index = (from + step * 5) % KEYS;
+        g_autofree char *value = NULL;
+        g_autofree char *wanted = value_at(index, model->put_by[index]);
+        g_assert(spool_cursor_get(cursor, key_at(index), WIRE(Text), &value, NULL) ==
+                 (model->put_by[index] != 0));
+        g_assert(!value || g_str_equal(value, wanted));
+    }
 }
 
 START_TEST(reads_give_the_last_change_before_during_and_after_a_sweep)
