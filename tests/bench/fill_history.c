@@ -1,6 +1,6 @@
-/* fill_history SPOOL JOBS USERS DAYS - adds ended jobs to the spool of a stopped qmaster.
+/* fill-history SPOOL JOBS USERS DAYS - adds ended jobs to the spool of a stopped qmaster.
  *
- * They belong to user1, user2... at random, and end evenly over the days before the spool's first
+ * They belong to bench1, bench2... at random, and end evenly over the days before the spool's first
  * record, or before now. It prints the first and the last of their ids.
  */
 #include "common/units.h"
@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { JOBS_PER_COMMIT = 50000, SPECS_PER_USER = 10, HOSTS = 10000, FIRST_UID = 20000 };
+enum { JOBS_PER_COMMIT = 5000, SPECS_PER_USER = 10, HOSTS = 10000, UID_BASE = 70000 };
 
 typedef struct {
     Spool *spool;
@@ -27,7 +27,7 @@ static void add_specs(Filler *filler, SpoolBatch *batch)
     filler->first_spec = filler->counters.last_serial + 1;
     for (guint i = 0; i < filler->users * SPECS_PER_USER; i++) {
         g_autofree char *name = g_strdup_printf("sweep%u", i % SPECS_PER_USER);
-        g_autofree char *home = g_strdup_printf("/home/user%u/work", i / SPECS_PER_USER + 1);
+        g_autofree char *home = g_strdup_printf("/home/bench%u/work", i / SPECS_PER_USER + 1);
         Request requests[] = {{"h_rt", "2:00:00"}, {"h_data", "1G"}};
         const JobSpec spec = {.name = name,
                               .needs.requests = {G_N_ELEMENTS(requests), requests},
@@ -48,7 +48,7 @@ static void add_job(Filler *filler, SpoolBatch *batch, uint64_t end_us)
     const bool fails = g_rand_int_range(filler->random, 0, 20) == 0;
     char owner[32];
     char host[32];
-    g_snprintf(owner, sizeof owner, "user%u", user);
+    g_snprintf(owner, sizeof owner, "bench%u", user);
     g_snprintf(host, sizeof host, "node%d", g_rand_int_range(filler->random, 1, HOSTS + 1));
 
     Running running = {.attempt = 1,
@@ -59,7 +59,7 @@ static void add_job(Filler *filler, SpoolBatch *batch, uint64_t end_us)
                       .usage = {run_ms * 900, run_ms * 50, run_ms * 100, run_ms / 10}}};
     const JobView view = {.job = ++filler->counters.last_job,
                           .revision = 1,
-                          .owner = {FIRST_UID + user, FIRST_UID, owner, "users"},
+                          .owner = {UID_BASE + user, UID_BASE + user, owner, owner},
                           .submit_host = "login1",
                           .submit_ms = running.start_ms - run_ms / 4,
                           .terms = {.runtime_s = 7200, .memory_per_slot = 1 << 30},
@@ -112,7 +112,7 @@ static bool fill(Filler *filler, GError **error)
 int main(int argc, char **argv)
 {
     if (argc != 5) {
-        g_printerr("usage: fill_history SPOOL JOBS USERS DAYS\n");
+        g_printerr("usage: fill-history SPOOL JOBS USERS DAYS\n");
         return EXIT_FAILURE;
     }
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -124,7 +124,7 @@ int main(int argc, char **argv)
                   (filler.spool = spool_open(argv[1], &error)) && fill(&filler, &error);
     spool_close(filler.spool);
     if (!filled) {
-        g_printerr("fill_history: %s\n", error->message);
+        g_printerr("fill-history: %s\n", error->message);
     }
     return filled ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,4 +1,4 @@
-/* spool_churn FOLDER WAITING RUNNING JOBS SPREAD - what a job's life costs the spool alone.
+/* spool-churn FOLDER WAITING RUNNING JOBS SPREAD - what a job's life costs the spool alone.
  *
  * It fills an empty folder, passes JOBS jobs through at up to 10,000 a second, is killed, and opens
  * and reads the spool again. Each job that starts or ends is one of the SPREAD oldest, at random.
@@ -98,7 +98,7 @@ static void end(Churn *churn)
 static void insist(bool succeeded, GError **error)
 {
     if (!succeeded) {
-        g_printerr("spool_churn: %s\n", (*error)->message);
+        g_printerr("spool-churn: %s\n", (*error)->message);
         exit(EXIT_FAILURE);
     }
 }
@@ -206,7 +206,7 @@ int main(int argc, char **argv)
 {
     guint64 numbers[4] = {0};
     if (argc != 2 + G_N_ELEMENTS(numbers)) {
-        g_printerr("usage: spool_churn FOLDER WAITING RUNNING JOBS SPREAD\n");
+        g_printerr("usage: spool-churn FOLDER WAITING RUNNING JOBS SPREAD\n");
         return EXIT_FAILURE;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {

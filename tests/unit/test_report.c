@@ -190,6 +190,10 @@ START_TEST(an_append_that_was_cut_short_is_finished_once)
     book = logbook_open(path, "#\n", NULL);
     ck_assert_uint_eq(logbook_cursor(book), 1);
     ck_assert(logbook_append(book, second, 2, NULL));
+    ck_assert(logbook_append(book, g_string_truncate(first, 0), 9, NULL));
+    logbook_free(book);
+    book = logbook_open(path, "#\n", NULL);
+    ck_assert_uint_eq(logbook_cursor(book), 9);
     logbook_free(book);
 
     g_autofree char *text = NULL;
