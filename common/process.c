@@ -1,5 +1,6 @@
 #include "common/process.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/pidfd.h>
@@ -114,29 +115,55 @@ static gint64 find_count(const char *text, const char *label)
     return at ? strtoll(at + strlen(label), NULL, 10) : 0;
 }
 
-static ProcessTraffic read_traffic(const char *path)
+/* Returns how many bytes that took. */
+static gint64 read_traffic(int fd, ProcessTraffic *traffic)
 {
     enum { BLOCK_BYTES = 512 };
-    g_autofree char *text = NULL;
-    g_file_get_contents(path, &text, NULL, NULL);
-    return (ProcessTraffic){find_count(text, "rchar:"), find_count(text, "wchar:"),
-                            find_count(text, "\nread_bytes:") / BLOCK_BYTES,
-                            find_count(text, "\nwrite_bytes:") / BLOCK_BYTES};
+    char text[512];
+    ssize_t size = pread(fd, text, sizeof text - 1, 0);
+    text[MAX(size, 0)] = '\0';
+    *traffic = (ProcessTraffic){find_count(text, "rchar:"), find_count(text, "wchar:"),
+                                find_count(text, "\nread_bytes:") / BLOCK_BYTES,
+                                find_count(text, "\nwrite_bytes:") / BLOCK_BYTES};
+    return MAX(size, 0);
+}
+
+static int open_traffic(pid_t pid, bool of_thread)
+{
+    g_autofree char *path = of_thread ? g_strdup_printf("/proc/%d/task/%d/io", pid, pid)
+                                      : g_strdup_printf("/proc/%d/io", pid);
+    return open(path, O_RDONLY | O_CLOEXEC);
 }
 
 ProcessTraffic process_traffic(pid_t pid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/io", pid);
-    return read_traffic(path);
+    ProcessTraffic traffic;
+    int fd = open_traffic(pid, false);
+    read_traffic(fd, &traffic);
+    close(fd);
+    return traffic;
 }
 
-ProcessTraffic process_traffic_of_reaped(pid_t pid)
+ReapedTraffic process_reaped_open(pid_t pid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/io", pid, pid);
-    ProcessTraffic own = read_traffic(path);
-    ProcessTraffic all = process_traffic(pid);
+    return (ReapedTraffic){open_traffic(pid, true), open_traffic(pid, false), pid == getpid()};
+}
+
+ProcessTraffic process_reaped_read(const ReapedTraffic *reaped)
+{
+    ProcessTraffic own;
+    ProcessTraffic all;
+    gint64 size = read_traffic(reaped->own, &own);
+    read_traffic(reaped->all, &all);
+    own.read_bytes += reaped->is_self ? size : 0;
     return (ProcessTraffic){all.read_bytes - own.read_bytes, all.written_bytes - own.written_bytes,
                             all.blocks_in - own.blocks_in, all.blocks_out - own.blocks_out};
+}
+
+void process_reaped_close(const ReapedTraffic *reaped)
+{
+    close(reaped->own);
+    close(reaped->all);
 }
 
 char *process_program_folder(void)

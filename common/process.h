@@ -41,8 +41,16 @@ typedef struct {
 
 ProcessTraffic process_traffic(pid_t pid);
 
-/* That of the children alone, for a process with one thread. */
-ProcessTraffic process_traffic_of_reaped(pid_t pid);
+/* That of the children alone, for a process with one thread. It may be read again and again. */
+typedef struct {
+    int own;
+    int all;
+    bool is_self;
+} ReapedTraffic;
+
+ReapedTraffic process_reaped_open(pid_t pid);
+ProcessTraffic process_reaped_read(const ReapedTraffic *reaped);
+void process_reaped_close(const ReapedTraffic *reaped);
 
 /* The folder that holds the running program. The caller frees it. */
 char *process_program_folder(void);

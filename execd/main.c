@@ -15,7 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Each run takes one. Jobs inherit the limit, and some walk all of it, so it stays modest. */
+/* Each run takes two. Jobs inherit the limit, and some walk all of it, so it stays modest. */
 enum { OPEN_FILES = 16384 };
 
 typedef struct {
@@ -123,6 +123,7 @@ static bool find_cgroup(const char *path, const char *spool, Cgroup *home, GErro
     g_autoptr(GError) cause = NULL;
     if (g_strcmp0(path, "none") == 0 ||
         (cgroup_home_open(home, path, &cause) && cgroup_home_try(home, spool, &cause))) {
+        cgroup_home_sweep_spares(home, spool);
         return true;
     }
     wire_clear(WIRE(Cgroup), home);

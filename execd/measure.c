@@ -24,7 +24,9 @@ static void add_traffic(Usage *usage, ProcessTraffic traffic)
 static void add_processes(Usage *usage, pid_t shepherd)
 {
     int64_t tick_us = G_USEC_PER_SEC / sysconf(_SC_CLK_TCK);
-    add_traffic(usage, process_traffic_of_reaped(shepherd));
+    const ReapedTraffic reaped = process_reaped_open(shepherd);
+    add_traffic(usage, process_reaped_read(&reaped));
+    process_reaped_close(&reaped);
     g_autoptr(GArray) family = process_descendants(shepherd);
     for (guint i = 0; i < family->len; i++) {
         const Process *process = &g_array_index(family, Process, i);

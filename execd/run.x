@@ -117,5 +117,7 @@ struct RunRecord {
     Cgroup cgroup;
     uint32_t step;
     TextList private_folders; /* that go with the scratch folder */
-    Usage so_far; /* of what only the shepherd's samples can tell, such as the peaks */
+    /* What /proc does not tell of the run: its peaks, and as negative counts the I/O of the
+     * shepherd's earlier runs. */
+    Usage so_far;
 };

@@ -1,11 +1,26 @@
 #include "execd/run_folder.h"
 
 #include "common/hostlist.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
+
+bool run_is_plain(const Launch *launch)
+{
+    const QueueSetup *setup = &launch->setup;
+    const char *const hooks[] = {
+        setup->prolog,         setup->epilog,        setup->pe_start,        setup->pe_stop,
+        setup->suspend_method, setup->resume_method, setup->terminate_method};
+    for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++) {
+        if (text_is_set(hooks[i])) {
+            return false;
+        }
+    }
+    return !launch->step && !launch->spec.attachment;
+}
 
 const Share *run_share(const Launch *launch, const char *host)
 {

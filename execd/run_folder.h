@@ -31,13 +31,18 @@ enum { STATUS_RUN_AGAIN = 99, STATUS_INTO_ERROR = 100 };
 /* Where a shepherd finds its end of the control FIFO. */
 enum { RUN_CONTROL_FD = 3 };
 
-/* The descriptors that the execd sends to a new shepherd. */
-enum { RUN_FD_ASSIGNMENT, RUN_FD_CONTROL, RUN_FD_COUNT };
+/* The descriptors that the execd sends with a run. Only a new shepherd that may stay gets a line,
+ * on which its further runs come. */
+enum { RUN_FD_ASSIGNMENT, RUN_FD_CONTROL, RUN_FD_LINE, RUN_FD_COUNT };
 
 WIRE_DEFINE_AUTO(Assignment)
 WIRE_DEFINE_AUTO(CoreHold)
 WIRE_DEFINE_AUTO(CoreList)
 WIRE_DEFINE_AUTO(RunRecord)
+
+/* A batch job's script around which no program of the site's runs, as that might leave anything
+ * behind. Only such runs follow each other in one shepherd and folder. */
+bool run_is_plain(const Launch *launch);
 
 /* What the run's job has on this host, and of that the run itself. The launch must have a share. */
 const Share *run_share(const Launch *launch, const char *host);

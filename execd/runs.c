@@ -8,16 +8,22 @@
 #include "execd/gear/leases.h"
 #include "execd/health.h"
 #include "execd/measure.h"
+#include "execd/spares.h"
 #include "execd/spawn.h"
 
 #include <errno.h>
 #include <unistd.h>
+
+/* After a longer run a new shepherd costs nothing to speak of. It is also sure to be free of what
+ * an administrator has done to that run meanwhile, as with renice or taskset. */
+enum { SHORT_RUN_MS = 10000 };
 
 struct Runs {
     uv_loop_t *loop;
     const RunSettings *settings;
     GHashTable *by_id; /* RunId -> Run */
     Spawner *spawner;
+    Spares *spares;
     Leases *leases;
     GpuMeter *gpu_meter;
     ReportFunc report;
@@ -32,8 +38,12 @@ typedef struct {
     char *folder;
     uv_poll_t *watch; /* on `control`; NULL once the run has ended */
     int control;
-    bool clearing_up; /* its first shepherd was killed */
+    int line; /* to a shepherd that may stay, or -1 */
+    uid_t user;
+    uint64_t start_ms; /* by the loop's clock */
+    bool clearing_up;  /* its first shepherd was killed */
     Lease *lease;
+    bool may_have_gpus;
     bool awaits_check;
 } Run;
 
@@ -56,10 +66,19 @@ static void stop_watching(Run *run)
     }
 }
 
+static void hang_up(Run *run)
+{
+    if (run->line >= 0) {
+        close(run->line);
+        run->line = -1;
+    }
+}
+
 static void run_free(void *data)
 {
     Run *run = data;
     stop_watching(run);
+    hang_up(run);
     wire_clear(WIRE(Report), &run->report);
     g_free(run->folder);
     g_free(run);
@@ -71,6 +90,7 @@ static Run *add_run(Runs *runs, const RunId *id)
     Run *run = g_new(Run, 1);
     *run = (Run){.runs = runs,
                  .report.run = *id,
+                 .line = -1,
                  .folder = g_build_filename(runs->settings->folder, name, NULL)};
     g_hash_table_insert(runs->by_id, &run->report.run, run);
     return run;
@@ -88,9 +108,15 @@ static void tell(const Run *run)
 static void end(Run *run, const Outcome *outcome)
 {
     wire_copy(WIRE(Outcome), outcome, &run->report.outcome);
+    if (outcome->cause != END_EXITED || outcome->left_processes ||
+        uv_now(run->runs->loop) - run->start_ms > SHORT_RUN_MS) {
+        hang_up(run);
+    }
     leases_release(run->runs->leases, g_steal_pointer(&run->lease));
-    gpu_meter_stop(run->runs->gpu_meter, run->folder);
-    gpu_meter_read(run->folder, &run->report.outcome.usage);
+    if (run->may_have_gpus) {
+        gpu_meter_stop(run->runs->gpu_meter, run->folder);
+        gpu_meter_read(run->folder, &run->report.outcome.usage);
+    }
     tell(run);
 }
 
@@ -147,7 +173,14 @@ static bool watch_shepherd(Run *run, int control)
 
 static bool start_shepherd(Run *run, const Assignment *assignment, GError **error)
 {
-    return watch_shepherd(run, spawn_shepherd(run->runs->spawner, run->folder, assignment, error));
+    bool is_plain = assignment && run_is_plain(&assignment->launch);
+    if (is_plain) {
+        run->start_ms = uv_now(run->runs->loop);
+        run->user = assignment->launch.owner.uid;
+        run->line = spares_take(run->runs->spares, run->user, run->folder);
+    }
+    return watch_shepherd(run, spawn_shepherd(run->runs->spawner, run->folder, assignment,
+                                              is_plain ? &run->line : NULL, error));
 }
 
 /* The run has no shepherd any more. */
@@ -178,7 +211,9 @@ static void conclude(Run *run)
 static void drop(Run *run)
 {
     g_autoptr(GError) error = NULL;
-    if (!folder_remove(run->folder, &error) && errno != ENOENT) {
+    if (run->line >= 0 && spares_put(run->runs->spares, run->user, run->folder, run->line)) {
+        run->line = -1;
+    } else if (!folder_remove(run->folder, &error) && errno != ENOENT) {
         g_warning("%s", error->message);
     }
     g_hash_table_remove(run->runs->by_id, &run->report.run);
@@ -212,6 +247,7 @@ static void on_moved(void *run)
 
 static void adopt(Run *run)
 {
+    run->may_have_gpus = true;
     if (watch_shepherd(run, spawn_find_shepherd(run->folder))) {
         run->lease = leases_adopt(run->runs->leases, run->report.run.job, run->folder, run);
         gpu_meter_adopt(run->runs->gpu_meter, run->folder);
@@ -236,6 +272,7 @@ Runs *runs_new(uv_loop_t *loop, const RunSettings *settings, GError **error)
                    settings,
                    g_hash_table_new_full(hash_id, equal_ids, NULL, run_free),
                    spawner_new(settings->shepherd),
+                   spares_new(loop, settings->folder),
                    leases_new(settings->topology, settings->shares_cpus, on_moved),
                    gpu_meter_new(loop)};
     for (const char *name; (name = g_dir_read_name(folder));) {
@@ -251,6 +288,7 @@ void runs_free(Runs *runs)
 {
     g_hash_table_unref(runs->by_id);
     spawner_free(runs->spawner);
+    spares_free(runs->spares);
     leases_free(runs->leases);
     gpu_meter_free(runs->gpu_meter);
     g_free(runs);
@@ -316,6 +354,7 @@ void runs_start(Runs *runs, const Launch *launch)
         lease_save(run->lease);
     }
     if (run->watch && assignment.visible_gpus.len > 0) {
+        run->may_have_gpus = true;
         gpu_meter_start(runs->gpu_meter, run->folder);
     }
     wire_clear(WIRE(CoreList), &assignment.cores);

@@ -91,21 +91,43 @@ void spawner_free(Spawner *spawner)
     g_free(spawner);
 }
 
-static bool hand_over(Spawner *spawner, const char *folder, const int files[RUN_FD_COUNT],
-                      GError **error)
+static bool hand_to_new(Spawner *spawner, const char *folder, const int *files, size_t count,
+                        GError **error)
 {
-    if (parcel_send(spawner->socket, folder, files, RUN_FD_COUNT)) {
+    if (parcel_send(spawner->socket, folder, files, count)) {
         return true;
     }
-    return restart(spawner, error) && (parcel_send(spawner->socket, folder, files, RUN_FD_COUNT) ||
+    return restart(spawner, error) && (parcel_send(spawner->socket, folder, files, count) ||
                                        error_set_errno(error, "can't reach %s", spawner->program));
 }
 
-int spawn_shepherd(Spawner *spawner, const char *folder, const Assignment *assignment,
+static bool hand_over(Spawner *spawner, const char *folder, int files[RUN_FD_COUNT], int *line,
+                      GError **error)
+{
+    if (line && *line >= 0) {
+        if (parcel_send(*line, folder, files, RUN_FD_LINE)) {
+            return true;
+        }
+        close(*line);
+        *line = -1;
+    }
+    int ends[2];
+    if (!line || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
+        return hand_to_new(spawner, folder, files, RUN_FD_LINE, error);
+    }
+    *line = ends[0];
+    files[RUN_FD_LINE] = ends[1];
+    bool handed = hand_to_new(spawner, folder, files, RUN_FD_COUNT, error);
+    close(ends[1]);
+    return handed;
+}
+
+int spawn_shepherd(Spawner *spawner, const char *folder, const Assignment *assignment, int *line,
                    GError **error)
 {
     g_autofree char *fifo = g_build_filename(folder, RUN_FILE_CONTROL, NULL);
-    if (assignment && (mkdir(folder, 0711) != 0 || mkfifo(fifo, 0600) != 0)) {
+    bool has_folder = !assignment || (line && *line >= 0);
+    if (!has_folder && (mkdir(folder, 0711) != 0 || mkfifo(fifo, 0600) != 0)) {
         error_fill_errno(error, "can't make %s", fifo);
         return -1;
     }
@@ -117,7 +139,7 @@ int spawn_shepherd(Spawner *spawner, const char *folder, const Assignment *assig
     }
     int writer = run_folder_open(folder, RUN_FILE_CONTROL, O_WRONLY | O_NONBLOCK, 0, error);
     int input = writer < 0 ? -1 : make_input(assignment, error);
-    if (input < 0 || !hand_over(spawner, folder, (int[]){input, reader}, error)) {
+    if (input < 0 || !hand_over(spawner, folder, (int[RUN_FD_COUNT]){input, reader}, line, error)) {
         close(writer);
         writer = -1;
     }

@@ -142,11 +142,13 @@ int64_t cgroup_resident_bytes(const Cgroup *cgroup)
     return cgroup_file_field(stat, version->private_key) + MAX(shared, mapped);
 }
 
-int64_t cgroup_peak_bytes(const Cgroup *cgroup)
+CgroupTotals cgroup_totals(const Cgroup *cgroup)
 {
     g_autofree char *folder = cgroup_folder(cgroup, CONTROLLER_MEMORY);
     int64_t bytes = version_of(cgroup->kind)->peak_bytes(folder);
-    return MAX(bytes, 0);
+    CgroupTotals totals = {.peak_bytes = MAX(bytes, 0), .was_starved = cgroup_was_starved(cgroup)};
+    cgroup_measure_time(cgroup, &totals.time);
+    return totals;
 }
 
 bool cgroup_was_starved(const Cgroup *cgroup)

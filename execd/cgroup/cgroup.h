@@ -41,9 +41,15 @@ void cgroup_measure_time(const Cgroup *cgroup, Usage *usage);
 /* What its processes have in memory now, without the page cache that none of them maps. */
 int64_t cgroup_resident_bytes(const Cgroup *cgroup);
 
-/* The most that it was ever charged, with the page cache but not the kernel's own tables. It is 0
- * on v2 before Linux 5.19. */
-int64_t cgroup_peak_bytes(const Cgroup *cgroup);
+typedef struct {
+    Usage time; /* user_us and system_us */
+    /* The most that it was ever charged, with the page cache but not the kernel's own tables. It is
+     * 0 on v2 before Linux 5.19. */
+    int64_t peak_bytes;
+    bool was_starved;
+} CgroupTotals;
+
+CgroupTotals cgroup_totals(const Cgroup *cgroup);
 
 /* Has the kernel killed one of its processes for want of memory? */
 bool cgroup_was_starved(const Cgroup *cgroup);

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "execd/cgroup/files.h"
+#include "execd/cgroup/spare.h"
 #include "execd/cgroup/version.h"
 
 #include <stdlib.h>
@@ -180,7 +181,7 @@ void cgroup_home_leave(const Cgroup *home)
 static char *make_prefix(const char *spool)
 {
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, spool, -1);
-    return g_strdup_printf("rota.%.12s.", hash);
+    return g_strdup_printf("rota.%.*s.", CGROUP_HASH_LENGTH, hash);
 }
 
 Cgroup cgroup_home_name_run(const Cgroup *home, const char *spool, const Launch *launch)
@@ -228,12 +229,11 @@ static bool sweep_folder(Containment kind, const char *folder, const char *prefi
     return swept;
 }
 
-bool cgroup_home_sweep(const Cgroup *home, const char *spool, int patience_ms)
+static bool sweep(const Cgroup *home, const char *prefix, int patience_ms)
 {
     if (!cgroup_is_used(home)) {
         return true;
     }
-    g_autofree char *prefix = make_prefix(spool);
     gint64 deadline_us = g_get_monotonic_time() + patience_ms * G_TIME_SPAN_MILLISECOND;
     /* What is frozen would not leave the others. */
     bool swept = sweep_folder(home->kind, home->homes.val[CONTROLLER_FREEZER], prefix, deadline_us);
@@ -241,4 +241,17 @@ bool cgroup_home_sweep(const Cgroup *home, const char *spool, int patience_ms)
         swept &= sweep_folder(home->kind, *folder, prefix, deadline_us);
     }
     return swept;
+}
+
+bool cgroup_home_sweep(const Cgroup *home, const char *spool, int patience_ms)
+{
+    g_autofree char *prefix = make_prefix(spool);
+    return sweep(home, prefix, patience_ms);
+}
+
+void cgroup_home_sweep_spares(const Cgroup *home, const char *spool)
+{
+    g_autofree char *own = make_prefix(spool);
+    g_autofree char *prefix = g_strconcat(own, CGROUP_SPARE_NAME, NULL);
+    sweep(home, prefix, 0);
 }

@@ -26,3 +26,6 @@ Cgroup cgroup_home_name_run(const Cgroup *home, const char *spool, const Launch 
 
 /* Kills and removes all that the execd with that spool has left. */
 bool cgroup_home_sweep(const Cgroup *home, const char *spool, int patience_ms);
+
+/* Only those that killed shepherds had kept for a next run (spare.h). */
+void cgroup_home_sweep_spares(const Cgroup *home, const char *spool);

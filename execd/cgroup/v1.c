@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -58,13 +59,33 @@ static bool deny_devices(const Cgroup *cgroup, const DeviceNumberList *devices, 
     return done;
 }
 
+/* No user can open this file, and so none can hold the lock. */
+int cgroup_v1_lock_job(const Cgroup *cgroup)
+{
+    g_autofree char *job = cgroup_job_folder(cgroup);
+    int lock = cgroup_file_open(job, "memory.force_empty", O_WRONLY);
+    if (lock >= 0) {
+        flock(lock, LOCK_EX);
+    }
+    return lock;
+}
+
+static bool make_in_job(const Cgroup *cgroup, const char *folder, GError **error)
+{
+    int lock = cgroup_v1_lock_job(cgroup);
+    bool made = cgroup_file_make_folder(folder, error);
+    close(lock);
+    return made;
+}
+
 static bool make(const Cgroup *cgroup, const CgroupLimits *limits, GError **error)
 {
     g_autofree char *job = cgroup_job_folder(cgroup);
     g_autofree char *memory = cgroup_folder(cgroup, CONTROLLER_MEMORY);
     g_autofree char *time = cgroup_folder(cgroup, CONTROLLER_CPU_TIME);
     g_autofree char *freezer = cgroup_folder(cgroup, CONTROLLER_FREEZER);
-    return cgroup_file_make_folder(job, error) && cgroup_file_make_folder(memory, error) &&
+    return cgroup_file_make_folder(job, error) &&
+           (!cgroup->is_nested || make_in_job(cgroup, memory, error)) &&
            limit_memory(job, limits->job_memory, error) &&
            limit_memory(memory, limits->memory, error) && cgroup_file_make_folder(time, error) &&
            cgroup_file_make_folder(freezer, error) && make_cpu_set(cgroup, limits, error) &&
@@ -73,26 +94,24 @@ static bool make(const Cgroup *cgroup, const CgroupLimits *limits, GError **erro
 
 /* A thread that moves only itself takes no global lock, and so waits for no RCU grace period, as
  * a write to cgroup.procs would. Returns 0 or an errno. */
-static int enter(const Cgroup *cgroup)
+static int enter(const int *tasks, size_t count)
 {
-    for (Controller controller = 0; controller < CONTROLLER_COUNT; controller++) {
-        g_autofree char *folder = cgroup_folder(cgroup, controller);
-        if (cgroup_has(cgroup, controller) && !cgroup_file_write(folder, "tasks", "0", NULL) &&
-            (errno != ENOENT || controller < CONTROLLER_CPU_SET)) {
+    for (size_t i = 0; i < count; i++) {
+        if (write(tasks[i], "0", 1) != 1) {
             return errno;
         }
     }
     return 0;
 }
 
-static pid_t fork_into(const Cgroup *cgroup)
+pid_t cgroup_v1_fork(const int *tasks, size_t count)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) {
         return -1;
     }
     pid_t child = fork();
-    int failure = child < 0 ? errno : child == 0 ? enter(cgroup) : 0;
+    int failure = child < 0 ? errno : child == 0 ? enter(tasks, count) : 0;
     if (child == 0 && failure) {
         _exit(write(ends[1], &failure, sizeof failure) < 0);
     }
@@ -103,6 +122,26 @@ static pid_t fork_into(const Cgroup *cgroup)
     close(ends[0]);
     errno = failure;
     return failure ? -1 : child;
+}
+
+static pid_t fork_into(const Cgroup *cgroup)
+{
+    int tasks[CONTROLLER_COUNT];
+    size_t count = 0;
+    bool opened = true;
+    for (Controller controller = 0; controller < CONTROLLER_COUNT && opened; controller++) {
+        if (cgroup_has(cgroup, controller)) {
+            g_autofree char *folder = cgroup_folder(cgroup, controller);
+            tasks[count] = cgroup_file_open(folder, "tasks", O_WRONLY);
+            opened = tasks[count] >= 0 || (errno == ENOENT && controller >= CONTROLLER_CPU_SET);
+            count += tasks[count] >= 0;
+        }
+    }
+    pid_t child = opened ? cgroup_v1_fork(tasks, count) : -1;
+    while (count > 0) {
+        close(tasks[--count]);
+    }
+    return child;
 }
 
 static void freeze(const char *folder, bool frozen)
@@ -117,14 +156,19 @@ static bool is_frozen(const char *folder)
 }
 
 /* Only the sum is exact. Its parts are counted in ticks. */
-static void measure_time(const char *folder, Usage *usage)
+void cgroup_v1_split_time(int64_t all_ns, const char *ticks, Usage *usage)
 {
-    g_autofree char *ticks = cgroup_file_read(folder, "cpuacct.stat");
-    int64_t all_us = cgroup_file_read_number(folder, "cpuacct.usage") / 1000;
+    int64_t all_us = all_ns / 1000;
     double system = (double)cgroup_file_field(ticks, "system");
     double both = system + (double)cgroup_file_field(ticks, "user");
     usage->system_us = (int64_t)((double)all_us * system / MAX(both, 1));
     usage->user_us = all_us - usage->system_us;
+}
+
+static void measure_time(const char *folder, Usage *usage)
+{
+    g_autofree char *ticks = cgroup_file_read(folder, "cpuacct.stat");
+    cgroup_v1_split_time(cgroup_file_read_number(folder, "cpuacct.usage"), ticks, usage);
 }
 
 static int64_t peak_bytes(const char *folder)

@@ -28,6 +28,9 @@ typedef struct {
     const char *mapped_key;
 } Version;
 
+/* Of "rota.HASH.", with which each name starts. */
+enum { CGROUP_HASH_LENGTH = 12, CGROUP_PREFIX_LENGTH = sizeof "rota.." - 1 + CGROUP_HASH_LENGTH };
+
 extern const Version cgroup_v1, cgroup_v2;
 
 static inline bool cgroup_has(const Cgroup *cgroup, Controller controller)
@@ -39,6 +42,16 @@ static inline bool cgroup_has(const Cgroup *cgroup, Controller controller)
  * otherwise the run's stands for it. */
 char *cgroup_job_folder(const Cgroup *cgroup);
 char *cgroup_folder(const Cgroup *cgroup, Controller controller);
+
+/* Forks a child that has entered the cgroups whose `tasks` files these are. */
+pid_t cgroup_v1_fork(const int *tasks, size_t count);
+
+/* Sets user_us and system_us from what cpuacct.usage and cpuacct.stat hold. */
+void cgroup_v1_split_time(int64_t all_ns, const char *ticks, Usage *usage);
+
+/* Keeps a job's folder from being renamed while a run's is made in it. Returns a file to close, or
+ * -1 if the folder is gone. */
+int cgroup_v1_lock_job(const Cgroup *cgroup);
 
 /* Kills what is in a folder of any hierarchy and below it, and removes all that. */
 bool cgroup_remove_tree(Containment kind, const char *folder, gint64 deadline_us);

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum { REMOVAL_PATIENCE_MS = 1000 };
 
@@ -112,11 +113,22 @@ static void remove_cgroup(const Job *job)
     }
 }
 
+/* A job of the daemon's own user may have changed its cgroup in any way. */
+static bool keep_cgroup(const Course *course)
+{
+    const Job *job = course->job;
+    return job->kit->may_stay && job->account->uid != geteuid() &&
+           course->outcome->cause == END_EXITED &&
+           cgroup_spare_put(&job->kit->cgroup, job->cgroup, job->limits);
+}
+
 static bool make_cgroup(Course *course)
 {
     const Job *job = course->job;
     g_autoptr(GError) error = NULL;
-    if (!cgroup_is_used(job->cgroup) || cgroup_make(job->cgroup, job->limits, &error)) {
+    if (!cgroup_is_used(job->cgroup) ||
+        cgroup_spare_take(&job->kit->cgroup, job->cgroup, job->limits) ||
+        cgroup_make(job->cgroup, job->limits, &error)) {
         return true;
     }
     note_failure(course, &(Outcome){END_HOST_FAULT, EXIT_FAILURE, .message = error->message});
@@ -159,7 +171,9 @@ static void run_job(Course *course)
         outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     }
     meter_finish(&course->steering.meter, course->steering.runtime_s, outcome);
-    remove_cgroup(course->job);
+    if (!keep_cgroup(course)) {
+        remove_cgroup(course->job);
+    }
     write_last_words(course);
 }
 
@@ -190,7 +204,8 @@ void course_run(Job *job, Outcome *outcome)
     job->relay = relay_open(job);
     Course course = {job, .start.environment_fd = -1, .outcome = outcome};
     g_autoptr(GError) error = NULL;
-    if (scratch_make_all(job->record, job->account, &error) &&
+    SpareScratch *spare = job->kit->may_stay ? &job->kit->scratch : NULL;
+    if (scratch_make_all(job->record, job->account, spare, &error) &&
         start_prepare(&course.start, job, &error)) {
         companion_tell(job->mail, NOTICE_BEGIN, NULL);
         run_phases(&course);
@@ -198,7 +213,10 @@ void course_run(Job *job, Outcome *outcome)
         course_fail(outcome, END_HOST_FAULT, SETUP_NONE, error);
     }
     start_clear(&course.start);
-    scratch_remove_all(job->record, job->account);
+    scratch_remove_all(job->record, job->account, spare);
     companion_tell(job->mail, NOTICE_END, outcome);
     companion_tell(job->relay, NOTICE_END, outcome);
+    if (job->mail >= 0) {
+        close(job->mail);
+    }
 }

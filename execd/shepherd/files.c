@@ -4,22 +4,59 @@
 #include "common/path_template.h"
 #include "execd/shepherd/dialects/variables.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* ---- In the run's folder ---- */
 
-/* Makes a file that only the owner can read, and returns it open, or -1. */
+static void remove_file(const Job *job, const char *name)
+{
+    g_autofree char *path = g_build_filename(job->folder, name, NULL);
+    unlink(path);
+}
+
+/* The user's last run in this folder may have left it. Returns -1 unless it is as that got it. */
+static int find_file(const Job *job, const char *name, mode_t mode)
+{
+    int fd = run_folder_open(job->folder, name, O_WRONLY | O_NONBLOCK, 0, NULL);
+    if (fd < 0 && errno == ENOENT) {
+        return -1;
+    }
+    struct stat found;
+    if (fd >= 0 && fstat(fd, &found) == 0 && found.st_mode == (S_IFREG | mode) &&
+        found.st_uid == job->account->uid && found.st_nlink == 1) {
+        return fd;
+    }
+    close(fd);
+    remove_file(job, name);
+    return -1;
+}
+
+/* Returns a file that only the owner can read, open for files_fill(), or -1. */
 static int make_file(const Job *job, const char *name, mode_t mode, GError **error)
 {
-    int fd = run_folder_open(job->folder, name, O_WRONLY | O_CREAT | O_EXCL, mode, error);
+    int fd = find_file(job, name, mode);
+    if (fd >= 0) {
+        return fd;
+    }
+    fd = run_folder_open(job->folder, name, O_WRONLY | O_CREAT | O_EXCL, mode, error);
     if (fd >= 0 && geteuid() == 0 && fchown(fd, job->account->uid, job->account->gid) != 0) {
         error_fill_errno(error, "can't give %s/%s to the job's owner", job->folder, name);
         close(fd);
         return -1;
     }
     return fd;
+}
+
+/* Emptied first, a file would be written to disk when it is closed, as on ext4 and XFS. */
+bool files_fill(int fd, const char *data, size_t size)
+{
+    struct stat status;
+    return run_file_write(fd, data, size) && fstat(fd, &status) == 0 &&
+           ((size_t)status.st_size == size || ftruncate(fd, (off_t)size) == 0);
 }
 
 static bool write_file(const Job *job, const char *name, mode_t mode, const char *data, size_t size,
@@ -29,7 +66,7 @@ static bool write_file(const Job *job, const char *name, mode_t mode, const char
     if (fd < 0) {
         return false;
     }
-    bool written = run_file_write(fd, data, size) ||
+    bool written = files_fill(fd, data, size) ||
                    error_set_errno(error, "can't write %s/%s", job->folder, name);
     close(fd);
     return written;
@@ -39,13 +76,16 @@ bool files_write(const Job *job, int *environment_fd, GError **error)
 {
     const Script *script = &job->launch->payload.script;
     const QueueSetup *setup = &job->launch->setup;
-    if (job_has_script(job) &&
-        !write_file(job, RUN_FILE_SCRIPT, 0500, script->val, script->len, error)) {
+    if (!job_has_script(job)) {
+        remove_file(job, RUN_FILE_SCRIPT);
+    } else if (!write_file(job, RUN_FILE_SCRIPT, 0500, script->val, script->len, error)) {
         return false;
     }
     bool has_hooks = text_is_set(setup->prolog) || text_is_set(setup->epilog);
     if (!job_speaks(job, DIALECT_GRIDENGINE) && !has_hooks &&
         !text_is_set(job->launch->placement.pe)) {
+        remove_file(job, RUN_FILE_HOSTS);
+        remove_file(job, RUN_FILE_ENVIRONMENT);
         return true;
     }
     g_autofree char *hosts = variables_format_hosts(job);

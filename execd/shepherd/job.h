@@ -4,7 +4,7 @@
 #include "common/text.h"
 #include "execd/cgroup/cgroup.h"
 #include "execd/run_folder.h"
-#include "execd/shepherd/account.h"
+#include "execd/shepherd/kit.h"
 
 typedef struct {
     const Launch *launch;
@@ -22,6 +22,7 @@ typedef struct {
     TextList visible_gpus;
     int mail; /* sockets to its companions, or -1 */
     int relay;
+    Kit *kit;
 } Job;
 
 /* What a process of the run is told, beyond the job. */

@@ -1,4 +1,4 @@
-/* rota-shepherd - runs one job as its owner, and records how it ended (see execd/run_folder.h). */
+/* rota-shepherd - runs a job as its owner, and records how it ended (see execd/run_folder.h). */
 
 #include "common/job_spec.h"
 #include "common/log.h"
@@ -15,12 +15,13 @@ enum { CLEARING_PATIENCE_MS = 120000 };
 
 static bool read_assignment(int fd, Assignment *assignment, GError **error)
 {
-    g_autoptr(GMappedFile) input = g_mapped_file_new_from_fd(fd, FALSE, error);
+    off_t size = lseek(fd, 0, SEEK_END);
+    g_autofree char *bytes = g_malloc(MAX(size, 0));
+    bool is_whole = size > 0 && pread(fd, bytes, size, 0) == size;
     close(fd);
-    return input && (wire_decode(WIRE(Assignment), g_mapped_file_get_contents(input),
-                                 g_mapped_file_get_length(input), assignment) ||
-                     error_set(error, ROTA_ERROR_INVALID,
-                               "the job can't be read; restart rota-execd after an upgrade"));
+    return (is_whole && wire_decode(WIRE(Assignment), bytes, size, assignment)) ||
+           error_set(error, ROTA_ERROR_INVALID,
+                     "the job can't be read; restart rota-execd after an upgrade");
 }
 
 static bool check_launch(const Launch *launch, GError **error)
@@ -58,10 +59,11 @@ static void linger(const Cgroup *cgroup)
     }
 }
 
-static bool look_after(const char *folder, int assignment_fd, GError **error)
+static bool look_after(const Charge *charge, Kit *kit, GError **error)
 {
+    const char *folder = charge->folder;
     g_auto(Assignment) assignment = {0};
-    if (!read_assignment(assignment_fd, &assignment, error)) {
+    if (!read_assignment(charge->assignment, &assignment, error)) {
         return false;
     }
     const Launch *launch = &assignment.launch;
@@ -69,27 +71,31 @@ static bool look_after(const char *folder, int assignment_fd, GError **error)
     bool shares = find_script(folder, launch, &script);
     g_autofree char *scratch = shares ? NULL : scratch_choose(launch);
     g_auto(TextList) private = shares ? (TextList){0} : scratch_choose_private(launch, scratch);
+    const ProcessTraffic earlier = process_reaped_read(&kit->traffic);
     RunRecord record = {.format = WIRE_FORMAT,
                         .owner = launch->owner,
-                        .mark = mark_make(),
+                        .mark = cgroup_is_used(&assignment.cgroup) ? 0 : mark_make(),
                         .scratch = scratch,
                         .shepherd = getpid(),
                         .cgroup = assignment.cgroup,
                         .step = launch->step,
-                        .private_folders = private};
+                        .private_folders = private,
+                        .so_far = {.read_bytes = -earlier.read_bytes,
+                                   .written_bytes = -earlier.written_bytes,
+                                   .blocks_in = -earlier.blocks_in,
+                                   .blocks_out = -earlier.blocks_out}};
 
     g_auto(Outcome) outcome = {0};
-    g_auto(Account) account = {0};
     g_autoptr(GError) refusal = NULL;
     if (!check_launch(launch, &refusal)) {
         course_fail(&outcome, END_SETUP_FAILED, SETUP_EXEC, refusal);
-    } else if (!account_look_up(&account, &launch->owner, &refusal)) {
+    } else if (!kit_find_account(kit, launch, &refusal)) {
         course_fail(&outcome, END_SETUP_FAILED, SETUP_USER, refusal);
     } else if (run_folder_write_record(folder, &record, error)) {
         Job job = {.launch = launch,
                    .host = assignment.host,
                    .host_variables = &assignment.variables,
-                   .account = &account,
+                   .account = &kit->account,
                    .folder = folder,
                    .scratch = shares ? script.scratch : scratch,
                    .private_folders = shares ? &script.private_folders : &private,
@@ -98,11 +104,13 @@ static bool look_after(const char *folder, int assignment_fd, GError **error)
                    .limits = &assignment.limits,
                    .programs = assignment.programs,
                    .cores = assignment.cores,
-                   .visible_gpus = assignment.visible_gpus};
+                   .visible_gpus = assignment.visible_gpus,
+                   .kit = kit};
         course_run(&job, &outcome);
     } else {
         return false;
     }
+    kit->may_stay &= outcome.cause == END_EXITED && !outcome.left_processes;
     bool recorded = record_end(folder, record, &outcome, error);
     if (outcome.left_processes) {
         linger(&assignment.cgroup);
@@ -117,13 +125,13 @@ static bool clear_up(const char *folder, const RunRecord *record, GError **error
     Outcome outcome = {.cause = END_LOST,
                        .message = "its shepherd was killed, or its host went down"};
     if (cgroup_is_used(&record->cgroup)) {
-        outcome.usage = record->so_far;
+        outcome.usage.peak_bytes = record->so_far.peak_bytes;
         cgroup_measure_time(&record->cgroup, &outcome.usage);
         outcome.left_processes = !cgroup_remove(&record->cgroup, CLEARING_PATIENCE_MS);
     } else {
         mark_kill_all(record->mark, &account);
     }
-    scratch_remove_all(record, &account);
+    scratch_remove_all(record, &account, NULL);
     g_warning("%s: %s", folder, outcome.message);
     bool recorded = record_end(folder, *record, &outcome, error);
     if (outcome.left_processes) {
@@ -132,21 +140,36 @@ static bool clear_up(const char *folder, const RunRecord *record, GError **error
     return recorded;
 }
 
+static void serve(Charge *charge, GError **error)
+{
+    Kit kit = {.may_stay = charge->line >= 0, .traffic = process_reaped_open(getpid())};
+    do {
+        kit.may_stay = look_after(charge, &kit, error) && kit.may_stay;
+        if (!kit.may_stay) {
+            break;
+        }
+        nursery_release(charge);
+        cgroup_spare_renew(&kit.cgroup);
+    } while (nursery_await(charge));
+    kit_clear(&kit);
+}
+
 int main(void)
 {
     log_setup("rota-shepherd");
     g_autoptr(GError) error = NULL;
-    int assignment_fd = -1;
-    g_autofree char *folder = nursery_serve(&assignment_fd, &error);
+    Charge charge = {.line = -1};
     g_auto(RunRecord) record = {0};
-    if (folder && run_folder_read_record(folder, &record) == RECORD_READ) {
-        clear_up(folder, &record, &error);
-    } else if (folder) {
-        look_after(folder, assignment_fd, &error);
+    bool is_shepherd = nursery_serve(&charge, &error);
+    if (is_shepherd && run_folder_read_record(charge.folder, &record) == RECORD_READ) {
+        clear_up(charge.folder, &record, &error);
+    } else if (is_shepherd) {
+        serve(&charge, &error);
     }
     if (error) {
         g_warning("%s", error->message);
     }
     close(RUN_CONTROL_FD); /* the execd need not wait for the exit */
+    g_free(charge.folder);
     return error ? EXIT_FAILURE : EXIT_SUCCESS;
 }

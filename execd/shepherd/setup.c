@@ -136,7 +136,7 @@ static GStrv publish_variables(Setup *setup, GError **error)
         const Scene jobs = {scene->workdir, scene->input, scene->output, scene->error};
         const char *text =
             variables_format_file(setup->hook ? variables_make(job, &jobs) : variables);
-        if (!run_file_write(setup->start.environment_fd, text, strlen(text))) {
+        if (!files_fill(setup->start.environment_fd, text, strlen(text))) {
             error_fill_errno(error, "can't write the job's environment in %s", job->folder);
             return NULL;
         }
@@ -331,11 +331,26 @@ static void take_steps(Setup *setup, const Step *step)
     _exit(EXIT_FAILURE);
 }
 
+/* A path of the user's could name any of them, through /dev/fd. */
+static void close_shepherds_files(const Setup *setup)
+{
+    int environment = setup->start.environment_fd;
+    const int kept[] = {MIN(environment, setup->job->relay), MAX(environment, setup->job->relay)};
+    int next = RUN_CONTROL_FD;
+    for (size_t i = 0; i < G_N_ELEMENTS(kept); i++) {
+        while (next < kept[i]) {
+            close(next++);
+        }
+        next = MAX(next, kept[i] + 1);
+    }
+    closefrom(next);
+}
+
 void setup_run(Setup *setup)
 {
     const Step *step = setup->hook ? hook_steps : setup->note ? note_steps : job_steps;
     const JobSpec *spec = &setup->job->launch->spec;
-    close(RUN_CONTROL_FD);
+    close_shepherds_files(setup);
     if (step == job_steps) {
         confine_schedule(setup->job);
     }

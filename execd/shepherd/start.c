@@ -7,28 +7,31 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* A child of an earlier run has it no longer, as a shepherd stays only if all of them are gone. */
+static StartFailure *share_memory(Kit *kit)
+{
+    if (!kit->failure) {
+        void *shared = mmap(NULL, sizeof *kit->failure, PROT_READ | PROT_WRITE,
+                            MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        kit->failure = shared == MAP_FAILED ? NULL : shared;
+    } else {
+        *kit->failure = (StartFailure){0};
+    }
+    return kit->failure;
+}
+
 bool start_prepare(Start *start, const Job *job, GError **error)
 {
-    void *shared = mmap(NULL, sizeof *start->failure, PROT_READ | PROT_WRITE,
-                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    *start = (Start){job, shared == MAP_FAILED ? NULL : shared, -1};
+    *start = (Start){job, share_memory(job->kit), -1};
     return start->failure ? files_write(job, &start->environment_fd, error)
                           : error_set_errno(error, "can't map memory");
 }
 
-static void close_environment(Start *start)
+void start_clear(Start *start)
 {
     if (start->environment_fd >= 0) {
         close(start->environment_fd);
         start->environment_fd = -1;
-    }
-}
-
-void start_clear(Start *start)
-{
-    close_environment(start);
-    if (start->failure) {
-        munmap(start->failure, sizeof *start->failure);
     }
 }
 
@@ -38,11 +41,13 @@ static pid_t start_process(Start *start, Setup setup)
     setup.start = *start;
     setup.shepherd = getpid();
     const Cgroup *cgroup = start->job->cgroup;
-    pid_t pid = cgroup_is_used(cgroup) && !setup.hook && !setup.note ? cgroup_fork(cgroup) : fork();
+    pid_t pid = cgroup_is_used(cgroup) && !setup.hook && !setup.note
+                    ? cgroup_spare_fork(start->job->kit->cgroup, cgroup)
+                    : fork();
     if (pid == 0) {
         setup_run(&setup);
     }
-    close_environment(start);
+    start_clear(start);
     start->begun = true;
     return pid;
 }

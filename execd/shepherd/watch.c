@@ -44,7 +44,7 @@ static void reap(Steering *steering, int *status)
         } else if (child.si_pid == steering->method) {
             end_method(steering);
         }
-        waitpid(child.si_pid, is_first ? status : NULL, 0);
+        meter_reap(&steering->meter, child.si_pid, is_first ? status : NULL);
     }
 }
 

@@ -223,9 +223,11 @@ char *variables_format_file(GStrv variables)
 {
     GString *text = g_string_new(NULL);
     for (char **variable = variables; *variable; variable++) {
-        g_auto(GStrv) lines = g_strsplit(*variable, "\n", -1);
-        g_autofree char *line = g_strjoinv("\\n", lines);
-        g_string_append_c(g_string_append(text, line), '\n');
+        const char *rest = *variable;
+        for (const char *end; (end = strchr(rest, '\n')); rest = end + 1) {
+            g_string_append(g_string_append_len(text, rest, end - rest), "\\n");
+        }
+        g_string_append_c(g_string_append(text, rest), '\n');
     }
     return g_string_free(text, FALSE);
 }

@@ -6,27 +6,29 @@
 
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
-static Usage children_usage(void)
+/* The kernel's sum over all children would hold the peak of the shepherd's earlier runs. */
+void meter_reap(Meter *meter, pid_t child, int *status)
 {
-    struct rusage used;
-    getrusage(RUSAGE_CHILDREN, &used);
-    return (Usage){
-        .user_us = used.ru_utime.tv_sec * G_USEC_PER_SEC + used.ru_utime.tv_usec,
-        .system_us = used.ru_stime.tv_sec * G_USEC_PER_SEC + used.ru_stime.tv_usec,
-        .max_rss_bytes = used.ru_maxrss * INT64_C(1024),
-        .minor_faults = used.ru_minflt,
-        .major_faults = used.ru_majflt,
-        .blocks_in = used.ru_inblock,
-        .blocks_out = used.ru_oublock,
-        .voluntary_switches = used.ru_nvcsw,
-        .involuntary_switches = used.ru_nivcsw,
-    };
+    struct rusage used = {0};
+    wait4(child, status, 0, &used);
+    Usage *sum = &meter->reaped;
+    sum->user_us += used.ru_utime.tv_sec * G_USEC_PER_SEC + used.ru_utime.tv_usec;
+    sum->system_us += used.ru_stime.tv_sec * G_USEC_PER_SEC + used.ru_stime.tv_usec;
+    sum->max_rss_bytes = MAX(sum->max_rss_bytes, used.ru_maxrss * INT64_C(1024));
+    sum->minor_faults += used.ru_minflt;
+    sum->major_faults += used.ru_majflt;
+    sum->blocks_in += used.ru_inblock;
+    sum->blocks_out += used.ru_oublock;
+    sum->voluntary_switches += used.ru_nvcsw;
+    sum->involuntary_switches += used.ru_nivcsw;
 }
 
 void meter_start(Meter *meter, const Job *job)
 {
-    *meter = (Meter){job, children_usage()};
+    meter->job = job;
+    meter->before = meter->reaped;
 }
 
 static ProcessLimit cpu_limit(const Job *job)
@@ -103,14 +105,14 @@ static void finish_cgroup(const Meter *meter, Outcome *outcome)
 {
     const Cgroup *cgroup = meter->job->cgroup;
     Usage *usage = &outcome->usage;
-    cgroup_measure_time(cgroup, usage);
-    usage->user_us += meter->before.user_us;
-    usage->system_us += meter->before.system_us;
-    int64_t mark = cgroup_peak_bytes(cgroup);
+    CgroupTotals totals = cgroup_spare_totals(meter->job->kit->cgroup, cgroup);
+    usage->user_us = totals.time.user_us + meter->before.user_us;
+    usage->system_us = totals.time.system_us + meter->before.system_us;
+    int64_t mark = totals.peak_bytes;
     usage->peak_bytes = find_peak(meter, usage, mark);
 
-    bool starved = outcome->cause == END_OUT_OF_MEMORY ||
-                   (outcome->cause == END_EXITED && cgroup_was_starved(cgroup));
+    bool starved =
+        outcome->cause == END_OUT_OF_MEMORY || (outcome->cause == END_EXITED && totals.was_starved);
     if (starved) {
         bool hit_limit = job_memory_limit(meter->job) && cgroup_hit_limit(cgroup);
         if (hit_limit) {
@@ -130,10 +132,10 @@ static void finish_cgroup(const Meter *meter, Outcome *outcome)
 void meter_finish(const Meter *meter, int64_t runtime_s, Outcome *outcome)
 {
     Usage *usage = &outcome->usage;
-    *usage = children_usage();
-    ProcessTraffic traffic = process_traffic_of_reaped(meter->job->record->shepherd);
-    usage->read_bytes = traffic.read_bytes;
-    usage->written_bytes = traffic.written_bytes;
+    *usage = meter->reaped;
+    ProcessTraffic traffic = process_reaped_read(&meter->job->kit->traffic);
+    usage->read_bytes = traffic.read_bytes + meter->job->record->so_far.read_bytes;
+    usage->written_bytes = traffic.written_bytes + meter->job->record->so_far.written_bytes;
     if (cgroup_is_used(meter->job->cgroup)) {
         finish_cgroup(meter, outcome);
     }

@@ -5,11 +5,15 @@
 
 typedef struct {
     const Job *job;
+    Usage reaped; /* by the processes that have ended */
     Usage before; /* by the opening hooks, which are not in the cgroup */
     Usage now;    /* the last sample: processor time, and memory with its peak */
     bool over_soft_limit;
     bool over_cpu_limit;
 } Meter;
+
+/* Reaps a child that has ended, and counts what it used. The meter need only be zeroed. */
+void meter_reap(Meter *meter, pid_t child, int *status);
 
 void meter_start(Meter *meter, const Job *job);
 

@@ -43,18 +43,25 @@ TextList scratch_choose_private(const Launch *launch, const char *scratch)
 }
 
 /* The folder above is the administrator's choice, and need not be open to users. */
-static bool make_one(const char *path, const Account *account, GError **error)
+static bool make_one(const char *path, const Account *account, SpareScratch *spare, GError **error)
 {
-    return (mkdir(path, 0700) == 0 &&
-            (geteuid() != 0 || lchown(path, account->uid, account->gid) == 0)) ||
+    if (spare && spare_scratch_take(spare, path, account)) {
+        return true;
+    }
+    bool made = mkdir(path, 0700) == 0;
+    if (made && spare) {
+        spare_scratch_note(spare, path);
+    }
+    return (made && (geteuid() != 0 || lchown(path, account->uid, account->gid) == 0)) ||
            error_set_errno(error, "can't make the scratch folder %s", path);
 }
 
-bool scratch_make_all(const RunRecord *record, const Account *account, GError **error)
+bool scratch_make_all(const RunRecord *record, const Account *account, SpareScratch *spare,
+                      GError **error)
 {
-    bool made = !text_is_set(record->scratch) || make_one(record->scratch, account, error);
+    bool made = !text_is_set(record->scratch) || make_one(record->scratch, account, spare, error);
     WIRE_EACH (path, &record->private_folders) {
-        made = made && make_one(*path, account, error);
+        made = made && make_one(*path, account, NULL, error);
     }
     return made;
 }
@@ -135,9 +142,11 @@ static void remove_one(const char *path, const Account *account)
     }
 }
 
-void scratch_remove_all(const RunRecord *record, const Account *account)
+void scratch_remove_all(const RunRecord *record, const Account *account, SpareScratch *spare)
 {
-    remove_one(record->scratch, account);
+    if (!spare || !spare_scratch_put(spare, record->scratch, account)) {
+        remove_one(record->scratch, account);
+    }
     WIRE_EACH (path, &record->private_folders) {
         remove_one(*path, account);
     }

@@ -138,6 +138,16 @@ def test_a_job_can_open_only_its_gpus(fenced, sh, asked, nodes, visible):
     assert sh.read("out").splitlines() == [nodes, visible, nodes]
 
 
+def test_a_fence_ends_with_its_job(cluster, fenced, sh):
+    """One after another, the jobs share shepherds."""
+    last = cluster.sbatch(sh, "-w node1", "true")
+    for asked in ("", "v100:1", "a100:2", "", "a100:2", "v100:1"):
+        gres = f"--gres=gpu:{asked}" if asked else ""
+        last = cluster.sbatch(sh, f"-w node1 -d afterany:{last} {gres}", "./openable >>seen")
+    cluster.await_end(last)
+    assert sh.read("seen").splitlines() == ["", "2", "0 1", "", "0 1", "2"]
+
+
 def test_declared_gpus_are_fenced_too(cluster, fenced, sh):
     cluster.apply("""<host name="node1" find-gpus="false">
         <gpu id="left" type="mi250" devices="/dev/nvidia0"/>
