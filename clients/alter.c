@@ -40,24 +40,39 @@ bool job_alter(Client *client, uint32_t job, JobEditor *edit, void *data, Receip
     }
 }
 
-bool jobs_control(Client *client, const Control *control, EffectList *effects, GError **error)
+static bool control_part(Client *client, const Control *control, guint first, EffectList *effects,
+                         GError **error)
 {
-    for (guint first = 0; first < control->targets.len; first += TARGETS_A_CALL) {
-        Control part = *control;
-        part.targets.val += first;
-        part.targets.len = MIN(control->targets.len - first, TARGETS_A_CALL);
-        g_auto(EffectList) found = {0};
-        if (!client_call(client, PROC_CONTROL, &part, &found, error)) {
-            return false;
+    Control part = *control;
+    part.targets.val += first;
+    part.targets.len = MIN(control->targets.len - first, TARGETS_A_CALL);
+    if (!client_call(client, PROC_CONTROL, &part, effects, error)) {
+        return false;
+    }
+    WIRE_EACH (effect, effects) {
+        if (effect->target >= part.targets.len) {
+            return error_set(error, ROTA_ERROR_INVALID, "the qmaster's answer is malformed");
         }
-        WIRE_EACH (effect, &found) {
-            if (effect->target >= part.targets.len) {
-                return error_set(error, ROTA_ERROR_INVALID, "the qmaster's answer is malformed");
-            }
-            effect->target += first;
-            *WIRE_PUSH(effects) = *effect;
-            *effect = (Effect){0};
-        }
+        effect->target += first;
     }
     return true;
+}
+
+bool jobs_control(Client *client, const Control *control, EffectList *effects, GError **error)
+{
+    guint count = (control->targets.len + TARGETS_A_CALL - 1) / TARGETS_A_CALL;
+    g_autofree EffectList *parts = g_new0(EffectList, count);
+    bool answered = true;
+    for (guint i = 0; answered && i < count; i++) {
+        /* Later jobs go first, or they would start in the place of those that they wait for. */
+        guint part = control->action == ACTION_CANCEL ? count - 1 - i : i;
+        answered = control_part(client, control, part * TARGETS_A_CALL, &parts[part], error);
+    }
+    for (guint i = 0; i < count; i++) {
+        WIRE_EACH (effect, &parts[i]) {
+            *WIRE_PUSH(effects) = *effect;
+        }
+        g_free(parts[i].val);
+    }
+    return answered;
 }

@@ -772,7 +772,8 @@ struct Effect {
     bool is_array;
     RangeList tasks;
 };
-typedef Effect EffectList<MAX_RUNS>;
+const MAX_EFFECTS = 4194304;
+typedef Effect EffectList<MAX_EFFECTS>;
 
 /* ---- Hosts and queues ---- */
 

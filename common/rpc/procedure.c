@@ -11,10 +11,10 @@ static const Procedure procedures[] = {
     [PROC_LIST] = {WIRE_INIT(JobQuery), WIRE_INIT(JobPage), true, BRIEF},
     [PROC_HISTORY] = {WIRE_INIT(JobQuery), WIRE_INIT(JobPage), true, PATIENT},
     [PROC_WAIT] = {WIRE_INIT(uint32_t), WIRE_INIT(JobEnd), true, PATIENCE_FOREVER},
-    [PROC_CONTROL] = {WIRE_INIT(Control), WIRE_INIT(EffectList), false, PATIENT},
+    [PROC_CONTROL] = {WIRE_INIT(Control), WIRE_INIT(EffectList), false, PATIENT, true},
     [PROC_ALTER] = {WIRE_INIT(Alteration), WIRE_INIT(Receipt), false, PATIENT},
     [PROC_GET_PAYLOAD] = {WIRE_INIT(uint32_t), WIRE_INIT(Payload), true, BRIEF},
-    [PROC_GET_CLUSTER] = {{0}, WIRE_INIT(ClusterView), true, BRIEF},
+    [PROC_GET_CLUSTER] = {{0}, WIRE_INIT(ClusterView), true, BRIEF, true},
     [PROC_GET_OUTLINE] = {WIRE_INIT(TextList), WIRE_INIT(ClusterView), true, BRIEF},
     [PROC_GET_CONFIG] = {WIRE_INIT(ConfigQuery), WIRE_INIT(Config), true, BRIEF},
     [PROC_EDIT_CONFIG] = {WIRE_INIT(ConfigEdit), WIRE_INIT(ConfigChangeList), false, PATIENT},
@@ -49,10 +49,10 @@ const Procedure *procedure_find(uint32_t number)
     return row && (row->arguments.code || row->result.code) ? row : NULL;
 }
 
-static GBytes *finish_body(GByteArray *start, WireType type, const void *value)
+static GBytes *finish_body(GByteArray *start, WireType type, const void *value, guint limit)
 {
     g_autoptr(GByteArray) body = start;
-    if ((type.code && !wire_append(body, type, value)) || body->len > RECORD_MAX_BODY) {
+    if ((type.code && !wire_append(body, type, value)) || body->len > limit) {
         return NULL;
     }
     return g_byte_array_free_to_bytes(g_steal_pointer(&body));
@@ -67,19 +67,21 @@ static GByteArray *start_reply(uint32_t refused)
 
 GBytes *procedure_call_body(uint32_t number, const void *arguments)
 {
-    return finish_body(g_byte_array_new(), procedures[number].arguments, arguments);
+    return finish_body(g_byte_array_new(), procedures[number].arguments, arguments,
+                       RECORD_MAX_BODY);
 }
 
 GBytes *procedure_result_body(uint32_t number, const void *result)
 {
-    GBytes *body = finish_body(start_reply(FALSE), procedures[number].result, result);
+    guint limit = procedures[number].has_long_result ? RECORD_MAX_LONG_BODY : RECORD_MAX_BODY;
+    GBytes *body = finish_body(start_reply(FALSE), procedures[number].result, result, limit);
     if (body) {
         return body;
     }
     g_autoptr(GError) error = NULL;
     error_fill(&error, ROTA_ERROR_LIMIT, NULL,
-               "the answer passes the limit of %d MiB for one message, or of one of its lists",
-               RECORD_MAX_BODY >> 20);
+               "the answer passes the limit of %u MiB for one message, or of one of its lists",
+               limit >> 20);
     return procedure_refusal_body(error);
 }
 
@@ -91,7 +93,7 @@ GBytes *procedure_refusal_body(const GError *error)
         .message = message,
         .subject = (char *)error_subject(error),
     };
-    return finish_body(start_reply(TRUE), WIRE(Problem), &problem);
+    return finish_body(start_reply(TRUE), WIRE(Problem), &problem, RECORD_MAX_BODY);
 }
 
 bool procedure_read_reply(uint32_t number, const uint8_t *body, size_t size, void *result,

@@ -11,6 +11,7 @@ typedef struct {
     WireType result;
     bool repeatable; /* sending it twice does no harm */
     int patience_s;  /* how long a command keeps trying */
+    bool has_long_result;
 } Procedure;
 
 /* Returns NULL unless the number is that of a sealed procedure. */

@@ -8,6 +8,8 @@
 enum {
     RECORD_MAX_BODY = 16 << 20,
     RECORD_MAX_SEALED = RECORD_MAX_BODY + 1024,
+    RECORD_MAX_LONG_BODY = 256 << 20, /* of the few answers to a command that can't be in pages */
+    RECORD_MAX_LONG_SEALED = RECORD_MAX_LONG_BODY + 1024,
     RECORD_MAX_PLAIN = 4096, /* all that an unknown peer may send at a time */
 };
 

@@ -287,6 +287,40 @@ static void match_target(const JobTable *jobs, const Control *control, guint ind
     }
 }
 
+/* No more than this are reported for it. */
+static uint64_t count_effects(const Subject *match)
+{
+    uint64_t runs = match->job ? match->job->runs.length : 0;
+    return 1 + (match->aliased.step ? 0
+                : match->tasks      ? MIN(runs, ranges_count(match->tasks))
+                                    : runs);
+}
+
+/* All of a request is done at once, lest a job start because the one that it waits for was deleted
+ * first. So it is refused here if its answer would be too long. */
+static bool match_targets(const JobTable *jobs, const Control *control, GArray *matches,
+                          GError **error)
+{
+    uint64_t effects = 0;
+    for (guint target = 0, i = 0; target < control->targets.len; target++) {
+        match_target(jobs, control, target, matches);
+        for (; i < matches->len; i++) {
+            const Subject *match = &g_array_index(matches, Subject, i);
+            if (match->job && !task_map_check_wanted(&match->job->tasks, match->tasks, error)) {
+                return false;
+            }
+            effects += count_effects(match);
+        }
+        if (effects > MAX_EFFECTS) {
+            return error_set(error, ROTA_ERROR_LIMIT,
+                             "that matches more than the limit of %d jobs and running tasks; name "
+                             "fewer at a time",
+                             MAX_EFFECTS);
+        }
+    }
+    return true;
+}
+
 static GPtrArray *match_queues(const Cluster *cluster, const TextList *patterns)
 {
     GPtrArray *all = g_ptr_array_new_with_free_func(g_free);
@@ -334,14 +368,8 @@ bool handle_control(const Incoming *request, GError **error)
         return false;
     }
     g_autoptr(GArray) matches = g_array_new(FALSE, FALSE, sizeof(Subject));
-    for (guint i = 0; i < control->targets.len; i++) {
-        match_target(request->qmaster->jobs, control, i, matches);
-    }
-    for (guint i = 0; i < matches->len; i++) {
-        const Subject *match = &g_array_index(matches, Subject, i);
-        if (match->job && !task_map_check_wanted(&match->job->tasks, match->tasks, error)) {
-            return false;
-        }
+    if (!match_targets(request->qmaster->jobs, control, matches, error)) {
+        return false;
     }
 
     g_autoptr(GPtrArray) queue_hosts =
