@@ -54,6 +54,11 @@ static void hang_up(Client *client)
 void client_free(Client *client)
 {
     if (client) {
+        /* With a reset no port is left in TIME_WAIT, of which a flood of commands would run out. */
+        if (client->socket >= 0) {
+            setsockopt(client->socket, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0},
+                       sizeof(struct linger));
+        }
         hang_up(client);
         site_free(client->site);
         g_free(client);
@@ -221,7 +226,7 @@ static GBytes *exchange(Client *client, uint32_t procedure, GBytes *request, GEr
 
     Header header;
     RecordBytes reply;
-    if (!receive_reply(client, RECORD_MAX_SEALED, &reply, &header, error)) {
+    if (!receive_reply(client, RECORD_MAX_LONG_SEALED, &reply, &header, error)) {
         return NULL;
     }
     const uint8_t *body = NULL;
