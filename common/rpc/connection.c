@@ -12,6 +12,7 @@ enum {
     MAX_UNANSWERED = 256,
     MAX_UNSENT_BYTES = 16 << 20,
     FIRST_OUTPUT_BYTES = 512,
+    DAEMON_HELLO_XID = 0, /* a command counts its calls from 1 */
 };
 
 typedef enum { PHASE_PLAIN, PHASE_SEALED, PHASE_CLOSED } Phase;
@@ -24,6 +25,9 @@ struct Connection {
     char *address; /* NULL if it was accepted */
     Phase phase;
     GError *why_closed;
+    Crew *crew;
+    bool is_from_daemon;
+    int is_abandoned; /* it has closed, in words that a thread may read */
 
     uv_tcp_t socket;
     uv_timer_t deadline; /* of the handshake */
@@ -120,6 +124,7 @@ void connection_close(Connection *connection)
             try_write(connection);
         }
         connection->phase = PHASE_CLOSED;
+        g_atomic_int_set(&connection->is_abandoned, true);
         uv_close((uv_handle_t *)&connection->socket, on_handle_closed);
         uv_close((uv_handle_t *)&connection->deadline, on_handle_closed);
         uv_close((uv_handle_t *)&connection->waker, on_handle_closed);
@@ -185,6 +190,11 @@ bool connection_is_open(const Connection *connection)
 const Identity *connection_peer(const Connection *connection)
 {
     return session_peer(connection->session);
+}
+
+bool connection_is_from_daemon(const Connection *connection)
+{
+    return connection->is_from_daemon;
 }
 
 char *connection_remote_address(const Connection *connection)
@@ -312,7 +322,9 @@ static void step_free(Step *step)
 static void on_step_run(uv_work_t *work)
 {
     Step *step = (Step *)work;
-    step->run(step);
+    if (!g_atomic_int_get(&step->connection->is_abandoned)) {
+        step->run(step);
+    }
 }
 
 static void on_step_done(uv_work_t *work, G_GNUC_UNUSED int status)
@@ -330,7 +342,11 @@ static void start_step(Connection *connection, Step model)
     Step *step = g_memdup2(&model, sizeof model);
     step->connection = connection_ref(connection);
     connection->working = true;
-    uv_queue_work(connection->socket.loop, &step->work, on_step_run, on_step_done);
+    if (connection->is_from_daemon) {
+        crew_queue(connection->crew, &step->work, on_step_run, on_step_done);
+    } else {
+        uv_queue_work(connection->socket.loop, &step->work, on_step_run, on_step_done);
+    }
 }
 
 static void become_open(Connection *connection)
@@ -405,6 +421,7 @@ static bool take_plain(Connection *connection, const RecordBytes *record, Header
                      &step.received)) {
         return error_set(error, ROTA_ERROR_DENIED, "it gave no credential");
     }
+    connection->is_from_daemon = !dialled && header.xid == DAEMON_HELLO_XID;
     start_step(connection, step);
     return true;
 }
@@ -415,10 +432,11 @@ static void tune_socket(Connection *connection)
     uv_tcp_keepalive(&connection->socket, 1, KEEPALIVE_S);
 }
 
-Connection *connection_accept(uv_stream_t *listener, const Site *site,
+Connection *connection_accept(uv_stream_t *listener, const Site *site, Crew *crew,
                               const ConnectionHandlers *handlers, void *data)
 {
     Connection *connection = connection_new(listener->loop, site, handlers, data);
+    connection->crew = crew;
     int status = uv_accept(listener, (uv_stream_t *)&connection->socket);
     if (status < 0) {
         fail_status(connection, status);
@@ -439,8 +457,7 @@ static void after_greet(Step *step)
     if (step->error) {
         fail(step->connection, step->error);
     } else {
-        send_plain(step->connection, (Header){.is_call = true, .procedure = PROC_HELLO},
-                   &step->made);
+        send_plain(step->connection, (Header){DAEMON_HELLO_XID, true, PROC_HELLO}, &step->made);
         take_input(step->connection);
     }
 }

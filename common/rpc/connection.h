@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "common/rpc/crew.h"
 #include "common/rpc/session.h"
 #include "common/wire.h"
 
@@ -33,8 +34,9 @@ typedef struct {
     void (*closed)(Connection *connection, const GError *why, void *data);
 } ConnectionHandlers;
 
-/* The site and the handlers must outlast the connection. */
-Connection *connection_accept(uv_stream_t *listener, const Site *site,
+/* The site and the handlers must outlast the connection. A daemon that calls is welcomed by the
+ * crew, so that no command waits behind thousands of them. */
+Connection *connection_accept(uv_stream_t *listener, const Site *site, Crew *crew,
                               const ConnectionHandlers *handlers, void *data);
 Connection *connection_dial(uv_loop_t *loop, const char *address, const Site *site,
                             const ConnectionHandlers *handlers, void *data);
@@ -48,6 +50,9 @@ void connection_unref(Connection *connection);
 
 /* Known once it has opened. */
 const Identity *connection_peer(const Connection *connection);
+
+/* Whether the caller says that it is a daemon. That is unproved, so it must gain nothing by it. */
+bool connection_is_from_daemon(const Connection *connection);
 
 /* Gives the peer's address, in digits, which the caller frees. NULL if the peer is on this host. */
 char *connection_remote_address(const Connection *connection);

@@ -7,6 +7,11 @@
 #include <netinet/in.h>
 #include <unistd.h>
 
+enum {
+    BACKLOG = 65535,  /* every host may call at once; the kernel cuts it to net.core.somaxconn */
+    HOST_THREADS = 2, /* munged has two, so with more a command would queue there */
+};
+
 typedef enum {
     FOR_NO_ONE,
     FOR_ANYONE,
@@ -57,6 +62,7 @@ struct Server {
     const Site *site;
     Qmaster *qmaster;
     Accounts *accounts;
+    Crew *crew; /* for the handshakes of hosts */
     Strangers *strangers;
     GQueue peers;
 };
@@ -82,7 +88,7 @@ static int listen_on(const AddressList *address)
         setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
     }
     if (bind(listener, address->ai_addr, address->ai_addrlen) != 0 ||
-        listen(listener, SOMAXCONN) != 0) {
+        listen(listener, BACKLOG) != 0) {
         int cause = errno;
         close(listener);
         errno = cause;
@@ -138,11 +144,13 @@ static void on_opened(Connection *connection, void *data)
     const Settings *settings = &qmaster_cluster(peer->server->qmaster)->settings;
     peer->address = connection_remote_address(connection);
     strangers_forget(peer->server->strangers, peer->address);
+    /* An execd's rights don't go by its host's name, and looking up thousands would be slow. */
+    bool needs_host =
+        (settings->admin_hosts || settings->submit_hosts) && !connection_is_from_daemon(connection);
     connection_pause(connection);
     accounts_look_up(peer->server->accounts, peer->server->listener.loop,
-                     *connection_peer(connection),
-                     settings->admin_hosts || settings->submit_hosts ? peer->address : NULL,
-                     on_account, g_rc_box_acquire(peer));
+                     *connection_peer(connection), needs_host ? peer->address : NULL, on_account,
+                     g_rc_box_acquire(peer));
 }
 
 /* An unprivileged cluster has execds of the qmaster's own user, which run only that user's jobs. */
@@ -270,18 +278,21 @@ static void on_connection(uv_stream_t *listener, int status)
     peer->server = server;
     peer->link.data = peer;
     g_queue_push_tail_link(&server->peers, &peer->link);
-    peer->connection = connection_accept(listener, server->site, &handlers, peer);
+    peer->connection = connection_accept(listener, server->site, server->crew, &handlers, peer);
 }
 
 Server *server_start(uv_loop_t *loop, int socket, const Site *site, Qmaster *qmaster)
 {
     Server *server = g_new(Server, 1);
-    *server = (Server){
-        .site = site, .qmaster = qmaster, .accounts = accounts_new(), .strangers = strangers_new()};
+    *server = (Server){.site = site,
+                       .qmaster = qmaster,
+                       .accounts = accounts_new(),
+                       .crew = crew_new(loop, HOST_THREADS),
+                       .strangers = strangers_new()};
     uv_tcp_init(loop, &server->listener);
     server->listener.data = server;
     bool listening = uv_tcp_open(&server->listener, socket) == 0 &&
-                     uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection) == 0;
+                     uv_listen((uv_stream_t *)&server->listener, BACKLOG, on_connection) == 0;
     g_assert(listening);
     return server;
 }
@@ -292,6 +303,7 @@ void server_stop(Server *server)
     for (const GList *link = server->peers.head; link; link = link->next) {
         connection_close(((Peer *)link->data)->connection);
     }
+    crew_dismiss(server->crew);
 }
 
 void server_free(Server *server)
