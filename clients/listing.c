@@ -76,20 +76,38 @@ bool listing_fetch(Listing *listing, Client *client, uint32_t procedure, const J
     return true;
 }
 
-bool listing_walk(Client *client, uint32_t procedure, const JobQuery *query,
-                  void (*visit)(const JobRow *row, void *data), void *data, GError **error)
+bool listing_walk_pages(Client *client, uint32_t procedure, const JobQuery *query,
+                        PageVisitor *visit, void *data, GError **error)
 {
     JobQuery next = *query;
     do {
         g_auto(Listing) page = {0};
-        if (!fetch_page(&page, client, procedure, &next, error)) {
+        if (!fetch_page(&page, client, procedure, &next, error) || !visit(&page, data, error)) {
             return false;
-        }
-        WIRE_EACH (row, &page) {
-            visit(row, data);
         }
     } while (next.cursor != 0);
     return true;
+}
+
+typedef struct {
+    void (*visit)(const JobRow *row, void *data);
+    void *data;
+} RowVisitor;
+
+static bool visit_rows(Listing *page, void *data, G_GNUC_UNUSED GError **error)
+{
+    const RowVisitor *visitor = data;
+    WIRE_EACH (row, page) {
+        visitor->visit(row, visitor->data);
+    }
+    return true;
+}
+
+bool listing_walk(Client *client, uint32_t procedure, const JobQuery *query,
+                  void (*visit)(const JobRow *row, void *data), void *data, GError **error)
+{
+    return listing_walk_pages(client, procedure, query, visit_rows, &(RowVisitor){visit, data},
+                              error);
 }
 
 void listing_clear(Listing *listing)

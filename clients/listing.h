@@ -24,5 +24,10 @@ bool listing_fetch(Listing *listing, Client *client, uint32_t procedure, const J
 bool listing_walk(Client *client, uint32_t procedure, const JobQuery *query,
                   void (*visit)(const JobRow *row, void *data), void *data, GError **error);
 
+/* The same for a page at a time, which the visitor may filter. */
+typedef bool PageVisitor(Listing *page, void *data, GError **error);
+bool listing_walk_pages(Client *client, uint32_t procedure, const JobQuery *query,
+                        PageVisitor *visit, void *data, GError **error);
+
 void listing_clear(Listing *listing);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Listing, listing_clear)

@@ -188,12 +188,12 @@ static const char *department_of(const LineStyle *style, const char *user)
 {
     LineMemory *memory = style->memory;
     if (!memory->departments) {
-        memory->departments = g_hash_table_new(g_str_hash, g_str_equal);
+        memory->departments = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     }
     const char *department = g_hash_table_lookup(memory->departments, user);
     if (!department) {
         department = user_department(&style->survey->config, user);
-        g_hash_table_insert(memory->departments, (char *)user, (char *)department);
+        g_hash_table_insert(memory->departments, g_strdup(user), (char *)department);
     }
     return department;
 }

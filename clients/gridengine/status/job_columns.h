@@ -7,8 +7,8 @@
 /* What one line leaves for the next. It starts zeroed. */
 typedef struct {
     GString *line;
-    GString *tail;           /* of the last line, from the name on, */
-    JobRow row;              /* and its row, if a twin's line would end the same */
+    GString *tail; /* of the last line, from the name on, */
+    JobRow row;    /* and its row, if a twin's line would end the same. Zero it when that goes */
     GHashTable *departments; /* by user, as far as they were looked up */
     int64_t second;
     Brief time; /* of that second */

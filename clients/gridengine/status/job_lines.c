@@ -281,20 +281,50 @@ static bool is_owned(const JobRow *row, const void *users)
     return false;
 }
 
+/* The qmaster does not choose by group. Takes the users out of such a query, and returns them. */
+static TextList take_groups(JobQuery *query)
+{
+    const TextList users = query->users;
+    WIRE_EACH (user, &users) {
+        if (**user == '@') {
+            query->users = (TextList){0};
+            return users;
+        }
+    }
+    return (TextList){0};
+}
+
 bool jobs_fetch_for(Listing *listing, Client *client, uint32_t procedure, JobQuery query,
                     GError **error)
 {
-    bool by_group = false;
-    const TextList users = query.users;
-    WIRE_EACH (user, &users) {
-        by_group = by_group || **user == '@';
-    }
-    query.users = by_group ? (TextList){0} : users;
+    const TextList users = take_groups(&query);
     if (!listing_fetch(listing, client, procedure, &query, error)) {
         return false;
     }
-    if (by_group) {
+    if (users.len > 0) {
         listing_filter(listing, is_owned, &users);
     }
     return true;
+}
+
+typedef struct {
+    TextList users;
+    PageVisitor *visit;
+    void *data;
+} Walk;
+
+static bool visit_owned(Listing *page, void *data, GError **error)
+{
+    const Walk *walk = data;
+    if (walk->users.len > 0) {
+        listing_filter(page, is_owned, &walk->users);
+    }
+    return walk->visit(page, walk->data, error);
+}
+
+bool jobs_walk_for(Client *client, uint32_t procedure, JobQuery query, PageVisitor *visit,
+                   void *data, GError **error)
+{
+    Walk walk = {take_groups(&query), visit, data};
+    return listing_walk_pages(client, procedure, &query, visit_owned, &walk, error);
 }

@@ -23,3 +23,7 @@ GArray *jobs_in_queue(GHashTable *hosts, const char *host, const char *queue);
 /* Fetches the jobs of the users, each a pattern or a Unix group as @NAME. */
 bool jobs_fetch_for(Listing *listing, Client *client, uint32_t procedure, JobQuery query,
                     GError **error);
+
+/* The same, a page at a time. */
+bool jobs_walk_for(Client *client, uint32_t procedure, JobQuery query, PageVisitor *visit,
+                   void *data, GError **error);

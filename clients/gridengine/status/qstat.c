@@ -4,10 +4,12 @@
 #include "clients/gridengine/status/queue_lines.h"
 #include "clients/gridengine/status/survey.h"
 #include "clients/report/default_switches.h"
+#include "clients/report/stash.h"
 #include "common/job_spec.h"
 #include "common/text.h"
 #include "common/units.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* What -s can ask for. The lowest bits are the protocol's holds. */
@@ -180,22 +182,82 @@ static bool is_shown(const JobRow *row, const void *settings)
     return false;
 }
 
-static bool is_running(const JobRow *row)
+typedef enum { RUNNING_JOBS, WAITING_JOBS, ENDED_JOBS } Section;
+
+/* Where a row stands in the list. */
+typedef struct {
+    double priority;
+    Section section;
+    guint number; /* of the row, or of its lines in the stash */
+} Place;
+
+/* It has the rows' lines in a stash, or else the rows. */
+typedef struct {
+    const Qstat *qstat;
+    LIST_OF(Place) places;
+    Stash *stash;
+    Listing rows;
+} JobList;
+
+static void job_list_clear(JobList *jobs)
 {
-    return row->view->running && !row->view->ending;
+    g_free(jobs->places.val);
+    stash_free(jobs->stash);
+    listing_clear(&jobs->rows);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobList, job_list_clear)
+
+static Place place_of(const JobRow *row, guint number)
+{
+    const JobView *view = row->view;
+    return (Place){job_priority(row),
+                   view->ending    ? ENDED_JOBS
+                   : view->running ? RUNNING_JOBS
+                                   : WAITING_JOBS,
+                   number};
+}
+
+static int compare_places(const void *one, const void *other)
+{
+    const Place *first = one;
+    const Place *second = other;
+    if (first->section != second->section) {
+        return first->section < second->section ? -1 : 1;
+    }
+    if (first->priority != second->priority) {
+        return first->priority > second->priority ? -1 : 1;
+    }
+    return (first->number > second->number) - (first->number < second->number);
 }
 
 static int compare_rows(const JobRow *one, const JobRow *other)
 {
-    if (is_running(one) != is_running(other)) {
-        return is_running(other) - is_running(one);
-    }
-    double first = job_priority(one);
-    double second = job_priority(other);
-    return (second > first) - (second < first);
+    const Place places[] = {place_of(one, 0), place_of(other, 0)};
+    return compare_places(&places[0], &places[1]);
 }
 
-static bool fetch_jobs(Qstat *qstat, Client *client, Listing *jobs, GError **error)
+static bool stash_page(Listing *page, void *data, G_GNUC_UNUSED GError **error)
+{
+    JobList *jobs = data;
+    const LineStyle *style = &jobs->qstat->style;
+    WIRE_EACH (row, page) {
+        if (is_shown(row, jobs->qstat)) {
+            job_lines_print(style, row, NULL);
+            *WIRE_PUSH(&jobs->places) = place_of(row, stash_cut(jobs->stash));
+        }
+    }
+    style->memory->row = (JobRow){0};
+    return true;
+}
+
+static bool fetch_part(JobList *jobs, Client *client, uint32_t procedure, JobQuery query,
+                       GError **error)
+{
+    return jobs->stash ? jobs_walk_for(client, procedure, query, stash_page, jobs, error)
+                       : jobs_fetch_for(&jobs->rows, client, procedure, query, error);
+}
+
+static bool fetch_parts(Qstat *qstat, Client *client, JobList *jobs, GError **error)
 {
     if (qstat->users.len == 0) {
         text_list_add(&qstat->users, "$user");
@@ -208,69 +270,92 @@ static bool fetch_jobs(Qstat *qstat, Client *client, Listing *jobs, GError **err
     JobQuery live = {.users = qstat->users,
                      .ranking = style->tickets || style->priority || style->urgency};
     JobQuery recent = {.users = qstat->users, .since_ms = units_now_ms() - RECENTLY_MS};
-    if (!jobs_fetch_for(jobs, client, PROC_LIST, live, error) ||
-        ((qstat->states & SHOW_ENDED) &&
-         !jobs_fetch_for(jobs, client, PROC_HISTORY, recent, error))) {
+    return (qstat->states == SHOW_ENDED || fetch_part(jobs, client, PROC_LIST, live, error)) &&
+           (!(qstat->states & SHOW_ENDED) || fetch_part(jobs, client, PROC_HISTORY, recent, error));
+}
+
+static bool fetch_rows(Qstat *qstat, Client *client, JobList *jobs, GError **error)
+{
+    if (!fetch_parts(qstat, client, jobs, error)) {
         return false;
     }
-    listing_filter(jobs, is_shown, qstat);
-    listing_sort(jobs, compare_rows);
+    listing_filter(&jobs->rows, is_shown, qstat);
+    listing_sort(&jobs->rows, compare_rows);
+    for (guint i = 0; i < jobs->rows.len; i++) {
+        *WIRE_PUSH(&jobs->places) = place_of(&jobs->rows.val[i], i);
+    }
     return true;
 }
 
-static void print_running(const Qstat *qstat, const Listing *jobs)
+static bool fetch_lines(Qstat *qstat, Client *client, JobList *jobs, GError **error)
 {
-    if (qstat->full) {
-        queue_lines_print(&qstat->queues, &qstat->style, jobs);
-        return;
-    }
-    if (jobs->len > 0 && !qstat->style.xml) {
-        job_columns_print_header(&qstat->style);
-    }
-    WIRE_EACH (row, jobs) {
-        if (is_running(row)) {
-            job_lines_print(&qstat->style, row, NULL);
+    Xml *document = qstat->style.xml;
+    Xml section = {.depth = 2};
+    qstat->style.xml = document ? &section : NULL;
+    jobs->stash = stash_open();
+    bool fetched = fetch_parts(qstat, client, jobs, error);
+    stash_close(jobs->stash);
+    qstat->style.xml = document;
+    for (guint i = 1; i < jobs->places.len; i++) {
+        if (compare_places(&jobs->places.val[i - 1], &jobs->places.val[i]) > 0) {
+            qsort(jobs->places.val, jobs->places.len, sizeof(Place), compare_places);
+            break;
         }
     }
+    return fetched;
 }
 
-/* Prints the jobs that have ended, or those that wait. */
-static void print_others(const Qstat *qstat, const Listing *jobs, bool ended)
+static void print_banner(const Qstat *qstat, Section section)
+{
+    int width = qstat->style.tickets ? 186 : 76;
+    putchar('\n');
+    print_rule('#', width);
+    puts(section == ENDED_JOBS
+             ? " --  FINISHED JOBS  -  FINISHED JOBS  -  FINISHED JOBS  -  FINISHED JOBS  --  "
+             : " - PENDING JOBS - PENDING JOBS - PENDING JOBS - PENDING JOBS - PENDING JOBS");
+    print_rule('#', width);
+}
+
+static void print_section(const Qstat *qstat, const JobList *jobs, Section section)
 {
     bool needs_banner = qstat->full && !qstat->style.xml;
-    int width = qstat->style.tickets ? 186 : 76;
-    WIRE_EACH (row, jobs) {
-        if (is_running(row) || ended != (row->view->ending != NULL)) {
+    WIRE_EACH (place, &jobs->places) {
+        if (place->section != section) {
             continue;
         }
         if (needs_banner) {
-            putchar('\n');
-            print_rule('#', width);
-            puts(ended ? " --  FINISHED JOBS  -  FINISHED JOBS  -  FINISHED JOBS  -  FINISHED JOBS "
-                         " --  "
-                       : " - PENDING JOBS - PENDING JOBS - PENDING JOBS - PENDING JOBS - PENDING "
-                         "JOBS");
-            print_rule('#', width);
+            print_banner(qstat, section);
             needs_banner = false;
         }
-        job_lines_print(&qstat->style, row, NULL);
+        if (jobs->stash) {
+            stash_show(jobs->stash, place->number);
+        } else {
+            job_lines_print(&qstat->style, &jobs->rows.val[place->number], NULL);
+        }
     }
 }
 
-static void print_listing(const Qstat *qstat, const Listing *jobs)
+static void print_listing(const Qstat *qstat, const JobList *jobs)
 {
     Xml *xml = qstat->style.xml;
     if (xml) {
         xml_open(xml, "job_info", NULL);
         xml_open(xml, "queue_info", NULL);
     }
-    print_running(qstat, jobs);
+    if (qstat->full) {
+        queue_lines_print(&qstat->queues, &qstat->style, &jobs->rows);
+    } else {
+        if (jobs->places.len > 0 && !xml) {
+            job_columns_print_header(&qstat->style);
+        }
+        print_section(qstat, jobs, RUNNING_JOBS);
+    }
     if (xml) {
         xml_close(xml);
         xml_open(xml, "job_info", NULL);
     }
-    print_others(qstat, jobs, false);
-    print_others(qstat, jobs, true);
+    print_section(qstat, jobs, WAITING_JOBS);
+    print_section(qstat, jobs, ENDED_JOBS);
     while (xml && xml->depth > 0) {
         xml_close(xml);
     }
@@ -326,17 +411,19 @@ static bool list(Qstat *qstat, Client *client, GError **error)
         return true;
     }
 
-    g_auto(Listing) jobs = {0};
+    g_auto(JobList) jobs = {qstat};
     g_auto(Consumption) consumption = {0};
-    if (!fetch_jobs(qstat, client, &jobs, error) ||
-        (style->task_columns && !style->xml &&
-         !consumption_fetch(&consumption, client, &jobs, true, error))) {
-        return false;
-    }
     style->consumption = &consumption;
-    print_listing(qstat, &jobs);
+    /* With these, a row's lines depend on other rows, or are larger than the row. */
+    bool keeps_rows = qstat->full || qstat->json || style->each_slot || style->each_task;
+    bool fetched = (keeps_rows ? fetch_rows : fetch_lines)(qstat, client, &jobs, error) &&
+                   (!style->task_columns || style->xml ||
+                    consumption_fetch(&consumption, client, &jobs.rows, true, error));
+    if (fetched) {
+        print_listing(qstat, &jobs);
+    }
     style->consumption = NULL;
-    return true;
+    return fetched;
 }
 
 static bool run(Qstat *qstat, GError **error)

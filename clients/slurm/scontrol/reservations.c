@@ -337,14 +337,10 @@ bool update_reservation(const Call *call, GError **error)
 }
 
 /* The qmaster would cancel its jobs. */
-static bool check_unused(Client *client, uint32_t id, GError **error)
+static bool check_unused(Listing *page, void *id, GError **error)
 {
-    g_auto(Listing) jobs = {0};
-    if (!listing_fetch(&jobs, client, PROC_LIST, &(JobQuery){0}, error)) {
-        return false;
-    }
-    WIRE_EACH (row, &jobs) {
-        if (row->spec->needs.reservation == id) {
+    WIRE_EACH (row, page) {
+        if (row->spec->needs.reservation == *(const uint32_t *)id) {
             return complain(error, "Requested reservation is in use");
         }
     }
@@ -356,7 +352,9 @@ bool delete_reservation(const Call *call, GError **error)
     g_autofree char *prefix = g_strconcat("delete_reservation ", call->words[0], NULL);
     g_auto(ReservationList) all = {0};
     const Reservation *found = fetch_named(call, &all, error);
-    return (found && check_unused(call->client, found->id, error) &&
+    return (found &&
+            listing_walk_pages(call->client, PROC_LIST, &(JobQuery){0}, check_unused,
+                               &(uint32_t){found->id}, error) &&
             client_call(call->client, PROC_DELETE_RESERVATION, &found->id, NULL, error)) ||
            complain_as_slurm(error, prefix);
 }

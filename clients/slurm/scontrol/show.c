@@ -35,19 +35,36 @@ static bool report_missing(const char *kind, const char *name)
     return false;
 }
 
+typedef struct {
+    const Call *call;
+    const JobContext *context;
+    guint count;
+} JobPrinter;
+
+static bool print_page(Listing *page, void *data, G_GNUC_UNUSED GError **error)
+{
+    JobPrinter *printer = data;
+    WIRE_EACH (row, page) {
+        fields_print_record(&job_record, printer->context, row, style_of(printer->call));
+    }
+    printer->count += page->len;
+    return true;
+}
+
 static bool print_jobs(const Call *call, JobSearch *search, GError **error)
 {
     if (call->count > 0 && !take_jobs(search, call->words[0], NULL)) {
         return complain(error, "scontrol_print_job error: Invalid job id specified");
     }
     search->since_ms = search->jobs.len > 0 ? 0 : units_now_ms() - RECENTLY_MS;
-    if (!job_search_run(search, call->client, error)) {
+    JobPrinter printer = {call, &search->context};
+    if (search->jobs.len > 0 || search->steps
+            ? !job_search_run(search, call->client, error) ||
+                  !print_page(&search->rows, &printer, error)
+            : !job_search_walk(search, call->client, print_page, &printer, error)) {
         return false;
     }
-    WIRE_EACH (row, &search->rows) {
-        fields_print_record(&job_record, &search->context, row, style_of(call));
-    }
-    if (search->rows.len > 0) {
+    if (printer.count > 0) {
         return true;
     }
     if (call->count == 0) {

@@ -178,24 +178,26 @@ typedef struct {
     const char *text;
 } SortKey;
 
-/* A row of keys for each item, and the columns that they come from; a width of -1 reverses one. */
-typedef struct {
-    const SortKey *keys;
-    const Layout *order;
-} Sorting;
+struct Sorter {
+    Layout order;          /* the columns that keys come from; a width of -1 reverses one */
+    LIST_OF(SortKey) keys; /* a row of them for each item */
+    GStringChunk *texts;
+    IdList ranks;
+    bool in_order;
+};
 
 static int compare_items(const void *one, const void *other, void *data)
 {
-    const Sorting *sorting = data;
-    const SortKey *first = sorting->keys + (size_t) * (const guint *)one * sorting->order->len;
-    const SortKey *second = sorting->keys + (size_t) * (const guint *)other * sorting->order->len;
-    for (guint i = 0; i < sorting->order->len; i++) {
+    const Sorter *sorter = data;
+    const SortKey *first = sorter->keys.val + (size_t) * (const guint *)one * sorter->order.len;
+    const SortKey *second = sorter->keys.val + (size_t) * (const guint *)other * sorter->order.len;
+    for (guint i = 0; i < sorter->order.len; i++) {
         int order = (first[i].number > second[i].number) - (first[i].number < second[i].number);
         if (order == 0 && first[i].text != second[i].text) {
             order = text_compare_naturally(first[i].text, second[i].text);
         }
         if (order != 0) {
-            return order * sorting->order->val[i].width;
+            return order * sorter->order.val[i].width;
         }
     }
     return 0;
@@ -217,43 +219,68 @@ static bool parse_order(Layout *order, const char *text, GError **error)
     return true;
 }
 
+Sorter *sorter_new(const Layout *layout, const char *order, GError **error)
+{
+    g_autoptr(Sorter) sorter = g_new(Sorter, 1);
+    *sorter = (Sorter){{layout->table, layout->context, .scratch = g_string_new(NULL)},
+                       .texts = g_string_chunk_new(4096),
+                       .in_order = true};
+    return parse_order(&sorter->order, order, error) ? g_steal_pointer(&sorter) : NULL;
+}
+
+void sorter_free(Sorter *sorter)
+{
+    if (sorter) {
+        layout_clear(&sorter->order);
+        g_free(sorter->keys.val);
+        g_string_chunk_free(sorter->texts);
+        g_free(sorter->ranks.val);
+        g_free(sorter);
+    }
+}
+
+void sorter_add(Sorter *sorter, const void *item, const void *previous)
+{
+    const Layout *order = &sorter->order;
+    WIRE_EACH (column, order) {
+        SortKey *key = WIRE_PUSH(&sorter->keys);
+        if (repeats(order->table, column->field, item, previous)) {
+            *key = *(key - order->len);
+        } else {
+            key->number = order->table->write(order->context, item, column->field->fact,
+                                              g_string_truncate(order->scratch, 0));
+            key->text = g_string_chunk_insert_const(sorter->texts, order->scratch->str);
+        }
+    }
+    uint32_t *rank = WIRE_PUSH(&sorter->ranks);
+    *rank = sorter->ranks.len - 1;
+    sorter->in_order =
+        sorter->in_order && (*rank == 0 || compare_items(rank - 1, rank, sorter) <= 0);
+}
+
+const IdList *sorter_sort(Sorter *sorter)
+{
+    if (!sorter->in_order) {
+        g_qsort_with_data(sorter->ranks.val, (int)sorter->ranks.len, sizeof(uint32_t),
+                          compare_items, sorter);
+    }
+    return &sorter->ranks;
+}
+
 bool layout_sort(const Layout *layout, const char *order, void *items, guint count, size_t size,
                  GError **error)
 {
-    g_auto(Layout) columns = {.table = layout->table};
-    if (!parse_order(&columns, order, error)) {
+    g_autoptr(Sorter) sorter = sorter_new(layout, order, error);
+    if (!sorter) {
         return false;
     }
-    g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_autofree SortKey *keys = g_new(SortKey, (size_t)count * columns.len);
-    g_autofree guint *ranks = g_new(guint, count);
-    Sorting sorting = {keys, &columns};
-
-    bool in_order = true;
-    SortKey *key = keys;
-    for (guint i = 0; i < count; i++) {
-        const char *item = (const char *)items + i * size;
-        ranks[i] = i;
-        WIRE_EACH (column, &columns) {
-            if (repeats(layout->table, column->field, item, i > 0 ? item - size : NULL)) {
-                *key = *(key - columns.len);
-            } else {
-                key->number = layout->table->write(layout->context, item, column->field->fact,
-                                                   g_string_truncate(text, 0));
-                key->text = g_string_chunk_insert_const(texts, text->str);
-            }
-            key++;
-        }
-        in_order = in_order && (i == 0 || compare_items(&ranks[i - 1], &ranks[i], &sorting) <= 0);
-    }
-    if (in_order) {
-        return true;
-    }
-    g_qsort_with_data(ranks, (int)count, sizeof *ranks, compare_items, &sorting);
     g_autofree char *unsorted = g_memdup2(items, count * size);
     for (guint i = 0; i < count; i++) {
-        memcpy((char *)items + i * size, unsorted + ranks[i] * size, size);
+        sorter_add(sorter, unsorted + i * size, i > 0 ? unsorted + (i - 1) * size : NULL);
+    }
+    const IdList *ranks = sorter_sort(sorter);
+    for (guint i = 0; i < count; i++) {
+        memcpy((char *)items + i * size, unsorted + ranks->val[i] * size, size);
     }
     return true;
 }

@@ -79,7 +79,21 @@ void layout_print(Layout *layout, const void *item);
 /* The same, but quicker. `previous` is the item of the last line, unchanged, or NULL. */
 void layout_print_after(Layout *layout, const void *item, const void *previous);
 
-/* Sorts an array, keeping the order of equals, by a list of letters such as "P,-t". */
+/* Finds the order of items that need not last. It keeps that of equals. */
+typedef struct Sorter Sorter;
+
+/* `order` is a list of letters such as "P,-t". */
+Sorter *sorter_new(const Layout *layout, const char *order, GError **error);
+void sorter_free(Sorter *sorter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sorter, sorter_free)
+
+/* `previous` is the item that was added last, unchanged, or NULL. */
+void sorter_add(Sorter *sorter, const void *item, const void *previous);
+
+/* The items in order, each as the count of those that were added before it. */
+const IdList *sorter_sort(Sorter *sorter);
+
+/* Sorts an array in that way. */
 bool layout_sort(const Layout *layout, const char *order, void *items, guint count, size_t size,
                  GError **error);
 

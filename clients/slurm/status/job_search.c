@@ -1,5 +1,6 @@
 #include "clients/slurm/status/job_search.h"
 
+#include "clients/slurm/status/job_state.h"
 #include "clients/slurm/status/reservation_facts.h"
 #include "common/job_spec.h"
 #include "common/ranges.h"
@@ -117,19 +118,27 @@ static bool is_choosy(const JobSearch *search)
 }
 
 /* Names a run of an array, or a whole job that is no array. */
-static void *run_key(const JobRow *row)
+static uint64_t run_key(const JobRow *row)
 {
     uint64_t key = (uint64_t)row->view->job << 32;
     if (row->view->running && (job_spec_is_array(row->spec) || row->view->running->step)) {
         key |= row->view->running->attempt;
     }
-    return g_memdup2(&key, sizeof key);
+    return key;
+}
+
+/* True for a row of the history that takes the place of a live row with its key. */
+static bool supersedes(const JobRow *row)
+{
+    const JobView *view = row->view;
+    return view->ending && !view->ending->waits_again &&
+           (view->running || !job_spec_is_array(row->spec));
 }
 
 static bool is_current(const JobRow *row, const void *ended)
 {
-    g_autofree void *key = run_key(row);
-    return row->view->ending || !g_hash_table_contains((GHashTable *)ended, key);
+    return row->view->ending ||
+           !g_hash_table_contains((GHashTable *)ended, &(uint64_t){run_key(row)});
 }
 
 /* What ends between the two calls is in both answers. */
@@ -137,13 +146,21 @@ static void drop_stale_rows(Listing *rows)
 {
     g_autoptr(GHashTable) ended = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     WIRE_EACH (row, rows) {
-        const JobView *view = row->view;
-        if (view->ending && !view->ending->waits_again &&
-            (view->running || !job_spec_is_array(row->spec))) {
-            g_hash_table_add(ended, run_key(row));
+        if (supersedes(row)) {
+            g_hash_table_add(ended, g_memdup2(&(uint64_t){run_key(row)}, sizeof(uint64_t)));
         }
     }
     listing_filter(rows, is_current, ended);
+}
+
+static JobQuery query_of(const JobSearch *search, IdList ids)
+{
+    return (JobQuery){.jobs = ids,
+                      .users = search->users,
+                      .since_ms = search->since_ms,
+                      .steps = search->steps,
+                      .forecast = search->forecast,
+                      .ranking = search->ranking};
 }
 
 static bool fetch_rows(JobSearch *search, Client *client, GError **error)
@@ -155,12 +172,7 @@ static bool fetch_rows(JobSearch *search, Client *client, GError **error)
             *WIRE_PUSH(&ids) = target->job;
         }
     }
-    JobQuery query = {.jobs = ids,
-                      .users = search->users,
-                      .since_ms = search->since_ms,
-                      .steps = search->steps,
-                      .forecast = search->forecast,
-                      .ranking = search->ranking};
+    JobQuery query = query_of(search, ids);
     if (!listing_fetch(&search->rows, client, PROC_LIST, &query, error)) {
         return false;
     }
@@ -218,46 +230,74 @@ static void find_reserved_hosts(JobContext *context)
     }
 }
 
-static void add_host(void *name, G_GNUC_UNUSED void *reservation, void *hosts)
+/* What has been fetched of a context. It starts zeroed. */
+typedef struct {
+    bool has_reservations;
+    bool has_reserved_hosts; /* among `hosts` */
+    bool has_outline;
+    GHashTable *hosts; /* that the outline is to have */
+} Gathered;
+
+static void gathered_clear(Gathered *gathered)
 {
-    g_hash_table_add(hosts, name);
+    g_clear_pointer(&gathered->hosts, g_hash_table_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Gathered, gathered_clear)
+
+static void add_host(void *name, G_GNUC_UNUSED void *reservation, void *data)
+{
+    Gathered *gathered = data;
+    if (g_hash_table_add(gathered->hosts, g_strdup(name))) {
+        gathered->has_outline = false;
+    }
 }
 
 static bool fetch_outline(JobContext *context, Client *client, GHashTable *hosts, GError **error)
 {
     guint count = 0;
     g_autofree char **names = (char **)g_hash_table_get_keys_as_array(hosts, &count);
+    wire_clear_ClusterView(&context->cluster);
     return count > MAX_LIST ? client_call(client, PROC_GET_CLUSTER, NULL, &context->cluster, error)
                             : client_call(client, PROC_GET_OUTLINE, &(TextList){count, names},
                                           &context->cluster, error);
 }
 
-static bool fetch_context(JobSearch *search, Client *client, GError **error)
+/* Adds to the context what the rows need. */
+static bool fetch_context(JobContext *context, Client *client, const Listing *rows,
+                          Gathered *gathered, GError **error)
 {
-    JobContext *context = &search->context;
-    g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal);
+    if (!gathered->hosts) {
+        gathered->hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    }
     bool cluster = false;
     bool reservations = false;
     bool lacks_room = false;
-    WIRE_EACH (row, &search->rows) {
+    WIRE_EACH (row, rows) {
         const Needs *needs = &row->spec->needs;
         WaitCause cause = row->view->waiting ? row->view->waiting->cause : WAIT_NONE;
         cluster |= !row->view->running || needs->requests.len > 0;
         reservations |= needs->reservation || cause == WAIT_RESERVATION;
         lacks_room |= cause == WAIT_RESOURCES;
         for (guint i = 0; cause == WAIT_HOSTS_DOWN && i < needs->required_hosts.len; i++) {
-            g_hash_table_add(hosts, needs->required_hosts.val[i]);
+            add_host(needs->required_hosts.val[i], NULL, gathered);
         }
     }
-    if ((reservations || lacks_room) &&
-        !client_call(client, PROC_GET_RESERVATIONS, NULL, &context->reservations, error)) {
-        return false;
+    if ((reservations || lacks_room) && !gathered->has_reservations) {
+        if (!client_call(client, PROC_GET_RESERVATIONS, NULL, &context->reservations, error)) {
+            return false;
+        }
+        gathered->has_reservations = true;
+        find_reserved_hosts(context);
     }
-    find_reserved_hosts(context);
-    if (lacks_room) {
-        g_hash_table_foreach(context->reserved_hosts, add_host, hosts);
+    if (lacks_room && !gathered->has_reserved_hosts) {
+        gathered->has_reserved_hosts = true;
+        g_hash_table_foreach(context->reserved_hosts, add_host, gathered);
     }
-    return !cluster || fetch_outline(context, client, hosts, error);
+    if (!cluster || gathered->has_outline) {
+        return true;
+    }
+    gathered->has_outline = true;
+    return fetch_outline(context, client, gathered->hosts, error);
 }
 
 bool job_search_run(JobSearch *search, Client *client, GError **error)
@@ -272,13 +312,84 @@ bool job_search_run(JobSearch *search, Client *client, GError **error)
     context->now_ms = units_now_ms();
     context->steps = search->steps ? steps_gather(&search->rows) : NULL;
     search->known = search->rows.len > 0;
-    if (!fetch_context(search, client, error)) {
+    g_auto(Gathered) gathered = {0};
+    if (!fetch_context(context, client, &search->rows, &gathered, error)) {
         return false;
     }
     if (is_choosy(search)) {
         listing_filter(&search->rows, is_wanted, search);
     }
     return true;
+}
+
+typedef struct {
+    JobSearch *search;
+    Client *client;
+    PageVisitor *visit;
+    void *data;
+    Gathered gathered;
+    bool reads_history;
+    GArray *visited; /* the keys of live rows, if it does */
+} Walk;
+
+static int compare_keys(const void *one, const void *other)
+{
+    return (*(const uint64_t *)one > *(const uint64_t *)other) -
+           (*(const uint64_t *)one < *(const uint64_t *)other);
+}
+
+static bool is_news(const JobRow *row, const void *visited)
+{
+    return !supersedes(row) ||
+           !g_array_binary_search((GArray *)visited, &(uint64_t){run_key(row)}, compare_keys, NULL);
+}
+
+static bool visit_page(Listing *page, void *data, GError **error)
+{
+    Walk *walk = data;
+    JobSearch *search = walk->search;
+    search->context.now_ms = units_now_ms();
+    if (!fetch_context(&search->context, walk->client, page, &walk->gathered, error)) {
+        return false;
+    }
+    if (is_choosy(search)) {
+        listing_filter(page, is_wanted, search);
+    }
+    if (page->len > 0 && page->val->view->ending) {
+        listing_filter(page, is_news, walk->visited);
+    } else if (walk->reads_history) {
+        WIRE_EACH (row, page) {
+            g_array_append_vals(walk->visited, &(uint64_t){run_key(row)}, 1);
+        }
+    }
+    return walk->visit(page, walk->data, error);
+}
+
+static bool wants_history(const JobSearch *search)
+{
+    WIRE_EACH (name, &search->wanted[BY_STATE]) {
+        if (!job_state_is_live(job_state_find(*name))) {
+            return search->ended;
+        }
+    }
+    return search->ended && search->wanted[BY_STATE].len == 0;
+}
+
+bool job_search_walk(JobSearch *search, Client *client, PageVisitor *visit, void *data,
+                     GError **error)
+{
+    clear_result(search);
+    notation_read_environment(&search->context.notation);
+    g_autoptr(GArray) visited = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    Walk walk = {search, client, visit, data, {0}, wants_history(search), visited};
+    const JobQuery query = query_of(search, (IdList){0});
+    bool walked = listing_walk_pages(client, PROC_LIST, &query, visit_page, &walk, error);
+    if (walked && walk.reads_history) {
+        g_array_sort(visited, compare_keys);
+        walked = listing_walk_pages(client, PROC_HISTORY, &query, visit_page, &walk, error);
+    }
+    gathered_clear(&walk.gathered);
+    return walked;
 }
 
 /* With a step of 0, whether the whole job is named. */

@@ -61,6 +61,11 @@ Brief target_name(const Target *target);
 /* Replaces the result. A row keeps only the tasks that were asked for. */
 bool job_search_run(JobSearch *search, Client *client, GError **error);
 
+/* Visits the rows of that result a page at a time, and keeps none. It fills only the context. Not
+ * for a search that names jobs or has `steps`. */
+bool job_search_walk(JobSearch *search, Client *client, PageVisitor *visit, void *data,
+                     GError **error);
+
 /* Whether a row is one of those asked for, but for its user. It cuts the row's tasks to those. */
 bool job_search_wants(const JobSearch *search, const JobRow *row);
 

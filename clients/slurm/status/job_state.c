@@ -120,6 +120,11 @@ const JobState *job_state_find(const char *text)
     return NULL;
 }
 
+bool job_state_is_live(const JobState *state)
+{
+    return state && state <= &states[COMPLETING];
+}
+
 const char *job_end_reason(const JobView *view)
 {
     switch (view->ending ? end_state(&view->ending->outcome) : RUNNING) {

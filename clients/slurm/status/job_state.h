@@ -14,6 +14,9 @@ const JobState *job_state(const JobRow *row);
 /* Takes a name or a code, in any case. Knows Slurm's other states too, which no job here is in. */
 const JobState *job_state_find(const char *text);
 
+/* True if no job that has ended is in it. */
+bool job_state_is_live(const JobState *state);
+
 /* Why it has failed, or NULL. */
 const char *job_end_reason(const JobView *view);
 

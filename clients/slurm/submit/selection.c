@@ -228,6 +228,38 @@ static void add_row(const Filter *filter, const Target *wanted, const JobRow *ro
     }
 }
 
+typedef struct {
+    const Filter *filter;
+    const Control *named;
+    Control *control;
+} Narrowing;
+
+static void consider(const JobRow *row, void *data)
+{
+    const Narrowing *narrowing = data;
+    Control *control = narrowing->control;
+    if (!passes(narrowing->filter, row) ||
+        (control->action == ACTION_SIGNAL && !row->view->running)) {
+        return;
+    }
+    if (narrowing->named->targets.len == 0) {
+        add_row(narrowing->filter, &(Target){.job = row->view->job}, row, control);
+    }
+    WIRE_EACH (target, &narrowing->named->targets) {
+        add_row(narrowing->filter, target, row, control);
+    }
+}
+
+/* The qmaster knows an owner by name, or by number if it found none. */
+static void name_user(uid_t uid, TextList *patterns)
+{
+    const struct passwd *entry = getpwuid(uid);
+    if (entry && pattern_match(entry->pw_name, entry->pw_name)) {
+        text_list_add(patterns, entry->pw_name);
+        *WIRE_PUSH(patterns) = g_strdup_printf("%u", uid);
+    }
+}
+
 bool selection_narrow(Client *client, const Settings *settings, Control *control, GError **error)
 {
     g_auto(Control) named = {.targets = control->targets};
@@ -238,22 +270,12 @@ bool selection_narrow(Client *client, const Settings *settings, Control *control
         *WIRE_PUSH(&query.jobs) = target->job;
     }
     g_auto(Filter) filter = {0};
-    g_auto(Listing) listing = {0};
-    if (!read_filter(client, settings, &filter, error) ||
-        !listing_fetch(&listing, client, PROC_LIST, &query, error)) {
+    if (!read_filter(client, settings, &filter, error)) {
         return false;
     }
-
-    WIRE_EACH (row, &listing) {
-        if (!passes(&filter, row) || (control->action == ACTION_SIGNAL && !row->view->running)) {
-            continue;
-        }
-        if (named.targets.len == 0) {
-            add_row(&filter, &(Target){.job = row->view->job}, row, control);
-        }
-        WIRE_EACH (target, &named.targets) {
-            add_row(&filter, target, row, control);
-        }
+    if (filter.by_user) {
+        name_user(filter.uid, &query.users);
     }
-    return true;
+    return listing_walk(client, PROC_LIST, &query, consider, &(Narrowing){&filter, &named, control},
+                        error);
 }

@@ -24,3 +24,36 @@ def test_an_array_of_ten_million_tasks_stays_one_line(cluster, sh):
     sh.out(f"scancel -t PD {job}_2-9999999")
     assert sh.out("squeue -h -o %i") == f"{job}_[1,10000000]\n"
     assert "10000000" in sh.run("sbatch --array=0-10000000 --wrap true").stderr
+
+
+def test_a_listing_of_many_pages_is_sorted_as_one(cluster, sh):
+    # A page holds 2 MiB, and each of these jobs has half a megabyte of arguments.
+    priorities = [-3, -1, -7, -2, -9, -8, -4, -6, -5, 0]
+    script = "".join(f"qsub -terse -h -b y -p {priority} -N n{-priority} true $w $w $w $w $w\n" for priority in priorities)
+    jobs = sh.out("w=$(printf %0100000d 0)\n" + script).split()
+    running = sh.out("qsub -terse -b y -p -20 sleep 100").strip()
+    sh.until(lambda: sh.out("squeue -h -t R -o %i"), "the last job to start")
+    by_name = [job for _, job in sorted(zip(priorities, jobs), reverse=True)]
+
+    assert sh.out("squeue -h -t PD -S j -o %i").split() == by_name
+    assert sh.out("squeue -h -o '%i %j %t %Q'") == sh.out(f"squeue -h -o '%i %j %t %Q' -j {running},{','.join(jobs)}")
+    # With "-g d" qstat keeps whole rows, and sorts those.
+    assert sh.out("qstat -r") == sh.out("qstat -r -g d") and sh.out("qstat -xml") == sh.out("qstat -xml -g d")
+    assert sh.out("qstat").splitlines()[2].split()[0] == running
+
+
+def test_an_order_is_answered_though_that_takes_more_than_16_mib(cluster, sh):
+    tasks = ",".join(f"{first}-{first + 1}" for first in range(1, 18000, 3))
+    job = sh.out(f"sbatch --parsable --hold -J sparse --array={tasks} --wrap true").strip()
+    # Each match is answered with all 6,000 ranges, and only a change is printed.
+    assert sh.out("qhold" + " sparse" * 256) == ""
+    assert sh.out("qrls" + " sparse" * 256 + " | wc -l") == "12000\n"
+    sh.out(f"qdel {job}")
+
+
+def test_a_long_list_is_deleted_before_any_of_it_can_start(cluster, sh):
+    first = sh.out("qsub -terse -h -b y true").strip()
+    second = sh.out(f"qsub -terse -hold_jid {first} -b y sleep 100").strip()
+    lines = sh.run(f"qdel {first} $(seq 1000000 1010000) {second} 2>&1").stdout.splitlines()
+    assert (lines[0], lines[-1]) == (f"user1 has deleted job {first}", f"user1 has deleted job {second}")
+    assert len(lines) == 10003

@@ -1,4 +1,5 @@
 /* squeue.c - lists jobs as Slurm does. */
+#include "clients/report/stash.h"
 #include "clients/slurm/status/commands/json.h"
 #include "clients/slurm/status/commands/squeue_fields.h"
 #include "common/job_spec.h"
@@ -189,15 +190,24 @@ static bool check_known(const JobSearch *search, Client *client, GError **error)
            (rows.len > 0 || complain(error, "slurm_load_jobs error: Invalid job id specified"));
 }
 
-static bool list_once(Squeue *squeue, Client *client, Layout *layout, GError **error)
+static void print_titles(const Squeue *squeue, Layout *layout)
+{
+    if (squeue->json) {
+        json_begin("jobs", false);
+    } else if (!squeue->no_header) {
+        if (squeue->is_long || squeue->interval_s) {
+            puts(brief_time(TIME_IN_WORDS, squeue->search.context.now_ms).text);
+        }
+        layout_print(layout, NULL);
+    }
+}
+
+static bool list_rows(Squeue *squeue, Client *client, Layout *layout, const char *order,
+                      GError **error)
 {
     JobSearch *search = &squeue->search;
     g_auto(Listing) steps = {0};
     Listing *rows = squeue->steps ? &steps : &search->rows;
-    const char *order = text_or(squeue->order, squeue->steps    ? "P,i"
-                                               : squeue->starts ? "S"
-                                                                : "P,t,-Q");
-    search->since_ms = search->jobs.len > 0 ? 0 : units_now_ms() - RECENTLY_MS;
     if (!job_search_run(search, client, error) || !check_known(search, client, error)) {
         return false;
     }
@@ -208,28 +218,72 @@ static bool list_once(Squeue *squeue, Client *client, Layout *layout, GError **e
     if (!layout_sort(layout, order, rows->val, rows->len, sizeof(JobRow), error)) {
         return false;
     }
-
-    if (squeue->json) {
-        json_begin("jobs", false);
-    } else if (!squeue->no_header) {
-        if (squeue->is_long || squeue->interval_s) {
-            puts(brief_time(TIME_IN_WORDS, search->context.now_ms).text);
-        }
-        layout_print(layout, NULL);
-    }
+    print_titles(squeue, layout);
     Printer printer = {squeue, layout};
-    bool has_line_each = !squeue->json && !squeue->each_task && !squeue->each_partition;
     WIRE_EACH (row, rows) {
-        if (has_line_each) {
-            layout_print_after(layout, row, row > rows->val ? row - 1 : NULL);
-        } else {
-            print_row(&printer, row);
-        }
+        print_row(&printer, row);
     }
     if (squeue->json) {
         json_end();
     }
     return true;
+}
+
+typedef struct {
+    Printer printer;
+    Sorter *sorter;
+    Stash *stash;
+} Lines;
+
+static bool stash_page(Listing *page, void *data, G_GNUC_UNUSED GError **error)
+{
+    Lines *lines = data;
+    const Squeue *squeue = lines->printer.squeue;
+    const JobRow *previous = NULL;
+    WIRE_EACH (row, page) {
+        if (!is_shown(row, squeue)) {
+            continue;
+        }
+        if (squeue->each_partition) {
+            print_row(&lines->printer, row);
+        } else {
+            layout_print_after(lines->printer.layout, row, previous);
+        }
+        stash_cut(lines->stash);
+        sorter_add(lines->sorter, row, previous);
+        previous = row;
+    }
+    return true;
+}
+
+/* The same output, in far less memory. */
+static bool list_lines(Squeue *squeue, Client *client, Layout *layout, const char *order,
+                       GError **error)
+{
+    g_autoptr(Sorter) sorter = sorter_new(layout, order, error);
+    g_autoptr(Stash) stash = stash_open();
+    Lines lines = {{squeue, layout}, sorter, stash};
+    if (!sorter || !job_search_walk(&squeue->search, client, stash_page, &lines, error)) {
+        return false;
+    }
+    stash_close(stash);
+    print_titles(squeue, layout);
+    const IdList *ranks = sorter_sort(sorter);
+    WIRE_EACH (rank, ranks) {
+        stash_show(stash, *rank);
+    }
+    return true;
+}
+
+static bool list_once(Squeue *squeue, Client *client, Layout *layout, GError **error)
+{
+    JobSearch *search = &squeue->search;
+    const char *order = text_or(squeue->order, squeue->steps    ? "P,i"
+                                               : squeue->starts ? "S"
+                                                                : "P,t,-Q");
+    search->since_ms = search->jobs.len > 0 ? 0 : units_now_ms() - RECENTLY_MS;
+    bool keeps_rows = search->steps || search->jobs.len > 0 || squeue->each_task;
+    return (keeps_rows ? list_rows : list_lines)(squeue, client, layout, order, error);
 }
 
 /* A variable counts unless its option was given. */
