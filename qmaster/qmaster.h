@@ -55,13 +55,22 @@ static inline Group *qmaster_group(Qmaster *qmaster, const JobSpec *spec,
     return scheduler_group(qmaster->scheduler, &spec->needs, &requester);
 }
 
+static inline Ticket qmaster_ticket(uint32_t job, const JobSpec *spec, int64_t submit_ms)
+{
+    return (Ticket){job,
+                    spec->priority,
+                    spec->override_tickets,
+                    spec->job_share,
+                    spec->deadline_ms,
+                    MAX(submit_ms, spec->begin_ms)};
+}
+
 /* Makes a job's ticket, which the caller withdraws. */
 static inline void qmaster_enrol(Qmaster *qmaster, Ticket *ticket, const JobSpec *spec,
                                  const Submitter *submitter, int64_t submit_ms)
 {
     const Requester requester = qmaster_requester(spec, submitter);
-    *ticket = (Ticket){ticket->job,     spec->priority,    spec->override_tickets,
-                       spec->job_share, spec->deadline_ms, MAX(submit_ms, spec->begin_ms)};
+    *ticket = qmaster_ticket(ticket->job, spec, submit_ms);
     scheduler_enrol(qmaster->scheduler, ticket, &spec->needs, &requester);
 }
 

@@ -19,9 +19,11 @@ static uint64_t count_ready(const Ticket *ticket, void *qmaster)
     return MIN(task_map_count_ready(&job->tasks), limit - MIN(limit, job->runs.length));
 }
 
-static void dismiss_scheduler(Qmaster *qmaster, int64_t now_ms)
+/* The youngest go first, so that no lane gets a new first job. */
+static void dismiss_scheduler(Qmaster *qmaster, const GPtrArray *jobs, int64_t now_ms)
 {
-    EACH_JOB (job, qmaster->jobs) {
+    for (guint i = jobs->len; i-- > 0;) {
+        Job *job = jobs->pdata[i];
         settle_withdraw(qmaster, job);
         for (const GList *link = job->runs.head; link; link = link->next) {
             Run *run = link->data;
@@ -33,11 +35,37 @@ static void dismiss_scheduler(Qmaster *qmaster, int64_t now_ms)
     g_clear_pointer(&qmaster->scheduler, scheduler_free);
 }
 
+/* Jobs lie far apart in memory, so those to come are fetched meanwhile. */
+static void fetch_ahead(const GPtrArray *jobs, guint index)
+{
+    enum { CACHE_LINE = 64 };
+    for (size_t at = 0; index < jobs->len && at < sizeof(Job); at += CACHE_LINE) {
+        __builtin_prefetch((const char *)jobs->pdata[index] + at);
+    }
+}
+
+static void enrol_jobs(Qmaster *qmaster, const GPtrArray *jobs, int64_t now_ms)
+{
+    enum { AHEAD = 4, MODELS = 1021 };
+    const Job *models[MODELS] = {0};
+    for (guint i = 0; i < jobs->len; i++) {
+        fetch_ahead(jobs, i + AHEAD);
+        Job *job = jobs->pdata[i];
+        const Job **model = &models[job->spec->serial % MODELS];
+        settle_enrol(qmaster, job, *model, now_ms);
+        *model = job;
+        for (const GList *link = job->runs.head; link; link = link->next) {
+            runs_book(qmaster, link->data, now_ms);
+        }
+    }
+}
+
 void reconfigure_scheduler(Qmaster *qmaster, Cluster *cluster)
 {
     int64_t now_ms = units_now_ms();
+    g_autoptr(GPtrArray) jobs = job_table_by_user(qmaster->jobs);
     if (qmaster->scheduler) {
-        dismiss_scheduler(qmaster, now_ms);
+        dismiss_scheduler(qmaster, jobs, now_ms);
     }
     if (!cluster) {
         return;
@@ -46,12 +74,7 @@ void reconfigure_scheduler(Qmaster *qmaster, Cluster *cluster)
     qmaster->scheduler = scheduler_new(cluster, qmaster->past, count_ready, qmaster, now_ms);
     nodes_adopt_cluster(qmaster->nodes, qmaster->journal, scheduler_ledger(qmaster->scheduler));
     reservations_set_aside(qmaster, now_ms);
-    EACH_JOB (job, qmaster->jobs) {
-        settle_enrol(qmaster, job, now_ms);
-        for (const GList *link = job->runs.head; link; link = link->next) {
-            runs_book(qmaster, link->data, now_ms);
-        }
-    }
+    enrol_jobs(qmaster, jobs, now_ms);
     WIRE_EACH (host, &cluster->hosts) {
         Node *node = nodes_get(qmaster->nodes, host->name);
         loads_apply(qmaster, node);

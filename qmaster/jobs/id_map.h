@@ -1,7 +1,8 @@
-/* id_map.h - maps ids to pointers, in the order of the ids. Neighbours share a node of the tree. */
+/* id_map.h - maps ids to pointers, in the order of the ids. Neighbours share a page. */
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct IdMap IdMap;

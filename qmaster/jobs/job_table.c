@@ -125,6 +125,24 @@ Job *job_table_next(const JobTable *table, uint32_t id)
     return id_map_next(table->by_id, id);
 }
 
+static void add_all(const GQueue *some, GPtrArray *jobs)
+{
+    for (const GList *link = some ? some->head : NULL; link; link = link->next) {
+        g_ptr_array_add(jobs, link->data);
+    }
+}
+
+GPtrArray *job_table_by_user(const JobTable *table)
+{
+    GPtrArray *jobs = g_ptr_array_sized_new(id_map_size(table->by_id));
+    GHashTableIter users;
+    g_hash_table_iter_init(&users, table->by_user);
+    for (void *own = NULL; g_hash_table_iter_next(&users, NULL, &own);) {
+        add_all(own, jobs);
+    }
+    return jobs;
+}
+
 static bool is_one_user(const TextList *users)
 {
     return users->len == 1 && is_plain(users->val[0]);
@@ -166,23 +184,16 @@ Part *job_table_swap_spec(JobTable *table, Job *job, Part *spec)
     return old;
 }
 
-static void add_namesakes(const GQueue *namesakes, GPtrArray *jobs)
-{
-    for (const GList *link = namesakes ? namesakes->head : NULL; link; link = link->next) {
-        g_ptr_array_add(jobs, link->data);
-    }
-}
-
 void job_table_match_name(const JobTable *table, uid_t owner, const char *pattern, GPtrArray *jobs)
 {
     GHashTable *names = names_of(table, owner);
     if (names && is_plain(pattern)) {
-        add_namesakes(g_hash_table_lookup(names, pattern), jobs);
+        add_all(g_hash_table_lookup(names, pattern), jobs);
     } else if (names) {
         GHashTableIter iterator;
         g_hash_table_iter_init(&iterator, names);
         for (void *name, *namesakes; g_hash_table_iter_next(&iterator, &name, &namesakes);) {
-            add_namesakes(pattern_match(pattern, name) ? namesakes : NULL, jobs);
+            add_all(pattern_match(pattern, name) ? namesakes : NULL, jobs);
         }
     }
 }

@@ -34,6 +34,10 @@ Job *job_table_next(const JobTable *table, uint32_t id);
 #define EACH_JOB(job, table)                                                                       \
     for (Job *job = job_table_next(table, 0); (job); (job) = job_table_next(table, job_id(job) + 1))
 
+/* Gives every job, one user's after another's, and those by id. Their specs and lanes then stay in
+ * the processor's cache. */
+GPtrArray *job_table_by_user(const JobTable *table);
+
 /* Goes by id through the jobs that may be of some users, which are patterns or with none all. Of
  * one plain name it gives that user's only. */
 Job *job_table_first_of(const JobTable *table, const TextList *users, uint32_t from_id);

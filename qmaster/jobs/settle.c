@@ -79,10 +79,15 @@ static void update_ticket(Qmaster *qmaster, Job *job, int64_t now_ms)
                          !early && qmaster_can_start(qmaster, job));
 }
 
-void settle_enrol(Qmaster *qmaster, Job *job, int64_t now_ms)
+void settle_enrol(Qmaster *qmaster, Job *job, const Job *model, int64_t now_ms)
 {
     const JobSpec *spec = job_spec(job);
-    qmaster_enrol(qmaster, &job->ticket, spec, job_submitter(job), job->submit_ms);
+    if (model && model->spec == job->spec && model->submitter == job->submitter) {
+        job->ticket = qmaster_ticket(job_id(job), spec, job->submit_ms);
+        scheduler_enrol_like(&job->ticket, &model->ticket);
+    } else {
+        qmaster_enrol(qmaster, &job->ticket, spec, job_submitter(job), job->submit_ms);
+    }
     if (spec->needs.immediate && job->attempts == 0) {
         g_queue_push_tail(&qmaster->immediate, GUINT_TO_POINTER(job_id(job)));
     }

@@ -8,8 +8,9 @@
 GTree *settle_deferred_new(void);
 GTree *settle_expiring_new(void);
 
-/* Gives a job its place with the scheduler, or takes it away as before its spec changes. */
-void settle_enrol(Qmaster *qmaster, Job *job, int64_t now_ms);
+/* Gives a job its place with the scheduler, or takes it away as before its spec changes. The
+ * model is NULL, or an enrolled job that may be like it. */
+void settle_enrol(Qmaster *qmaster, Job *job, const Job *model, int64_t now_ms);
 void settle_withdraw(Qmaster *qmaster, Job *job);
 
 /* Settles every job that was touched, and every one whose begin time has come. Returns false if

@@ -204,7 +204,7 @@ static bool alter(const Proposal *proposal, GError **error)
     if (retimes) {
         retime_runs(request, job, runtime_s);
     }
-    settle_enrol(qmaster, job, units_now_ms());
+    settle_enrol(qmaster, job, NULL, units_now_ms());
     job_table_touch(qmaster->jobs, job);
     return request_answer(request, &receipt);
 }

@@ -129,7 +129,7 @@ static bool admit(const Proposal *proposal, GError **error)
     Job *job = make_job(request, submission);
     job_table_add(qmaster->jobs, job);
     links_attach(qmaster->jobs, job, &links, fates);
-    settle_enrol(qmaster, job, job->submit_ms);
+    settle_enrol(qmaster, job, NULL, job->submit_ms);
     job_table_touch(qmaster->jobs, job);
     tokens_add(qmaster->tokens, &token, job_id(job), g_get_monotonic_time());
     return request_answer(request, &receipt);

@@ -53,16 +53,20 @@ static int64_t allowed_runtime_s(const RunRecord *record)
 void runs_book(Qmaster *qmaster, Run *run, int64_t now_ms)
 {
     const RunRecord *record = &run->record;
-    const JobSpec *spec = run->spec->value;
-    const Requester requester = qmaster_requester(spec, job_submitter(run->job));
+    Job *job = run->job;
+    Ticket as_started = {0};
+    if (run->spec != job->spec) {
+        qmaster_enrol(qmaster, &as_started, run->spec->value, job_submitter(job), job->submit_ms);
+    }
     const Tenancy tenancy = {record->id.job,
                              run,
                              record->start_ms,
                              MAX(record->start_ms, record->yield.turned_ms),
                              ledger_end_ms(record->start_ms, allowed_runtime_s(record)),
                              record->suspenders & SUSPENDED_BY_PREEMPTION};
-    run->booking = scheduler_book(qmaster->scheduler, &spec->needs, &requester, &record->placement,
-                                  tenancy, now_ms);
+    run->booking = scheduler_book(qmaster->scheduler, as_started.group ? &as_started : &job->ticket,
+                                  &record->placement, tenancy, now_ms);
+    scheduler_withdraw(qmaster->scheduler, &as_started);
     if (record->stop || record->yield.stop_ms) {
         scheduler_note_leaving(qmaster->scheduler, run->booking,
                                record->stop ? VALUE_INFINITY : record->yield.stop_ms);

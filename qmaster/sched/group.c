@@ -81,6 +81,11 @@ Group *groups_get(Groups *groups, const Needs *needs, const Requester *requester
         group = group_new(groups, needs, &applicant);
         g_hash_table_insert(groups->by_key, g_steal_pointer(&key), group);
     }
+    return group_ref(group);
+}
+
+Group *group_ref(Group *group)
+{
     group->references++;
     return group;
 }

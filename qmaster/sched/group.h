@@ -30,7 +30,8 @@ typedef struct {
 struct Lane {
     GSequence *tickets;
     Ticket *first;
-    Rank rank;         /* of the first */
+    int64_t since_ms; /* these two are the first's */
+    Rank rank;
     int64_t served_ms; /* when one of them last started, or 0 */
     uint64_t tasks;    /* that are ready among the first; 0 until they are counted */
     GSequenceIter *by_rank;
@@ -85,6 +86,7 @@ void groups_clear(Groups *groups);
 
 /* Returns a reference. */
 Group *groups_get(Groups *groups, const Needs *needs, const Requester *requester);
+Group *group_ref(Group *group);
 void group_unref(Group *group);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Group, group_unref)
 

@@ -78,6 +78,12 @@ void scheduler_enrol(Scheduler *scheduler, Ticket *ticket, const Needs *needs,
     ticket->user = shares_find(scheduler->lineup.shares, requester->user, requester->project);
 }
 
+void scheduler_enrol_like(Ticket *ticket, const Ticket *model)
+{
+    ticket->group = group_ref(model->group);
+    ticket->user = model->user;
+}
+
 void scheduler_withdraw(Scheduler *scheduler, Ticket *ticket)
 {
     if (ticket->group) {

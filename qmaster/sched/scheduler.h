@@ -53,6 +53,9 @@ void scheduler_enrol(Scheduler *scheduler, Ticket *ticket, const Needs *needs,
                      const Requester *requester);
 void scheduler_withdraw(Scheduler *scheduler, Ticket *ticket);
 
+/* The quick way, where another ticket is enrolled with the same needs and requester. */
+void scheduler_enrol_like(Ticket *ticket, const Ticket *model);
+
 /* Says whether the ticket's job has tasks that are ready to start, whenever those may have changed.
  */
 void scheduler_set_queued(Scheduler *scheduler, Ticket *ticket, bool queued);
@@ -87,8 +90,8 @@ typedef struct {
     bool paused;
 } Tenancy;
 
-Booking *scheduler_book(Scheduler *scheduler, const Needs *needs, const Requester *requester,
-                        const Placement *placement, Tenancy tenancy, int64_t now_ms);
+Booking *scheduler_book(Scheduler *scheduler, const Ticket *ticket, const Placement *placement,
+                        Tenancy tenancy, int64_t now_ms);
 
 /* Takes a run out that has not ended, and leaves the past as it is. */
 void scheduler_unbook(Scheduler *scheduler, Booking *booking, int64_t now_ms);

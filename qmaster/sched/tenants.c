@@ -77,15 +77,12 @@ void tenants_resume(Scheduler *scheduler, Booking *booking, int64_t now_ms)
     count(scheduler, tenant, 1, now_ms);
 }
 
-Booking *scheduler_book(Scheduler *scheduler, const Needs *needs, const Requester *requester,
-                        const Placement *placement, Tenancy tenancy, int64_t now_ms)
+Booking *scheduler_book(Scheduler *scheduler, const Ticket *ticket, const Placement *placement,
+                        Tenancy tenancy, int64_t now_ms)
 {
-    Ticket ticket = {0};
-    scheduler_enrol(scheduler, &ticket, needs, requester);
     Booking *booking =
-        ledger_book(scheduler->ledger, ticket.group->profile, placement, tenancy.end_ms);
-    tenants_move_in(scheduler, booking, &ticket, placement, tenancy, now_ms);
-    scheduler_withdraw(scheduler, &ticket);
+        ledger_book(scheduler->ledger, ticket->group->profile, placement, tenancy.end_ms);
+    tenants_move_in(scheduler, booking, ticket, placement, tenancy, now_ms);
     return booking;
 }
 

@@ -45,12 +45,12 @@ void lineup_clear(Lineup *lineup)
     g_hash_table_unref(lineup->lanes);
 }
 
-static int by_age(const Ticket *one, const Ticket *other)
+static int by_age(int64_t one_ms, uint32_t one_job, int64_t other_ms, uint32_t other_job)
 {
-    if (one->since_ms != other->since_ms) {
-        return one->since_ms < other->since_ms ? -1 : 1;
+    if (one_ms != other_ms) {
+        return one_ms < other_ms ? -1 : 1;
     }
-    return (one->job > other->job) - (one->job < other->job);
+    return (one_job > other_job) - (one_job < other_job);
 }
 
 static int within_lane(const void *left, const void *right, G_GNUC_UNUSED void *data)
@@ -60,7 +60,7 @@ static int within_lane(const void *left, const void *right, G_GNUC_UNUSED void *
     if (one->job_share != other->job_share) {
         return one->job_share > other->job_share ? -1 : 1;
     }
-    return by_age(one, other);
+    return by_age(one->since_ms, one->job, other->since_ms, other->job);
 }
 
 static int by_rank(const void *one, const void *other, G_GNUC_UNUSED void *data)
@@ -73,9 +73,11 @@ static int lanes_by_rank(const void *one, const void *other, G_GNUC_UNUSED void 
     return rank_compare(&((const Lane *)one)->rank, &((const Lane *)other)->rank);
 }
 
-static int lanes_by_age(const void *one, const void *other, G_GNUC_UNUSED void *data)
+static int lanes_by_age(const void *left, const void *right, G_GNUC_UNUSED void *data)
 {
-    return by_age(((const Lane *)one)->first, ((const Lane *)other)->first);
+    const Lane *one = left;
+    const Lane *other = right;
+    return by_age(one->since_ms, one->rank.job, other->since_ms, other->rank.job);
 }
 
 static void keep_sorted(GSequence *sequence, GSequenceIter **place, void *item,
@@ -122,6 +124,8 @@ static void rescore(Lineup *lineup, Lane *lane)
 static void put_first(Lineup *lineup, Lane *lane, Ticket *ticket)
 {
     lane->first = ticket;
+    lane->since_ms = ticket->since_ms;
+    lane->rank.job = ticket->job;
     keep_sorted(ticket->group->lanes_by_age, &lane->by_age, lane, lanes_by_age);
     rescore(lineup, lane);
 }
