@@ -24,6 +24,7 @@ typedef struct {
     const Subject *match;
     const RangeList *wanted;
     const GPtrArray *queue_hosts; /* for each queue a Bitmap, if only runs there are meant */
+    GHashTable *attempts;         /* see find_attempts() */
 } Order;
 
 static void report(const Order *order, Verdict verdict, const RangeList *tasks)
@@ -224,19 +225,83 @@ static bool is_in_queues(const Order *order, const Run *run)
     return false;
 }
 
+/* The task, if it names just one of several that run; else 0. */
+static uint32_t only_task(const Subject *match)
+{
+    if (!match->job || match->job->runs.length < 2) {
+        return 0;
+    }
+    const RangeList *tasks =
+        match->aliased.step ? &(RangeList){1, (Range *)&match->aliased} : match->tasks;
+    return tasks && tasks->len == 1 && range_count(*tasks->val) == 1 ? tasks->val->first : 0;
+}
+
+/* scancel names each running task of an array, and a walk over its runs for each would take hours.
+ * Returns Job -> task -> the attempt that runs, or 0. */
+static GHashTable *find_attempts(const GArray *matches)
+{
+    GHashTable *jobs = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    for (guint i = 0; i < matches->len; i++) {
+        const Subject *match = &g_array_index(matches, Subject, i);
+        uint32_t task = only_task(match);
+        if (task != 0) {
+            if (!g_hash_table_contains(jobs, match->job)) {
+                g_hash_table_insert(jobs, match->job, g_hash_table_new(NULL, NULL));
+            }
+            g_hash_table_insert(g_hash_table_lookup(jobs, match->job), GUINT_TO_POINTER(task),
+                                NULL);
+        }
+    }
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, jobs);
+    Job *job = NULL;
+    for (GHashTable *tasks = NULL;
+         g_hash_table_iter_next(&iterator, (void **)&job, (void **)&tasks);) {
+        for (const GList *link = job->runs.head; link; link = link->next) {
+            const RunId *id = &((const Run *)link->data)->record.id;
+            if (g_hash_table_contains(tasks, GUINT_TO_POINTER(id->task))) {
+                g_hash_table_insert(tasks, GUINT_TO_POINTER(id->task),
+                                    GUINT_TO_POINTER(id->attempt));
+            }
+        }
+    }
+    return jobs;
+}
+
+static void act_on_run(const Order *order, Run *run)
+{
+    Range task = {run->record.id.task, run->record.id.task, 1};
+    if ((!order->wanted || ranges_contain(order->wanted, task.first)) && is_in_queues(order, run)) {
+        report(order, actions[order->control->action].to_run(order, run), &(RangeList){1, &task});
+    }
+}
+
+static void act_on_runs(const Order *order)
+{
+    Job *job = order->match->job;
+    RunId id = {job_id(job), only_task(order->match)};
+    if (id.task != 0) {
+        id.attempt = GPOINTER_TO_UINT(g_hash_table_lookup(g_hash_table_lookup(order->attempts, job),
+                                                          GUINT_TO_POINTER(id.task)));
+        Run *run = job_table_find_run(order->request->qmaster->jobs, id);
+        if (run) {
+            act_on_run(order, run);
+        }
+        return;
+    }
+    for (GList *link = job->runs.head, *next = NULL; link; link = next) {
+        next = link->next;
+        act_on_run(order, link->data);
+    }
+}
+
 static void carry_out(const Order *order)
 {
     Job *job = order->match->job;
     guint effects = order->effects->len;
     Action action = order->control->action;
-    for (GList *link = job->runs.head, *next = NULL; link && actions[action].to_run; link = next) {
-        next = link->next;
-        Run *run = link->data;
-        Range task = {run->record.id.task, run->record.id.task, 1};
-        if ((!order->wanted || ranges_contain(order->wanted, task.first)) &&
-            is_in_queues(order, run)) {
-            report(order, actions[action].to_run(order, run), &(RangeList){1, &task});
-        }
+    if (actions[action].to_run) {
+        act_on_runs(order);
     }
 
     if (order->queue_hosts) {
@@ -375,13 +440,14 @@ bool handle_control(const Incoming *request, GError **error)
     g_autoptr(GPtrArray) queue_hosts =
         control->queues.len > 0 ? match_queues(qmaster_cluster(request->qmaster), &control->queues)
                                 : NULL;
+    g_autoptr(GHashTable) attempts = find_attempts(matches);
     g_auto(EffectList) effects = {0};
     for (guint i = 0; i < matches->len; i++) {
         Subject *match = &g_array_index(matches, Subject, i);
         const RangeList aliased = {1, &match->aliased};
         const Order order = {
-            request,    control, &effects, match, match->aliased.step ? &aliased : match->tasks,
-            queue_hosts};
+            request,     control, &effects, match, match->aliased.step ? &aliased : match->tasks,
+            queue_hosts, attempts};
         if (match->job && request_may_touch(request, match->job)) {
             carry_out(&order);
         } else {

@@ -57,3 +57,11 @@ def test_a_long_list_is_deleted_before_any_of_it_can_start(cluster, sh):
     lines = sh.run(f"qdel {first} $(seq 1000000 1010000) {second} 2>&1").stdout.splitlines()
     assert (lines[0], lines[-1]) == (f"user1 has deleted job {first}", f"user1 has deleted job {second}")
     assert len(lines) == 10003
+
+
+def test_single_running_tasks_are_found_among_an_arrays_runs(cluster, sh):
+    job = sh.out("sbatch --parsable --array=0-5%4 --mem=10 -o /dev/null --wrap 'sleep 100'").strip()
+    sh.until(lambda: len(sh.out("squeue -h -t R -o %i").split()) == 4, "four tasks to run")
+    alias = sh.out(f"squeue -h -j {job}_2 -o %A").strip()
+    sh.out(f"scancel {job}_5 {job}_4 {job}_3 {job}_0 {alias}")
+    sh.until(lambda: sh.out("squeue -h -o %i:%t") == f"{job}_1:R\n", "only one task to be left")
