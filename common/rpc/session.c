@@ -69,9 +69,11 @@ static bool munge_failed(munge_ctx_t munge, munge_err_t status, GError **error)
     return error_set(error, ROTA_ERROR_DENIED, "MUNGE: %s", detail);
 }
 
-static bool sign(const Session *session, const Claim *claim, Credential *credential, GError **error)
+static bool sign(const Session *session, const Claim *claim, uid_t reader, Credential *credential,
+                 GError **error)
 {
     g_auto(munge_ctx_t) munge = open_munge(session->site);
+    munge_ctx_set(munge, MUNGE_OPT_UID_RESTRICTION, reader);
     munge_err_t status = munge_encode(&credential->val, munge, claim, sizeof *claim);
     if (status != EMUNGE_SUCCESS) {
         return munge_failed(munge, status, error);
@@ -110,7 +112,7 @@ bool session_greet(Session *session, Credential *greeting, GError **error)
     crypto_kx_keypair(session->public_key, session->secret_key);
     Claim claim = greeting_claim;
     memcpy(claim.caller_key, session->public_key, sizeof claim.caller_key);
-    return sign(session, &claim, greeting, error);
+    return sign(session, &claim, MUNGE_UID_ANY, greeting, error);
 }
 
 bool session_welcome(Session *session, const Credential *greeting, Credential *welcome,
@@ -124,7 +126,9 @@ bool session_welcome(Session *session, const Credential *greeting, Credential *w
     crypto_kx_keypair(claim.server_key, session->secret_key);
     int status = crypto_kx_server_session_keys(session->in.key, session->out.key, claim.server_key,
                                                session->secret_key, claim.caller_key);
-    return end_handshake(session, status, error) && sign(session, &claim, welcome, error);
+    /* Only the signer may read it, or one who signed another's key would own that user's jobs. */
+    return end_handshake(session, status, error) &&
+           sign(session, &claim, session->peer.uid, welcome, error);
 }
 
 bool session_confirm(Session *session, const Credential *welcome, GError **error)

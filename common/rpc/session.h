@@ -1,9 +1,10 @@
 /* session.h - proves who is at each end of a connection, and keys it.
  *
  * The caller sends a MUNGE credential that holds a fresh X25519 public key. The server answers with
- * one that holds its own fresh key and the caller's. A credential is of no use without the secret
- * key, so lifting or replaying it gains nothing. Each later record is sealed with
- * ChaCha20-Poly1305 under its direction's key and a counter, together with its RPC header.
+ * one that holds its own fresh key and the caller's, and that only the caller's user can read. A
+ * credential is of no use without the secret key, so lifting or replaying it gains nothing. Each
+ * later record is sealed with ChaCha20-Poly1305 under its direction's key and a counter, together
+ * with its RPC header.
  *
  * The three handshake steps block on munged. A session may move between threads.
  */

@@ -3,6 +3,7 @@
 import os
 import socket
 import struct
+import subprocess
 import threading
 
 import pytest
@@ -93,6 +94,25 @@ def test_a_recorded_connection_can_not_be_played_again(cluster, sh):
         assert b"MUNGE:" not in read_record(qmaster)
         assert read_record(qmaster) == b""
     assert list(cluster.states()) == [job]
+
+
+def test_a_greeting_that_another_user_signed_again_gets_no_job(cluster, sh, login):
+    def munge(program, data, *options):
+        return subprocess.run([program, "-S", os.environ["ROTA_MUNGE_SOCKET"], *options], input=data, check=True,
+                              stdout=subprocess.PIPE, user=login("user3").entry.pw_uid).stdout
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, dial() as qmaster:
+        listener.settimeout(30)
+        qsub = sh.start("qsub -h -b y -v TOKEN=hunter2 true", env={"ROTA_QMASTER": "%s:%d" % listener.getsockname()})
+        with listener.accept()[0] as command:
+            greeting = read_record(command)
+            credential = munge("munge", munge("unmunge", greeting[48:].rstrip(b"\0"), "-m", "/dev/null"))
+            record = greeting[4:44] + struct.pack(">I", len(credential)) + credential + bytes(-len(credential) % 4)
+            qmaster.sendall(struct.pack(">I", LAST_FRAGMENT | len(record)) + record)
+            welcome = read_record(qmaster)
+            command.sendall(welcome)
+            assert b"MUNGE:" in welcome and read_record(command) == b""
+    assert "Unauthorized credential" in qsub.communicate(timeout=30)[1] and not cluster.states()
 
 
 def test_a_call_without_a_greeting_is_denied(cluster):
