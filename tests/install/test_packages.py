@@ -33,6 +33,13 @@ def test_lintian_reports_no_error():
     assert done.returncode == 0, done.stderr
 
 
+def test_each_package_names_the_libraries_that_it_carries():
+    for name in "client", "qmaster", "execd", "drmaa":
+        fields = subprocess.check_output(["dpkg-deb", "--field", *PACKAGES.glob(f"rota-{name}_*.deb")], text=True)
+        carried = next(line for line in fields.splitlines() if line.startswith("Static-Built-Using:"))
+        assert "libtirpc (= " in carried and ("libsodium (= " in carried) == (name != "drmaa")
+
+
 def test_the_units_are_sound_and_the_heads_are_confined(head, node1):
     for machine, units in (head, UNITS[:2]), (node1, UNITS[2:]):
         assert machine.out(f"systemd-analyze verify {' '.join(unit + '.service' for unit in units)} 2>&1") == ""
