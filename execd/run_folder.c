@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool run_is_plain(const Launch *launch)
@@ -110,16 +111,40 @@ bool run_folder_write_record(const char *folder, const RunRecord *record, GError
     return written;
 }
 
+static char *draft_of(const char *path)
+{
+    return g_strconcat(path, ".new", NULL);
+}
+
+/* GLib would allocate blocks for it at once, and freeing those may wait for the disk. */
 void run_folder_save(const char *folder, const char *name, WireType type, const void *value)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *draft = g_strconcat(path, ".new", NULL);
+    g_autofree char *draft = draft_of(path);
     g_autoptr(GBytes) bytes = wire_encode(type, value);
-    if (g_file_set_contents_full(draft, g_bytes_get_data(bytes, NULL),
-                                 (gssize)g_bytes_get_size(bytes), G_FILE_SET_CONTENTS_NONE, 0600,
-                                 NULL)) {
+    int fd = open(draft, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0) {
+        return;
+    }
+    if (run_file_fill(fd, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes))) {
         rename(draft, path);
     }
+    close(fd);
+}
+
+/* A saved file becomes the draft of the next, as a new one would cost more. */
+bool run_folder_wipe(const char *folder)
+{
+    const char *const saved[] = {RUN_FILE_CORES, RUN_FILE_GPUS};
+    for (size_t i = 0; i < G_N_ELEMENTS(saved); i++) {
+        g_autofree char *path = g_build_filename(folder, saved[i], NULL);
+        g_autofree char *draft = draft_of(path);
+        if (rename(path, draft) != 0 && errno != ENOENT) {
+            return false;
+        }
+    }
+    int record = run_folder_open(folder, RUN_FILE_RECORD, O_WRONLY | O_TRUNC, 0, NULL);
+    return record >= 0 && close(record) == 0;
 }
 
 /* It has no format number, but its size fits only one format. */
@@ -145,4 +170,12 @@ bool run_file_write(int fd, const void *data, size_t size)
         done += MAX(count, 0);
     }
     return true;
+}
+
+/* Emptied first, a file would be written to disk when it is closed, as on ext4 and XFS. */
+bool run_file_fill(int fd, const void *data, size_t size)
+{
+    struct stat status;
+    return run_file_write(fd, data, size) && fstat(fd, &status) == 0 &&
+           ((size_t)status.st_size == size || ftruncate(fd, (off_t)size) == 0);
 }

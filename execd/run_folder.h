@@ -68,5 +68,11 @@ bool run_folder_write_record(const char *folder, const RunRecord *record, GError
 void run_folder_save(const char *folder, const char *name, WireType type, const void *value);
 bool run_folder_load(const char *folder, const char *name, WireType type, void *value);
 
+/* Makes it the folder of a run that has not started. The shepherd writes over the job's files. */
+bool run_folder_wipe(const char *folder);
+
 /* Writes all of the data to a file. */
 bool run_file_write(int fd, const void *data, size_t size);
+
+/* The same for a file that was just opened, and may be longer. */
+bool run_file_fill(int fd, const void *data, size_t size);

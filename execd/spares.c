@@ -3,7 +3,6 @@
 #include "common/folder.h"
 #include "execd/run_folder.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -74,17 +73,6 @@ void spares_free(Spares *spares)
     uv_close((uv_handle_t *)&spares->timer, on_closed);
 }
 
-/* The shepherd writes over the job's own files. */
-static bool wipe(const char *folder)
-{
-    int fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    unlinkat(fd, RUN_FILE_CORES, 0);
-    unlinkat(fd, RUN_FILE_GPUS, 0);
-    int record = openat(fd, RUN_FILE_RECORD, O_WRONLY | O_TRUNC | O_CLOEXEC);
-    close(fd);
-    return record >= 0 && close(record) == 0;
-}
-
 /* The name goes before the record, or a new execd would take the run for one that never started. */
 bool spares_put(Spares *spares, uid_t user, const char *folder, int line)
 {
@@ -96,7 +84,7 @@ bool spares_put(Spares *spares, uid_t user, const char *folder, int line)
     }
     Spare *spare = g_new(Spare, 1);
     *spare = (Spare){user, aside, line, uv_now(spares->timer.loop) + WAIT_MS};
-    if (!wipe(aside)) {
+    if (!run_folder_wipe(aside)) {
         dismiss(spare);
         return true;
     }

@@ -35,7 +35,7 @@ static int find_file(const Job *job, const char *name, mode_t mode)
     return -1;
 }
 
-/* Returns a file that only the owner can read, open for files_fill(), or -1. */
+/* Returns a file that only the owner can read, open for run_file_fill(), or -1. */
 static int make_file(const Job *job, const char *name, mode_t mode, GError **error)
 {
     int fd = find_file(job, name, mode);
@@ -51,14 +51,6 @@ static int make_file(const Job *job, const char *name, mode_t mode, GError **err
     return fd;
 }
 
-/* Emptied first, a file would be written to disk when it is closed, as on ext4 and XFS. */
-bool files_fill(int fd, const char *data, size_t size)
-{
-    struct stat status;
-    return run_file_write(fd, data, size) && fstat(fd, &status) == 0 &&
-           ((size_t)status.st_size == size || ftruncate(fd, (off_t)size) == 0);
-}
-
 static bool write_file(const Job *job, const char *name, mode_t mode, const char *data, size_t size,
                        GError **error)
 {
@@ -66,7 +58,7 @@ static bool write_file(const Job *job, const char *name, mode_t mode, const char
     if (fd < 0) {
         return false;
     }
-    bool written = files_fill(fd, data, size) ||
+    bool written = run_file_fill(fd, data, size) ||
                    error_set_errno(error, "can't write %s/%s", job->folder, name);
     close(fd);
     return written;

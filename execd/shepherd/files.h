@@ -4,11 +4,8 @@
 #include "execd/shepherd/job.h"
 
 /* Writes the script and the host file. If the job is to have an `environment` file, that is left
- * open, for files_fill(). */
+ * open, for run_file_fill(). */
 bool files_write(const Job *job, int *environment_fd, GError **error);
-
-/* Makes the data all that a file holds which was just opened. */
-bool files_fill(int fd, const char *data, size_t size);
 
 /* The rest is for a child that has only the owner's rights, and frees nothing. */
 

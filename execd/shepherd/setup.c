@@ -136,7 +136,7 @@ static GStrv publish_variables(Setup *setup, GError **error)
         const Scene jobs = {scene->workdir, scene->input, scene->output, scene->error};
         const char *text =
             variables_format_file(setup->hook ? variables_make(job, &jobs) : variables);
-        if (!files_fill(setup->start.environment_fd, text, strlen(text))) {
+        if (!run_file_fill(setup->start.environment_fd, text, strlen(text))) {
             error_fill_errno(error, "can't write the job's environment in %s", job->folder);
             return NULL;
         }
