@@ -3,6 +3,7 @@
 #include "common/rpc/procedure.h"
 #include "common/rpc/record.h"
 
+#include <netinet/tcp.h>
 #include <string.h>
 
 enum {
@@ -496,7 +497,12 @@ static void after_resolve(Step *step)
     if (status < 0) {
         g_free(request);
         fail_status(step->connection, status);
+        return;
     }
+    /* The kernel would try again only after 4, 8 and 16 s, long after the other end has room. */
+    uv_os_fd_t fd = -1;
+    uv_fileno((uv_handle_t *)&step->connection->socket, &fd);
+    setsockopt(fd, IPPROTO_TCP, TCP_SYNCNT, &(int){1}, sizeof(int));
 }
 
 Connection *connection_dial(uv_loop_t *loop, const char *address, const Site *site,
