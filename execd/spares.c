@@ -8,7 +8,7 @@
 
 #define PREFIX ".spare."
 
-enum { WAIT_MS = 5000, MOST_SPARES = 512 };
+enum { WAIT_MS = 5000 };
 
 typedef struct {
     uid_t user;

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <uv.h>
 
+enum { MOST_SPARES = 512 };
+
 typedef struct Spares Spares;
 
 /* Removes those that an earlier execd left in the folder of runs, which must outlast this. */

@@ -3,10 +3,12 @@
 #include "common/folder.h"
 #include "common/text.h"
 #include "execd/runs.h"
+#include "execd/spares.h"
 #include "tests/unit/unit.h"
 
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define GATED "echo $PPID >shepherd; until [ -e gate ]; do sleep 0.01; done; "
@@ -294,6 +296,35 @@ START_TEST(an_unknown_user_is_the_jobs_own_fault)
 }
 END_TEST
 
+static guint count_spares(const Host *host)
+{
+    guint count = 0;
+    g_autoptr(GDir) entries = g_dir_open(host->folder, 0, NULL);
+    for (const char *name; (name = g_dir_read_name(entries));) {
+        count += g_str_has_prefix(name, ".spare.");
+    }
+    return count;
+}
+
+START_TEST(only_so_many_shepherds_wait)
+{
+    g_autoptr(Host) host = host_new();
+    Spares *spares = spares_new(&host->loop, host->folder);
+    for (uid_t user = 0; user < MOST_SPARES + 2; user++) {
+        ck_assert_int_eq(mkdir("run", 0700), 0);
+        ck_assert(run_folder_write_record("run", &(RunRecord){.format = WIRE_FORMAT}, NULL));
+        ck_assert(spares_put(spares, user, "run", dup(STDERR_FILENO)));
+    }
+    ck_assert_uint_eq(count_spares(host), MOST_SPARES);
+    ck_assert_int_eq(spares_take(spares, 1, "run"), -1);
+    ck_assert_int_eq(close(spares_take(spares, 2, "run")), 0);
+    g_auto(RunRecord) record = {0};
+    ck_assert_int_eq(run_folder_read_record("run", &record), RECORD_MISSING);
+    spares_free(spares);
+    ck_assert_uint_eq(count_spares(host), 0);
+}
+END_TEST
+
 void unit_add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_repeated_start_runs_the_job_once);
@@ -309,4 +340,5 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, a_missing_scratch_root_is_the_hosts_fault);
     unit_add_table(tests, a_bad_path_is_the_jobs_own_fault, faults);
     tcase_add_test(tests, an_unknown_user_is_the_jobs_own_fault);
+    tcase_add_test(tests, only_so_many_shepherds_wait);
 }

@@ -10,6 +10,7 @@ import pytest
 
 GATE = "until [ -e gate ]; do sleep 0.05; done"
 FILL = "/usr/bin/python3 -S -c 'held = b\"x\" * ({} << 20)'"
+SCRATCH = "stat -c %i $TMPDIR; dirname $TMPDIR"
 # All that a process inherits, less the ids that differ from job to job.
 WORLD = r"""
     grep -E '^(Umask|Uid|Gid|Groups|Sig(Pnd|Blk|Ign)|Cpus_allowed):' /proc/self/status
@@ -36,6 +37,12 @@ def leads_to(link, path):
 def spare_cgroups(shepherd):
     own = Path(os.environ["ISOLATE_DIR"]).name
     return [path for path, _, _ in os.walk("/sys/fs/cgroup") if own in path and path.endswith(f".spare.{shepherd}")]
+
+
+def spare_scratch(admin, run):
+    """Where the TMPDIR of a run of SCRATCH lies now."""
+    inode, root = run.lines
+    return admin.run(f"find {root} -maxdepth 1 -name 'rota.spare.*' -inum {inode}").stdout.split()
 
 
 class Run:
@@ -188,15 +195,14 @@ def test_a_shepherd_stays_only_for_its_user_and_after_a_plain_end(cluster, sh, l
 
 @pytest.mark.parametrize("end", ["by-itself", "SIGTERM", "execd-killed"])
 def test_a_spare_goes_with_all_that_it_kept(cluster, no_spares, admin, sh, end):
-    last = Run(cluster, sh, "", "stat -c %i $TMPDIR; dirname $TMPDIR")
-    inode, scratch_root = last.lines
+    last = Run(cluster, sh, "", SCRATCH)
     if end == "SIGTERM":
         admin.run(f"kill {last.shepherd}")
     elif end == "execd-killed":
         admin.out("kill -9 $(rota daemon pid node1); rota daemon stop node1; rota daemon start node1")
     sh.until(lambda: not is_alive(last.shepherd), "the shepherd to go")
     assert spare_cgroups(last.shepherd) == []
-    assert admin.run(f"find {scratch_root} -maxdepth 1 -name 'rota.spare.*' -inum {inode}").stdout == ""
+    assert spare_scratch(admin, last) == []
     if end == "SIGTERM":
         assert Run(cluster, sh, "", "echo ran").lines == ["ran"]
     else:
@@ -204,12 +210,14 @@ def test_a_spare_goes_with_all_that_it_kept(cluster, no_spares, admin, sh, end):
 
 
 def test_a_killed_spare_costs_no_job(cluster, admin, sh):
-    spare = Run(cluster, sh, "", "true").shepherd
-    admin.run(f"kill -9 {spare}")
-    sh.until(lambda: not is_alive(spare), "its death")
+    last = Run(cluster, sh, "", SCRATCH)
+    admin.run(f"kill -9 {last.shepherd}")
+    sh.until(lambda: not is_alive(last.shepherd), "its death")
     assert Run(cluster, sh, "", "echo ran").lines == ["ran"]
     admin.out("rota daemon stop node1; rota daemon start node1")
-    assert spare_cgroups(spare) == []
+    assert spare_cgroups(last.shepherd) == []
+    for folder in spare_scratch(admin, last):
+        os.rmdir(folder)
 
 
 @pytest.mark.parametrize("fate", ["ends", "is-killed"])
