@@ -35,21 +35,12 @@ static void dismiss_scheduler(Qmaster *qmaster, const GPtrArray *jobs, int64_t n
     g_clear_pointer(&qmaster->scheduler, scheduler_free);
 }
 
-/* Jobs lie far apart in memory, so those to come are fetched meanwhile. */
-static void fetch_ahead(const GPtrArray *jobs, guint index)
-{
-    enum { CACHE_LINE = 64 };
-    for (size_t at = 0; index < jobs->len && at < sizeof(Job); at += CACHE_LINE) {
-        __builtin_prefetch((const char *)jobs->pdata[index] + at);
-    }
-}
-
 static void enrol_jobs(Qmaster *qmaster, const GPtrArray *jobs, int64_t now_ms)
 {
     enum { AHEAD = 4, MODELS = 1021 };
     const Job *models[MODELS] = {0};
     for (guint i = 0; i < jobs->len; i++) {
-        fetch_ahead(jobs, i + AHEAD);
+        job_prefetch(jobs->pdata[MIN(i + AHEAD, jobs->len - 1)]);
         Job *job = jobs->pdata[i];
         const Job **model = &models[job->spec->serial % MODELS];
         settle_enrol(qmaster, job, *model, now_ms);

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 enum {
-    CACHE_BYTES = 32 << 20, /* at most: a page takes memory only once it is used */
-    PAGE_BYTES = 16 << 10,  /* so that packed blocks lie in the leaves */
+    CACHE_BYTES = 8 << 20, /* at most: a page takes memory only once it is used */
+    PAGE_BYTES = 16 << 10, /* so that packed blocks lie in the leaves */
     LOG_BUFFER_BYTES = 1 << 20,
 };
 

@@ -161,6 +161,10 @@ G_NORETURN static void become_daemon(const LocalCluster *cluster, int daemon, in
         (unshare(CLONE_NEWUTS) != 0 || sethostname(name, strlen(name)) != 0)) {
         perror("jobs will see this machine's name, as the node can't have its own");
     }
+    /* As in the qmaster's unit. */
+    if (daemon == DAEMON_QMASTER) {
+        setenv("G_SLICE", "always-malloc", true);
+    }
     TextList words = {0};
     make_command(cluster, daemon, &words);
     WIRE_PUSH(&words);

@@ -77,6 +77,15 @@ static inline bool job_is_finished(const Job *job)
            0;
 }
 
+/* Jobs lie far apart in memory, so a walk fetches the next meanwhile. */
+static inline void job_prefetch(const Job *job)
+{
+    enum { CACHE_LINE = 64 };
+    for (size_t at = 0; job && at < sizeof *job; at += CACHE_LINE) {
+        __builtin_prefetch((const char *)job + at);
+    }
+}
+
 /* Frees its runs too, but touches neither parts nor bookings. */
 void job_free(Job *job);
 void run_free(Run *run);

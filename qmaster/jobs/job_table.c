@@ -162,12 +162,21 @@ Job *job_table_first_of(const JobTable *table, const TextList *users, uint32_t f
     return link ? link->data : NULL;
 }
 
+/* It does not read the next job. */
+static Job *next_of_user(const Job *job)
+{
+    char *link = (char *)job->among_users.next;
+    return link ? (Job *)(link - offsetof(Job, among_users)) : NULL;
+}
+
 Job *job_table_next_of(const JobTable *table, const TextList *users, const Job *job)
 {
     if (!is_one_user(users)) {
         return job_table_next(table, job_id(job) + 1);
     }
-    return job->among_users.next ? job->among_users.next->data : NULL;
+    Job *next = next_of_user(job);
+    job_prefetch(next ? next_of_user(next) : NULL);
+    return next;
 }
 
 Part *job_table_swap_spec(JobTable *table, Job *job, Part *spec)

@@ -12,7 +12,7 @@ enum { BYTES_PER_ROW = 256, BYTES_PER_ITEM = 32 };
 
 /* No other request is served while a page is made. Each page waits for a commit, so one user's
  * listing, which is short as a rule, gets more time than that of all. */
-enum { PAGE_US = 1000, OWN_PAGE_US = 8000 };
+enum { PAGE_US = 500, OWN_PAGE_US = 8000 };
 
 /* The page borrows from the jobs, and from `scraps`. */
 typedef struct {
@@ -276,8 +276,10 @@ bool handle_list(const Incoming *request, GError **error)
     g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) specs = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) scraps = g_ptr_array_new_with_free_func(g_free);
-    Lister lister = {request->qmaster,   query, named, units_now_ms(), {{0}}, specs, scraps};
-    int64_t end_us = g_get_monotonic_time() + (query->users.len == 1 && !g_str_equal(query->users.val[0], "*") ? OWN_PAGE_US : PAGE_US);
+    Lister lister = {request->qmaster, query, named, units_now_ms(), {{0}}, specs, scraps};
+    int64_t end_us =
+        g_get_monotonic_time() +
+        (query->users.len == 1 && !g_str_equal(query->users.val[0], "*") ? OWN_PAGE_US : PAGE_US);
     g_autoptr(IdMap) found = query->jobs.len > 0 ? find_named(&lister) : NULL;
 
     const JobTable *jobs = request->qmaster->jobs;
