@@ -29,7 +29,7 @@ def test_an_array_of_ten_million_tasks_stays_one_line(cluster, sh):
 def test_a_listing_of_many_pages_is_sorted_as_one(cluster, sh):
     # A page holds 2 MiB, and each of these jobs has half a megabyte of arguments.
     priorities = [-3, -1, -7, -2, -9, -8, -4, -6, -5, 0]
-    script = "".join(f"qsub -terse -h -b y -p {priority} -N n{-priority} true $w $w $w $w $w\n" for priority in priorities)
+    script = "".join(f"qsub -terse -h -b y -p {each} -N n{-each} true $w $w $w $w $w\n" for each in priorities)
     jobs = sh.out("w=$(printf %0100000d 0)\n" + script).split()
     running = sh.out("qsub -terse -b y -p -20 sleep 100").strip()
     sh.until(lambda: sh.out("squeue -h -t R -o %i"), "the last job to start")
