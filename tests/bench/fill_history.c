@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { JOBS_PER_COMMIT = 5000, SPECS_PER_USER = 10, HOSTS = 10000, UID_BASE = 70000 };
+enum { JOBS_PER_COMMIT = 5000, SPECS_PER_USER = 10, HOSTS = 10000, UID_BASE = 62000 };
 
 typedef struct {
     Spool *spool;
