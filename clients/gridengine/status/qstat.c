@@ -401,11 +401,9 @@ static bool list(Qstat *qstat, Client *client, GError **error)
     if (survey_is_narrowed(survey) && !survey->states && survey->chosen.len == 0) {
         return error_set(error, ROTA_ERROR_NO_QUEUE, "no queue matches; qstat -f lists them");
     }
-    g_auto(LineMemory) memory = {0};
     qstat->queues.load = text_or(g_getenv("SGE_LOAD_AVG"), "load_avg");
     style->queue_width = qstat->full ? 0 : qstat->queues.name_width;
     style->survey = survey;
-    style->memory = &memory;
     if (qstat->summary) {
         queue_summary_print(&qstat->queues, style);
         return true;
@@ -451,7 +449,8 @@ int main(G_GNUC_UNUSED int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
     g_auto(TextList) defaults = {0};
-    Qstat qstat = {0};
+    g_auto(LineMemory) memory = {0};
+    Qstat qstat = {.style.memory = &memory};
     print_expect_much();
     bool succeeded = command_parse(&command, argv, &qstat, NULL, &error);
     /* With -j, a default of -u would hide a job that was asked for by its id. */
