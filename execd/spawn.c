@@ -137,6 +137,9 @@ int spawn_shepherd(Spawner *spawner, const char *folder, const Assignment *assig
     if (reader < 0) {
         return -1;
     }
+    /* Orders for the folder's last run stay in the FIFO until the kernel has let go of it. */
+    for (char stale[PIPE_BUF]; read(reader, stale, sizeof stale) > 0;) {
+    }
     int writer = run_folder_open(folder, RUN_FILE_CONTROL, O_WRONLY | O_NONBLOCK, 0, error);
     int input = writer < 0 ? -1 : make_input(assignment, error);
     if (input < 0 || !hand_over(spawner, folder, (int[RUN_FD_COUNT]){input, reader}, line, error)) {

@@ -6,6 +6,7 @@
 #include "execd/spares.h"
 #include "tests/unit/unit.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -296,6 +297,25 @@ START_TEST(an_unknown_user_is_the_jobs_own_fault)
 }
 END_TEST
 
+START_TEST(an_order_that_came_too_late_is_not_the_next_runs)
+{
+    g_autoptr(Host) host = host_new();
+    start(host, "true");
+    await_outcome(host);
+    int reader = open("7.1.1/" RUN_FILE_CONTROL, O_RDWR);
+    int writer = open("7.1.1/" RUN_FILE_CONTROL, O_WRONLY);
+    g_autoptr(GBytes) order = wire_encode(WIRE(Order), &(Order){ORDER_STOP});
+    ck_assert(run_file_write(writer, g_bytes_get_data(order, NULL), ORDER_SIZE));
+    close(reader);
+    runs_forget(host->runs, &id);
+
+    host->report_count = 0;
+    start(host, "sleep 0.1");
+    ck_assert_int_eq(await_outcome(host)->cause, END_EXITED);
+    close(writer);
+}
+END_TEST
+
 static guint count_spares(const Host *host)
 {
     guint count = 0;
@@ -340,5 +360,6 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, a_missing_scratch_root_is_the_hosts_fault);
     unit_add_table(tests, a_bad_path_is_the_jobs_own_fault, faults);
     tcase_add_test(tests, an_unknown_user_is_the_jobs_own_fault);
+    tcase_add_test(tests, an_order_that_came_too_late_is_not_the_next_runs);
     tcase_add_test(tests, only_so_many_shepherds_wait);
 }
