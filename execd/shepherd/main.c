@@ -8,10 +8,11 @@
 #include "execd/shepherd/footprint/scratch.h"
 #include "execd/shepherd/nursery.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { CLEARING_PATIENCE_MS = 120000 };
+enum { CLEARING_PATIENCE_MS = 120000, LARGE_BYTES = 128 << 10 };
 
 static bool read_assignment(int fd, Assignment *assignment, GError **error)
 {
@@ -143,6 +144,8 @@ static bool clear_up(const char *folder, const RunRecord *record, GError **error
 static void serve(Charge *charge, GError **error)
 {
     Kit kit = {.may_stay = charge->line >= 0, .traffic = process_reaped_open(getpid())};
+    /* Left to adapt, this would keep the memory of a big script, which counts in a child's peak. */
+    mallopt(M_MMAP_THRESHOLD, LARGE_BYTES);
     do {
         kit.may_stay = look_after(charge, &kit, error) && kit.may_stay;
         if (!kit.may_stay) {
