@@ -163,7 +163,7 @@ G_NORETURN static void become_daemon(const LocalCluster *cluster, int daemon, in
     }
     /* As in the qmaster's unit. */
     if (daemon == DAEMON_QMASTER) {
-        setenv("G_SLICE", "always-malloc", true);
+        setenv("G_SLICE", "always-malloc", false);
     }
     TextList words = {0};
     make_command(cluster, daemon, &words);
