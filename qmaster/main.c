@@ -1,5 +1,6 @@
 /* rota-qmaster: keeps the cluster's jobs and configuration, and decides what runs where. */
 #include "common/log.h"
+#include "qmaster/heap.h"
 #include "qmaster/recovery.h"
 #include "qmaster/server/server.h"
 #include "qmaster/turns.h"
@@ -11,9 +12,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* jemalloc reads this. Its thread gives freed memory back even while the daemon is idle. */
-const char *malloc_conf = "narenas:2,background_thread:true,dirty_decay_ms:5000";
 
 typedef struct {
     char *listen;
@@ -161,6 +159,7 @@ int main(int argc, char **argv)
     log_setup("rota-qmaster");
     signal(SIGPIPE, SIG_IGN);
     allow_many_connections();
+    heap_follow_queue(0);
 
     g_auto(Options) options = {.ready_fd = -1};
     g_autoptr(GError) error = NULL;

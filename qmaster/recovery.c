@@ -3,6 +3,7 @@
 #include "common/units.h"
 #include "qmaster/config/compile.h"
 #include "qmaster/config/edit.h"
+#include "qmaster/heap.h"
 #include "qmaster/jobs/history_index.h"
 #include "qmaster/jobs/links.h"
 #include "qmaster/jobs/settle.h"
@@ -74,6 +75,7 @@ static ScanStep load_job(SpoolKey key, void *value, void *data, GError **error)
         return SCAN_FAILED;
     }
     job_table_add(loader->qmaster->jobs, job);
+    heap_follow_queue(id_map_size(loader->qmaster->jobs->by_id));
     if (record->links.len > 0) {
         g_hash_table_insert(loader->links, job, g_memdup2(&record->links, sizeof record->links));
         record->links = (LinkRecordList){0};

@@ -1,6 +1,7 @@
 #include "qmaster/turns.h"
 
 #include "common/units.h"
+#include "qmaster/heap.h"
 #include "qmaster/hosts/instances.h"
 #include "qmaster/jobs/settle.h"
 #include "qmaster/reconfigure.h"
@@ -90,6 +91,7 @@ static void take_turn(uv_prepare_t *handle)
     settle_jobs(qmaster, now_ms);
     bool finished = qmaster->hardware_changed || schedule(qmaster, now_ms);
     finished = !settle_jobs(qmaster, now_ms) && finished;
+    heap_follow_queue(id_map_size(qmaster->jobs->by_id));
     if (can_seal) {
         settle_save_jobs(qmaster);
         usage_save(qmaster);

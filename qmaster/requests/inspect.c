@@ -1,51 +1,49 @@
 /* PROC_HISTORY, the waits and PROC_GET_PAYLOAD: the other ways to look at jobs. */
+#include "common/rpc/procedure.h"
 #include "common/units.h"
 #include "qmaster/jobs/history.h"
 #include "qmaster/jobs/settle.h"
 #include "qmaster/requests/requests.h"
 #include "qmaster/runs/runs.h"
 
+/* The answer is encoded on the reader's thread too. */
 typedef struct {
     Call *call;
-    JobPage page;
+    GBytes *answer;
 } HistoryRead;
 
 static bool read_page(Spool *spool, void *data, GError **error)
 {
     HistoryRead *read = data;
-    return history_read(spool, read->call->arguments, &read->page, error);
-}
-
-static void on_page(void *data, const GError *error)
-{
-    g_autofree HistoryRead *read = data;
-    if (error) {
-        call_refuse(read->call, error);
-    } else {
-        call_answer(read->call, &read->page);
-    }
-    wire_clear(WIRE(JobPage), &read->page);
+    g_auto(JobPage) page = {0};
+    return history_read(spool, read->call->arguments, &page, error) &&
+           (read->answer = procedure_result_body(read->call->procedure, &page));
 }
 
 static bool read_start(Spool *spool, void *data, GError **error)
 {
     HistoryRead *read = data;
-    return history_read(spool, &(JobQuery){{1, read->call->arguments}}, &read->page, error);
-}
-
-static void on_start(void *data, const GError *error)
-{
-    g_autofree HistoryRead *read = data;
+    g_auto(JobPage) page = {0};
+    if (!history_read(spool, &(JobQuery){{1, read->call->arguments}}, &page, error)) {
+        return false;
+    }
     JobEnd end = {0};
-    WIRE_EACH (row, &read->page.rows) {
+    WIRE_EACH (row, &page.rows) {
         end.started = end.started || row->running;
     }
+    read->answer = procedure_result_body(read->call->procedure, &end);
+    return true;
+}
+
+static void on_read(void *data, const GError *error)
+{
+    g_autofree HistoryRead *read = data;
+    g_autoptr(GBytes) answer = read->answer;
     if (error) {
         call_refuse(read->call, error);
     } else {
-        call_answer(read->call, &end);
+        call_send(read->call, answer);
     }
-    wire_clear(WIRE(JobPage), &read->page);
 }
 
 static void read_or_wait(Qmaster *qmaster, Call *call)
@@ -57,7 +55,7 @@ static void read_or_wait(Qmaster *qmaster, Call *call)
     }
     HistoryRead *read = g_new(HistoryRead, 1);
     *read = (HistoryRead){call};
-    journal_read(qmaster->journal, read_page, on_page, read);
+    journal_read(qmaster->journal, read_page, on_read, read);
 }
 
 bool handle_history(const Incoming *request, GError **error)
@@ -96,7 +94,7 @@ bool handle_wait(const Incoming *request, G_GNUC_UNUSED GError **error)
     if (!job && event.kind == EVENT_JOB_START) {
         HistoryRead *read = g_new(HistoryRead, 1);
         *read = (HistoryRead){request->call};
-        journal_read(qmaster->journal, read_start, on_start, read);
+        journal_read(qmaster->journal, read_start, on_read, read);
     } else if (!job || settle_job_has_reached(job, event.kind, &end)) {
         request_answer(request, &end);
     } else {

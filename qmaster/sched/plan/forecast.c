@@ -1,10 +1,12 @@
 #include "qmaster/sched/plan/forecast.h"
 
-#include "common/job_spec.h"
 #include "qmaster/sched/order/score.h"
 #include "qmaster/sched/plan/horizon.h"
 
 enum { MOST_PLANNED = 100, MOST_EFFORT = 50000, FRESH_MS = 1000 };
+
+/* What took more than the most effort stands for a time, whatever changes. */
+enum { EFFORT_PER_MS = 50, LONGEST_STAND_MS = 10000 };
 
 static void forecast_free(void *forecast)
 {
@@ -24,6 +26,7 @@ void forecasts_clear(Forecasts *forecasts)
 {
     g_hash_table_unref(forecasts->planned);
     g_hash_table_unref(forecasts->earliest);
+    g_clear_pointer(&forecasts->backlog, backlog_free);
 }
 
 static Forecast plan_one(Ledger *ledger, const Ticket *ticket, int64_t from_ms)
@@ -62,8 +65,9 @@ static bool plan_task(const Forecasts *forecasts, const Ticket *ticket, int64_t 
     if (is_known) {
         add_claim(forecasts->ledger, ticket->group, &forecast, claims);
     }
-    if (planned && !g_hash_table_contains(planned, ticket)) {
-        g_hash_table_insert(planned, (void *)ticket, g_memdup2(&forecast, sizeof forecast));
+    if (planned && !g_hash_table_contains(planned, GUINT_TO_POINTER(ticket->job))) {
+        g_hash_table_insert(planned, GUINT_TO_POINTER(ticket->job),
+                            g_memdup2(&forecast, sizeof forecast));
     } else {
         wire_clear(WIRE(Placement), &forecast.placement);
     }
@@ -111,32 +115,10 @@ static void drop_claims(Ledger *ledger, GPtrArray *claims)
     g_ptr_array_unref(claims);
 }
 
-/* How long the tasks that are ahead would keep the job's hosts busy; INFINITY if some never end. */
-static double work_ahead_s(const Forecasts *forecasts, const Ticket *ticket)
+static double work_ahead_s(const Forecasts *forecasts, Backlog *backlog, const Ticket *ticket)
 {
-    const Cluster *cluster = forecasts->ledger->cluster;
-    const Bitmap *hosts = ticket->group->profile->hosts;
     const Rank rank = score_ticket(ticket, forecasts->lineup->ranked_ms, NULL);
-    double slot_s = 0;
-    LINEUP_EACH (group, forecasts->lineup) {
-        const Profile *other = group->profile;
-        double shared = (double)bitmap_count(other->hosts, hosts) /
-                        MAX(bitmap_count(other->hosts, other->hosts), 1);
-        if (rank_compare(&group->rank, &rank) >= 0) {
-            break;
-        }
-        if (shared > 0 && !group->excess.reason) {
-            slot_s +=
-                shared * lineup_count_ahead(forecasts->lineup, group, &rank) *
-                (double)needs_least_slots(&other->needs) *
-                (other->terms.runtime_s == UNLIMITED ? INFINITY : (double)other->terms.runtime_s);
-        }
-    }
-    double slots = 0;
-    BITMAP_EACH (host, hosts, forecasts->ledger->available) {
-        slots += (double)host_slots(cluster, &cluster->hosts.val[host]);
-    }
-    return slot_s / MAX(slots, 1);
+    return backlog_ahead_s(backlog, ticket->group->profile->hosts, &rank);
 }
 
 static int64_t put_off(int64_t start_ms, double wait_s)
@@ -153,35 +135,57 @@ static Forecast known(Forecast forecast, int64_t now_ms)
     return forecast;
 }
 
+static bool still_stands(const Forecasts *forecasts, uint64_t version, int64_t now_ms)
+{
+    int64_t age_ms = ABS(now_ms - forecasts->made_ms);
+    return (version == forecasts->version && age_ms < FRESH_MS) ||
+           (forecasts->effort > MOST_EFFORT &&
+            age_ms < (int64_t)MIN(forecasts->effort / EFFORT_PER_MS, LONGEST_STAND_MS));
+}
+
 static void renew(Forecasts *forecasts, int64_t now_ms)
 {
     uint64_t version = forecasts->ledger->epoch + forecasts->lineup->version;
-    if (version == forecasts->version && ABS(now_ms - forecasts->made_ms) < FRESH_MS) {
+    if (still_stands(forecasts, version, now_ms)) {
         return;
     }
     g_hash_table_remove_all(forecasts->planned);
     g_hash_table_remove_all(forecasts->earliest);
+    g_clear_pointer(&forecasts->backlog, backlog_free);
     GPtrArray *claims = g_ptr_array_new();
     plan_front(forecasts, NULL, now_ms, forecasts->planned, claims);
     drop_claims(forecasts->ledger, claims);
     forecasts->version = version;
     forecasts->made_ms = now_ms;
+    forecasts->effort = 0;
+}
+
+static Forecast estimate(Forecasts *forecasts, const Ticket *ticket, int64_t now_ms)
+{
+    const Forecast *earliest = g_hash_table_lookup(forecasts->earliest, ticket->group);
+    if (!earliest) {
+        const Forecast alone = plan_one(forecasts->ledger, ticket, now_ms);
+        earliest = g_memdup2(&alone, sizeof alone);
+        g_hash_table_insert(forecasts->earliest, ticket->group, (void *)earliest);
+    }
+    if (known(*earliest, now_ms).start_ms == 0) {
+        return *earliest;
+    }
+    if (!forecasts->backlog) {
+        forecasts->backlog = backlog_survey(forecasts->lineup, forecasts->ledger);
+    }
+    return (Forecast){
+        put_off(earliest->start_ms, work_ahead_s(forecasts, forecasts->backlog, ticket))};
 }
 
 Forecast forecasts_get(Forecasts *forecasts, const Ticket *ticket, int64_t now_ms)
 {
+    uint64_t effort_before = forecasts->ledger->effort;
     renew(forecasts, now_ms);
-    const Forecast *planned = g_hash_table_lookup(forecasts->planned, ticket);
-    if (!planned && !g_hash_table_contains(forecasts->earliest, ticket->group)) {
-        const Forecast earliest = plan_one(forecasts->ledger, ticket, now_ms);
-        g_hash_table_insert(forecasts->earliest, ticket->group,
-                            g_memdup2(&earliest, sizeof earliest));
-    }
-    Forecast forecast =
-        planned ? *planned : *(Forecast *)g_hash_table_lookup(forecasts->earliest, ticket->group);
-    if (!planned && known(forecast, now_ms).start_ms != 0) {
-        forecast = (Forecast){put_off(forecast.start_ms, work_ahead_s(forecasts, ticket))};
-    }
+    const Forecast *planned =
+        g_hash_table_lookup(forecasts->planned, GUINT_TO_POINTER(ticket->job));
+    Forecast forecast = planned ? *planned : estimate(forecasts, ticket, now_ms);
+    forecasts->effort += forecasts->ledger->effort - effort_before;
     const Pledge *guard = pledges_find_guard(forecasts->pledges, ticket);
     if (guard && !guard->scarce &&
         (forecast.start_ms == 0 || guard->claimant.start_ms < forecast.start_ms)) {
@@ -205,7 +209,8 @@ Forecast forecasts_try(Forecasts *forecasts, const Ticket *ticket, int64_t now_m
         place_job(&(Attempt){forecasts->ledger, profile, OUTLOOK_IDEAL}, &forecast.placement);
     }
     if (!is_exact && forecast.start_ms > from_ms) {
-        int64_t late_ms = put_off(now_ms, work_ahead_s(forecasts, ticket));
+        g_autoptr(Backlog) backlog = backlog_survey(forecasts->lineup, forecasts->ledger);
+        int64_t late_ms = put_off(now_ms, work_ahead_s(forecasts, backlog, ticket));
         forecast.start_ms = late_ms == 0 ? 0 : MAX(forecast.start_ms, late_ms);
     }
     return known(forecast, now_ms);

@@ -1,6 +1,7 @@
 /* forecast.h - when waiting jobs will start, if every job runs to its limit and no other comes. */
 #pragma once
 
+#include "qmaster/sched/order/backlog.h"
 #include "qmaster/sched/plan/pledges.h"
 
 typedef struct {
@@ -17,7 +18,9 @@ typedef struct {
 
     uint64_t version; /* of the ledger and the lineup that the rest is for */
     int64_t made_ms;
-    GHashTable *planned;  /* Ticket -> Forecast */
+    uint64_t effort;      /* that it has taken */
+    Backlog *backlog;     /* NULL until it is needed */
+    GHashTable *planned;  /* a job's id -> Forecast */
     GHashTable *earliest; /* Group -> Forecast, with no job ahead */
 } Forecasts;
 
