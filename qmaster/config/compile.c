@@ -159,8 +159,7 @@ static bool link_host(Compiler *compiler, guint number, const ConfigObject *obje
 {
     Cluster *cluster = compiler->cluster;
     Host *host = &cluster->hosts.val[number];
-    g_hash_table_insert(cluster->host_numbers, g_strdup(host->name),
-                        GUINT_TO_POINTER(number + 1));
+    g_hash_table_insert(cluster->host_numbers, g_strdup(host->name), GUINT_TO_POINTER(number + 1));
     host->owners = bitmap_new(cluster->usersets.len);
     text_list_add_split(&host->features, host->feature_list, " ");
 
