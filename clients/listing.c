@@ -60,6 +60,9 @@ static bool fetch_page(Listing *listing, Client *client, uint32_t procedure, Job
         return false;
     }
     query->cursor = page->sent.cursor;
+    if (query->cursor != 0 && !query->follow) {
+        client_ask_early(client, procedure, query);
+    }
     return add_rows(listing, page) ||
            error_set(error, ROTA_ERROR_INVALID, "the qmaster's listing is malformed");
 }

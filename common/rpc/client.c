@@ -26,6 +26,8 @@ struct Client {
     Session *session;
     RecordReader reader;
     uint32_t xid;
+    uint32_t early_procedure; /* see client_ask_early() */
+    GBytes *early_request;
     int64_t deadline_ms; /* of the step under way */
 };
 
@@ -48,6 +50,7 @@ static void hang_up(Client *client)
     }
     client->socket = -1;
     g_clear_pointer(&client->session, session_free);
+    g_clear_pointer(&client->early_request, g_bytes_unref);
     record_reader_clear(&client->reader);
 }
 
@@ -215,15 +218,16 @@ static bool connect_any(Client *client, GError **error)
     return false;
 }
 
-/* Returns the body of the reply, which lies in the client's reader. */
-static GBytes *exchange(Client *client, uint32_t procedure, GBytes *request, GError **error)
+static bool send_request(Client *client, uint32_t procedure, GBytes *request, GError **error)
 {
     g_autoptr(GByteArray) output = g_byte_array_new();
     record_append_sealed(output, next_call(client, procedure), client->session, request);
-    if (!send_all(client, output, error)) {
-        return NULL;
-    }
+    return send_all(client, output, error);
+}
 
+/* Returns the body of the reply, which lies in the client's reader. */
+static GBytes *receive_answer(Client *client, GError **error)
+{
     Header header;
     RecordBytes reply;
     if (!receive_reply(client, RECORD_MAX_LONG_SEALED, &reply, &header, error)) {
@@ -238,10 +242,23 @@ static GBytes *exchange(Client *client, uint32_t procedure, GBytes *request, GEr
     return g_bytes_new_static(body, size);
 }
 
+static GBytes *exchange(Client *client, uint32_t procedure, GBytes *request, GError **error)
+{
+    g_autoptr(GBytes) early = g_steal_pointer(&client->early_request);
+    if (early) {
+        g_autoptr(GBytes) answer = receive_answer(client, error);
+        if (!answer || (procedure == client->early_procedure && g_bytes_equal(early, request))) {
+            return g_steal_pointer(&answer);
+        }
+    }
+    return send_request(client, procedure, request, error) ? receive_answer(client, error) : NULL;
+}
+
 /* The qmaster sends nothing unasked, so input on an idle connection means that it has closed. */
 static bool is_connected(Client *client)
 {
-    if (client->session && poll(&(struct pollfd){client->socket, POLLIN}, 1, 0) != 0) {
+    if (client->session && !client->early_request &&
+        poll(&(struct pollfd){client->socket, POLLIN}, 1, 0) != 0) {
         hang_up(client);
     }
     return client->session != NULL;
@@ -301,4 +318,18 @@ bool client_call(Client *client, uint32_t procedure, const void *arguments, void
     g_autoptr(GBytes) reply = insist(client, procedure, request, error);
     return reply && procedure_read_reply(procedure, g_bytes_get_data(reply, NULL),
                                          g_bytes_get_size(reply), result, error);
+}
+
+void client_ask_early(Client *client, uint32_t procedure, const void *arguments)
+{
+    g_autoptr(GBytes) request = procedure_call_body(procedure, arguments);
+    if (!request || !client->session || client->early_request) {
+        return;
+    }
+    if (send_request(client, procedure, request, NULL)) {
+        client->early_procedure = procedure;
+        client->early_request = g_steal_pointer(&request);
+    } else {
+        hang_up(client);
+    }
 }

@@ -19,6 +19,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 bool client_call(Client *client, uint32_t procedure, const void *arguments, void *result,
                  GError **error);
 
+/* Sends what is likely to be the next call, so that the qmaster works on it meanwhile. It must
+ * change nothing and be answered at once: before any other call, its answer is dropped. */
+void client_ask_early(Client *client, uint32_t procedure, const void *arguments);
+
 /* Makes later calls give up after this long without reaching the qmaster, whatever the procedure.
  * With 0 each address is tried once, and with -1 they never give up. */
 void client_set_patience(Client *client, int seconds);

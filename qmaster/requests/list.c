@@ -12,7 +12,7 @@ enum { BYTES_PER_ROW = 256, BYTES_PER_ITEM = 32 };
 
 /* No other request is served while a page is made. Each page waits for a commit, so one user's
  * listing, which is short as a rule, gets more time than that of all. */
-enum { PAGE_US = 500, OWN_PAGE_US = 8000 };
+enum { PAGE_US = 500, OWN_PAGE_US = 8000, JOBS_PER_GLANCE = 4 };
 
 /* The page borrows from the jobs, and from `scraps`. */
 typedef struct {
@@ -289,7 +289,8 @@ bool handle_list(const Incoming *request, GError **error)
                           : job_table_first_of(jobs, &query->users, first_job);
          job; job = found ? id_map_next(found, job_id(job) + 1)
                           : job_table_next_of(jobs, &query->users, job)) {
-        if (is_full(&lister) || (looked_at++ > 0 && g_get_monotonic_time() > end_us)) {
+        if (is_full(&lister) ||
+            (++looked_at % JOBS_PER_GLANCE == 0 && g_get_monotonic_time() > end_us)) {
             lister.page.cursor = (uint64_t)job_id(job) << 32;
             break;
         }
