@@ -161,6 +161,46 @@ START_TEST(a_ranking_in_slices_ends_in_the_order_of_the_scores)
 }
 END_TEST
 
+static const struct {
+    guint jobs;
+    guint users;
+    double tolerance; /* as a part of the whole queue */
+} queues[] = {{1000, 7, 1e-9}, {20000, 1, 0.001}, {20000, 5000, 0.02}};
+
+/* Each job is an hour of one slot on n1, and the older is ahead. */
+START_TEST(a_sample_tells_the_work_ahead)
+{
+    const guint jobs = queues[_i].jobs;
+    Past *past = past_new();
+    Scheduler *scheduler = scheduler_new(make_cluster(""), past, one_task, NULL, 1000);
+    ledger_set_available(scheduler->ledger, 0, true);
+    g_auto(Needs) needs = {0};
+    site_add_requests(&needs, "h_rt=1:0:0 hostname=n1");
+    g_autofree Ticket *tickets = g_new0(Ticket, jobs);
+    for (guint i = 0; i < jobs; i++) {
+        g_autofree char *user = g_strdup_printf("user%u", i / (jobs / queues[_i].users));
+        tickets[i] = (Ticket){i + 1, .since_ms = 1000};
+        scheduler_enrol(scheduler, &tickets[i], &needs, &(Requester){user, &(TextList){0}});
+        scheduler_set_queued(scheduler, &tickets[i], true);
+    }
+
+    g_autoptr(Backlog) backlog = backlog_survey(&scheduler->lineup, scheduler->ledger);
+    g_autofree Bitmap *elsewhere = bitmap_new(HOSTS);
+    bitmap_put(elsewhere, 1, true);
+    const double each_s = 3600.0 / SLOTS;
+    for (guint i = 0; i < jobs; i += 97) {
+        const Rank rank = score_ticket(&tickets[i], scheduler->lineup.ranked_ms, NULL);
+        ck_assert_double_eq_tol(backlog_ahead_s(backlog, tickets[i].group->profile->hosts, &rank),
+                                i * each_s, queues[_i].tolerance * jobs * each_s);
+        ck_assert_double_eq(backlog_ahead_s(backlog, elsewhere, &rank), 0);
+    }
+    for (guint i = 0; i < jobs; i++) {
+        scheduler_withdraw(scheduler, &tickets[i]);
+    }
+    site_scheduler_free(scheduler, past);
+}
+END_TEST
+
 START_TEST(an_allowance_is_made_up_with_time_and_not_saved_past_its_cap)
 {
     Allowance allowance = {.per_ms = 10, .most = 100};
@@ -178,5 +218,6 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, no_slot_is_idle_while_a_job_that_fits_waits);
     unit_add_table(tests, a_wide_job_gets_its_room_among_thousands_of_runs, latecomers);
     tcase_add_test(tests, a_ranking_in_slices_ends_in_the_order_of_the_scores);
+    unit_add_table(tests, a_sample_tells_the_work_ahead, queues);
     tcase_add_test(tests, an_allowance_is_made_up_with_time_and_not_saved_past_its_cap);
 }
