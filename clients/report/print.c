@@ -125,9 +125,11 @@ void line_add_decimal(GString *line, double number, int width, int decimals)
 {
     static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5};
     double scaled = (size_t)decimals < G_N_ELEMENTS(scales) ? fabs(number) * scales[decimals] : NAN;
+    int64_t whole = scaled < 1e11 ? (int64_t)scaled : 0;
+    double past_half = scaled - (double)whole - 0.5;
     /* Only near a tie can the error of that product change how it rounds. */
-    if (scaled < 1e11 && fabs(scaled - (double)(int64_t)scaled - 0.5) > 1e-3) {
-        add_digits(line, signbit(number), (int64_t)(scaled + 0.5), width, decimals);
+    if (scaled < 1e11 && fabs(past_half) > 1e-3) {
+        add_digits(line, signbit(number), whole + (past_half > 0), width, decimals);
     } else {
         g_string_append_printf(line, "%*.*f", width, decimals, number);
     }
