@@ -4,7 +4,7 @@
 #include "qmaster/jobs/job.h"
 
 /* A page ends with the first row past either of these. */
-enum { PAGE_MAX_ROWS = 1000, PAGE_MAX_BYTES = 2 << 20 };
+enum { PAGE_MAX_ROWS = 2000, PAGE_MAX_BYTES = 2 << 20 };
 
 /* What every row of the job has, with its score at a time. */
 JobView view_of_job(const Job *job, int64_t now_ms);
