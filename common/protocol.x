@@ -73,7 +73,8 @@ enum ErrorCode {
     ROTA_ERROR_NO_PROJECT = 17,      /* subject: its name */
     ROTA_ERROR_NO_RESERVATION = 18,  /* subject: its id */
     ROTA_ERROR_REJECTED = 19,        /* by the site's verifier, in its own words */
-    ROTA_ERROR_OVER_LIMIT = 20       /* of its class or project; subject: as Waiting.limit */
+    ROTA_ERROR_OVER_LIMIT = 20,      /* of its class or project; subject: as Waiting.limit */
+    ROTA_ERROR_NOT_SERVING = 21      /* nothing was done; ask another qmaster, or again later */
 };
 
 /* The message is in the core's words; a client may rephrase it from the code and the subject. */

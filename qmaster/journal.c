@@ -2,9 +2,6 @@
 
 #include "common/rpc/procedure.h"
 
-#include <stdlib.h>
-#include <unistd.h>
-
 /* Something that waits for a commit: an answer, a call or a read. */
 typedef struct {
     Journal *journal;
@@ -21,11 +18,12 @@ typedef struct {
 } Errand;
 
 struct Journal {
-    Spool *spool;
+    JournalSettings settings;
     Counters counters;
     GThreadPool *writer; /* commits `sealed` */
     GThreadPool *reader;
     int is_on_disk;        /* `sealed` is */
+    GError *failure;       /* or else never will be; until that is told */
     GAsyncQueue *finished; /* reads */
     uv_async_t waker;
 
@@ -39,12 +37,12 @@ struct Journal {
 static void commit_on_thread(void *batch, void *data)
 {
     Journal *journal = data;
-    g_autoptr(GError) error = NULL;
-    if (!spool_commit(journal->spool, batch, &error)) {
-        g_warning("%s; stopping, since nothing more can be kept", error->message);
-        _exit(EXIT_FAILURE);
+    GError *error = NULL;
+    if (spool_commit(journal->settings.spool, batch, &error)) {
+        g_atomic_int_set(&journal->is_on_disk, true);
+    } else {
+        g_atomic_pointer_set(&journal->failure, error);
     }
-    g_atomic_int_set(&journal->is_on_disk, true);
     uv_async_send(&journal->waker);
 }
 
@@ -52,7 +50,7 @@ static void read_on_thread(void *item, void *data)
 {
     Errand *errand = item;
     Journal *journal = data;
-    errand->read(journal->spool, errand->data, &errand->error);
+    errand->read(journal->settings.spool, errand->data, &errand->error);
     g_async_queue_push(journal->finished, errand);
     uv_async_send(&journal->waker);
 }
@@ -109,13 +107,17 @@ static void on_finished(uv_async_t *waker)
         errand->done(errand->data, errand->error);
         errand_free(errand);
     }
+    g_autoptr(GError) failure = g_atomic_pointer_exchange(&journal->failure, NULL);
+    if (failure) {
+        journal->settings.failed(failure, journal->settings.data);
+    }
 }
 
-Journal *journal_new(uv_loop_t *loop, Spool *spool, Counters counters)
+Journal *journal_new(uv_loop_t *loop, JournalSettings settings, Counters counters)
 {
     Journal *journal = g_new(Journal, 1);
     *journal = (Journal){
-        .spool = spool,
+        .settings = settings,
         .counters = counters,
         .writer = g_thread_pool_new(commit_on_thread, journal, 1, TRUE, NULL),
         .reader = g_thread_pool_new(read_on_thread, journal, 1, TRUE, NULL),
@@ -160,8 +162,13 @@ void journal_free(Journal *journal)
     g_async_queue_unref(journal->finished);
     spool_batch_free(journal->open);
     spool_batch_free(journal->sealed);
-    spool_close(journal->spool);
+    g_clear_error(&journal->failure);
     g_free(journal);
+}
+
+bool journal_check_room(const Journal *journal, GError **error)
+{
+    return spool_check_room(journal->settings.spool, error);
 }
 
 SpoolBatch *journal_batch(Journal *journal)

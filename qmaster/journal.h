@@ -1,7 +1,7 @@
 /* journal.h - group commit. Changes gather in a batch, which a thread commits while the next one
  * gathers. Whatever tells the world about a change waits until that change is on disk.
  *
- * Memory runs ahead of the disk, so a commit that fails ends the process.
+ * Memory runs ahead of the disk, so after a commit that fails it tells no one anything more.
  */
 #pragma once
 
@@ -10,13 +10,21 @@
 
 typedef struct Journal Journal;
 
-/* Takes over the spool. */
-Journal *journal_new(uv_loop_t *loop, Spool *spool, Counters counters);
+typedef struct {
+    Spool *spool;                                    /* it must outlast the journal */
+    void (*failed)(const GError *error, void *data); /* runs on the loop, once */
+    void *data;
+} JournalSettings;
+
+Journal *journal_new(uv_loop_t *loop, JournalSettings settings, Counters counters);
 
 /* Waits for its threads, and drops what was not sealed: none of it was acknowledged. The loop must
  * run again before journal_free(). */
 void journal_stop(Journal *journal);
 void journal_free(Journal *journal);
+
+/* As spool_check_room(). */
+bool journal_check_room(const Journal *journal, GError **error);
 
 SpoolBatch *journal_batch(Journal *journal);
 

@@ -1,9 +1,8 @@
 /* rota-qmaster: keeps the cluster's jobs and configuration, and decides what runs where. */
 #include "common/log.h"
 #include "qmaster/heap.h"
-#include "qmaster/recovery.h"
 #include "qmaster/server/server.h"
-#include "qmaster/turns.h"
+#include "qmaster/service.h"
 
 #include <grp.h>
 #include <pwd.h>
@@ -19,13 +18,6 @@ typedef struct {
     char *user;
     int ready_fd;
 } Options;
-
-typedef struct {
-    Qmaster *qmaster;
-    Server *server;
-    Turns turns;
-    uv_signal_t signals[2];
-} Daemon;
 
 static void options_clear(Options *options)
 {
@@ -108,50 +100,12 @@ static void allow_many_connections(void)
     }
 }
 
-static void on_signal(uv_signal_t *handle, int number)
-{
-    Daemon *daemon = handle->data;
-    g_message("stopping on SIG%s", sigabbrev_np(number));
-    server_stop(daemon->server);
-    turns_stop(&daemon->turns);
-    verifier_stop(daemon->qmaster->verifier);
-    journal_stop(daemon->qmaster->journal);
-    for (size_t i = 0; i < G_N_ELEMENTS(daemon->signals); i++) {
-        uv_close((uv_handle_t *)&daemon->signals[i], NULL);
-    }
-}
-
 static bool serve(const Options *options, GError **error)
 {
     g_autoptr(Site) site = site_load();
-    uv_loop_t *loop = uv_default_loop();
-    Daemon daemon = {0};
-    int listener = server_listen(options->listen, error);
-    if (listener < 0 || !settle_in(options, site, error) ||
-        !(daemon.qmaster = recovery_open(loop, options->spool, error))) {
-        return false;
-    }
-    daemon.qmaster->spool_folder = options->spool;
-    daemon.server = server_start(loop, listener, site, daemon.qmaster);
-    turns_start(&daemon.turns, loop, daemon.qmaster);
-    const int numbers[] = {SIGTERM, SIGINT};
-    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
-        uv_signal_init(loop, &daemon.signals[i]);
-        daemon.signals[i].data = &daemon;
-        uv_signal_start(&daemon.signals[i], on_signal, numbers[i]);
-    }
-
-    g_message("serving on %s, with %u jobs in %s", options->listen,
-              id_map_size(daemon.qmaster->jobs->by_id), options->spool);
-    if (options->ready_fd >= 0 &&
-        (write(options->ready_fd, "", 1) != 1 || close(options->ready_fd) != 0)) {
-        g_warning("can't write to the ready descriptor: %s", g_strerror(errno));
-    }
-    uv_run(loop, UV_RUN_DEFAULT);
-    server_free(daemon.server);
-    recovery_close(daemon.qmaster);
-    uv_loop_close(loop);
-    return true;
+    const ServiceSettings settings = {site, options->listen, server_listen(options->listen, error),
+                                      options->spool, options->ready_fd};
+    return settings.socket >= 0 && settle_in(options, site, error) && service_run(&settings, error);
 }
 
 int main(int argc, char **argv)

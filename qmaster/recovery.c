@@ -155,13 +155,12 @@ static bool load_tables(Qmaster *qmaster, Spool *spool, GError **error)
     return true;
 }
 
-static bool load(Qmaster *qmaster, uv_loop_t *loop, const char *spool_folder, GError **error)
+static bool load(Qmaster *qmaster, uv_loop_t *loop, JournalSettings settings, GError **error)
 {
-    g_autoptr(Spool) spool = spool_open(spool_folder, error);
+    Spool *spool = settings.spool;
     Counters counters = {0};
     bool used = false;
-    if (!spool ||
-        !spool_get(spool, TABLE_COUNTERS, (SpoolKey){0}, WIRE(Counters), &counters, &used, error) ||
+    if (!spool_get(spool, TABLE_COUNTERS, (SpoolKey){0}, WIRE(Counters), &counters, &used, error) ||
         (used && !spool_get(spool, TABLE_CONFIG, (SpoolKey){0}, WIRE(Config), &qmaster->config,
                             NULL, error)) ||
         !load_tables(qmaster, spool, error)) {
@@ -172,7 +171,7 @@ static bool load(Qmaster *qmaster, uv_loop_t *loop, const char *spool_folder, GE
     if (!cluster) {
         return false;
     }
-    qmaster->journal = journal_new(loop, g_steal_pointer(&spool), counters);
+    qmaster->journal = journal_new(loop, settings, counters);
     history_index_catch_up(qmaster->journal);
     qmaster->verifier = verifier_new(loop);
     reconfigure_scheduler(qmaster, cluster);
@@ -187,7 +186,7 @@ static bool load(Qmaster *qmaster, uv_loop_t *loop, const char *spool_folder, GE
     return true;
 }
 
-Qmaster *recovery_open(uv_loop_t *loop, const char *spool_folder, GError **error)
+Qmaster *recovery_open(uv_loop_t *loop, JournalSettings settings, GError **error)
 {
     Qmaster *qmaster = g_new(Qmaster, 1);
     *qmaster = (Qmaster){
@@ -203,7 +202,7 @@ Qmaster *recovery_open(uv_loop_t *loop, const char *spool_folder, GError **error
         .waits = waits_new(),
         .started_ms = units_now_ms(),
     };
-    if (!load(qmaster, loop, spool_folder, error)) {
+    if (!load(qmaster, loop, settings, error)) {
         recovery_close(qmaster);
         return NULL;
     }

@@ -4,7 +4,7 @@
 #include "qmaster/qmaster.h"
 
 /* A new spool gets the starting configuration. */
-Qmaster *recovery_open(uv_loop_t *loop, const char *spool_folder, GError **error);
+Qmaster *recovery_open(uv_loop_t *loop, JournalSettings settings, GError **error);
 
 /* The journal and the verifier must have stopped, and the loop run since. */
 void recovery_close(Qmaster *qmaster);

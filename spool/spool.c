@@ -3,6 +3,8 @@
 #include "spool/blocks.h"
 #include "spool/sweeper.h"
 
+enum { MIB_FOR_NEW_WORK = 64, MIB_FOR_REOPENING = 32 };
+
 struct Spool {
     Store *store;
     Sweeper *sweeper;
@@ -34,6 +36,24 @@ bool spool_commit(Spool *spool, const SpoolBatch *batch, GError **error)
 {
     g_autoptr(GBytes) changes = spool_batch_copy_bytes(batch);
     return sweeper_commit(spool->sweeper, changes, error);
+}
+
+static bool check_disk(const char *folder, guint needed_mib, const char *purpose, GError **error)
+{
+    return store_free_bytes(folder) >> 20 >= needed_mib ||
+           error_set(error, ROTA_ERROR_SYSTEM,
+                     "the qmaster's disk is full: it %s once an admin has made %u MiB free in %s",
+                     purpose, needed_mib, folder);
+}
+
+bool spool_check_room(const Spool *spool, GError **error)
+{
+    return check_disk(store_folder(spool->store), MIB_FOR_NEW_WORK, "takes new jobs again", error);
+}
+
+bool spool_check_reopening(const char *folder, GError **error)
+{
+    return check_disk(folder, MIB_FOR_REOPENING, "serves again", error);
 }
 
 bool spool_sweep(Spool *spool, GError **error)

@@ -19,8 +19,15 @@ Spool *spool_open(const char *folder, GError **error);
 void spool_close(Spool *spool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spool, spool_close)
 
-/* Returns once the changes are on disk. */
+/* Returns once the changes are on disk. If it fails they may be there or not, and the spool takes
+ * no more until it is opened again. */
 bool spool_commit(Spool *spool, const SpoolBatch *batch, GError **error);
+
+/* Fails if the disk is so full that what is left should go to the jobs that there are. */
+bool spool_check_room(const Spool *spool, GError **error);
+
+/* Fails if the disk is so full that an open spool would soon fail again. */
+bool spool_check_reopening(const char *folder, GError **error);
 
 /* Does now what a thread does in time: moves all commits into their tables. */
 bool spool_sweep(Spool *spool, GError **error);

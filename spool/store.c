@@ -8,12 +8,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum {
     CACHE_BYTES = 8 << 20, /* at most: a page takes memory only once it is used */
-    PAGE_BYTES = 16 << 10, /* so that packed blocks lie in the leaves */
+    PAGE_BYTES = 4096, /* Berkeley DB can't mend a page that a power cut or a full disk has torn */
     LOG_BUFFER_BYTES = 1 << 20,
+    DETAILS_PER_MINUTE = 10,
 };
 
 static const struct {
@@ -44,7 +46,22 @@ struct Store {
     GMutex in_tree[TREE_COUNT];
     uint32_t format;
     Upkeep *upkeep; /* under the mutex of TREE_COMMITS */
+    int failure;    /* the status of the first write that failed */
 };
+
+/* The errno of the first flush that failed. Berkeley DB's hook has no argument to put it in, and a
+ * process has one store open at a time. */
+static int flush_failure;
+
+/* Linux reports a lost write once, and then takes the pages for clean. Berkeley DB would flush
+ * again and take that for success, so here a failure lasts. */
+static int flush_file(int fd)
+{
+    if (fdatasync(fd) != 0) {
+        g_atomic_int_compare_and_exchange(&flush_failure, 0, errno);
+    }
+    return g_atomic_int_get(&flush_failure);
+}
 
 /* Between the machine's byte order and the big-endian one in which keys sort. */
 static SpoolKey swap_key(SpoolKey key)
@@ -64,10 +81,19 @@ static bool check(const Store *store, int status, const char *doing, GError **er
                                     store->folder, db_strerror(status));
 }
 
+/* A failing disk draws several for each page, and the log may be on that disk. */
 static void log_detail(G_GNUC_UNUSED const DB_ENV *environment, G_GNUC_UNUSED const char *prefix,
                        const char *message)
 {
-    g_warning("Berkeley DB: %s", message);
+    static int minute;
+    static int count;
+    const int now = (int)(g_get_monotonic_time() / G_TIME_SPAN_MINUTE);
+    if (g_atomic_int_exchange(&minute, now) != now) {
+        g_atomic_int_set(&count, 0);
+    }
+    if (g_atomic_int_add(&count, 1) < DETAILS_PER_MINUTE) {
+        g_warning("Berkeley DB: %s", message);
+    }
 }
 
 static bool lock_folder(Store *store, GError **error)
@@ -87,6 +113,8 @@ static bool lock_folder(Store *store, GError **error)
  */
 static int open_environment(Store *store)
 {
+    g_atomic_int_set(&flush_failure, 0);
+    db_env_set_func_fsync(flush_file);
     int status = db_env_create(&store->environment, 0);
     if (status != 0) {
         return status;
@@ -135,6 +163,16 @@ static uint32_t newest_format(const Store *store, DB_TXN *transaction)
     return format;
 }
 
+/* With DB_TXN_SYNC, Berkeley DB keeps quiet if the first write to a new log file fails. */
+static int commit(const Store *store, DB_TXN *transaction, Urgency urgency)
+{
+    int status = transaction->commit(transaction, DB_TXN_NOSYNC);
+    if (status == 0 && urgency == STORE_ON_DISK) {
+        status = store->environment->log_flush(store->environment, NULL);
+    }
+    return status != 0 ? status : g_atomic_int_get(&flush_failure);
+}
+
 /* A table that is missing from a spool that has had it was lost, and is not made again. */
 static bool open_trees(Store *store, GError **error)
 {
@@ -156,7 +194,7 @@ static bool open_trees(Store *store, GError **error)
             store->format = MAX(newest_format(store, transaction), 1);
         }
     }
-    return check(store, transaction->commit(transaction, DB_TXN_SYNC), "open", error) &&
+    return check(store, commit(store, transaction, STORE_ON_DISK), "open", error) &&
            check(store, fsync(store->lock) == 0 ? 0 : errno, "flush", error);
 }
 
@@ -178,6 +216,20 @@ Store *store_open(const char *folder, GError **error)
     return g_steal_pointer(&store);
 }
 
+/* The kernel may still show what never reached the disk, and recovery must not build on that. */
+static void forget_cached_pages(const Store *store)
+{
+    g_autoptr(GDir) files = g_dir_open(store->folder, 0, NULL);
+    for (const char *name = NULL; files && (name = g_dir_read_name(files));) {
+        int fd = openat(store->lock, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        if (fd >= 0) {
+            fdatasync(fd);
+            posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+            close(fd);
+        }
+    }
+}
+
 void store_close(Store *store)
 {
     if (!store) {
@@ -186,12 +238,15 @@ void store_close(Store *store)
     g_clear_pointer(&store->upkeep, upkeep_free);
     for (Tree tree = 0; tree < TREE_COUNT; tree++) {
         if (store->trees[tree]) {
-            store->trees[tree]->close(store->trees[tree], 0);
+            store->trees[tree]->close(store->trees[tree], store->failure ? DB_NOSYNC : 0);
         }
         g_mutex_clear(&store->in_tree[tree]);
     }
     if (store->environment) {
         store->environment->close(store->environment, 0);
+        if (g_atomic_int_get(&flush_failure) != 0) {
+            forget_cached_pages(store);
+        }
     }
     if (store->lock >= 0) {
         close(store->lock);
@@ -203,6 +258,19 @@ void store_close(Store *store)
 uint32_t store_format(const Store *store)
 {
     return store->format;
+}
+
+uint64_t store_free_bytes(const char *folder)
+{
+    struct statvfs disk;
+    return statvfs(folder, &disk) == 0 && disk.f_blocks > 0
+               ? (uint64_t)disk.f_bavail * disk.f_frsize
+               : UINT64_MAX;
+}
+
+const char *store_folder(const Store *store)
+{
+    return store->folder;
 }
 
 bool store_find(Store *store, Tree tree, SpoolKey *key, GBytes **value, GError **error)
@@ -235,19 +303,22 @@ bool store_write(Store *store, Tree tree, ChangeList changes, Urgency urgency, G
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->in_tree[tree]);
     DB_TXN *transaction = NULL;
-    int status = store->environment->txn_begin(store->environment, NULL, &transaction, 0);
+    int status = g_atomic_int_get(&store->failure);
+    if (status == 0) {
+        status = store->environment->txn_begin(store->environment, NULL, &transaction, 0);
+    }
     for (guint i = 0; status == 0 && i < changes.len; i++) {
         status = apply(store->trees[tree], transaction, &changes.val[i]);
     }
     if (status == 0) {
-        status = transaction->commit(transaction,
-                                     urgency == STORE_ON_DISK ? DB_TXN_SYNC : DB_TXN_NOSYNC);
+        status = commit(store, transaction, urgency);
     } else if (transaction) {
         transaction->abort(transaction);
     }
     if (status == 0 && tree == TREE_COMMITS) {
         status = upkeep_after_commit(store->upkeep);
     }
+    g_atomic_int_compare_and_exchange(&store->failure, 0, status);
     return check(store, status, "write to", error);
 }
 

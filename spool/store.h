@@ -17,13 +17,18 @@ void store_close(Store *store);
 /* The format that the store had when it was opened, which is that of its counters. */
 uint32_t store_format(const Store *store);
 
+const char *store_folder(const Store *store);
+
+/* On the disk of a folder. UINT64_MAX if that can't be told. */
+uint64_t store_free_bytes(const char *folder);
+
 /* Moves `key` on to the first that has a value. With none, `value` is NULL. */
 bool store_find(Store *store, Tree tree, SpoolKey *key, GBytes **value, GError **error);
 
 typedef enum { STORE_LAZILY, STORE_ON_DISK } Urgency;
 
 /* Makes the changes, in any order and whatever their tables, in one transaction. A crash may undo a
- * lazy one, but only with all that came after it. */
+ * lazy one, but only with all that came after it. Once one has failed, all do. */
 bool store_write(Store *store, Tree tree, ChangeList changes, Urgency urgency, GError **error);
 
 /* Fails if this release can't read the format. */

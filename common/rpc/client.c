@@ -264,6 +264,19 @@ static bool is_connected(Client *client)
     return client->session != NULL;
 }
 
+/* Fails if a qmaster that does not serve gave the reply. */
+static bool check_served(uint32_t number, GBytes *reply, GError **error)
+{
+    size_t size = 0;
+    const uint8_t *body = g_bytes_get_data(reply, &size);
+    g_autoptr(GError) refusal = NULL;
+    if (procedure_is_refusal(body, size)) {
+        procedure_read_reply(number, body, size, NULL, &refusal);
+    }
+    return !g_error_matches(refusal, ROTA_ERROR, ROTA_ERROR_NOT_SERVING) ||
+           error_set(error, ROTA_ERROR_UNREACHABLE, "%s", refusal->message);
+}
+
 static GBytes *insist(Client *client, uint32_t number, GBytes *request, GError **error)
 {
     const Procedure *procedure = procedure_find(number);
@@ -279,12 +292,12 @@ static GBytes *insist(Client *client, uint32_t number, GBytes *request, GError *
             /* The command was stopped for so long that its token may be forgotten. */
             unreachable(ETIMEDOUT, &failure);
         } else if (connected) {
-            sent = true;
             client->deadline_ms = MAX(end_ms, now_ms() + CONNECT_MS);
-            GBytes *reply = exchange(client, number, request, &failure);
-            if (reply) {
-                return reply;
+            g_autoptr(GBytes) reply = exchange(client, number, request, &failure);
+            if (reply && check_served(number, reply, &failure)) {
+                return g_steal_pointer(&reply);
             }
+            sent = sent || !reply;
             hang_up(client);
         }
 

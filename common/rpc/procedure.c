@@ -96,6 +96,13 @@ GBytes *procedure_refusal_body(const GError *error)
     return finish_body(start_reply(TRUE), WIRE(Problem), &problem, RECORD_MAX_BODY);
 }
 
+bool procedure_is_refusal(const uint8_t *body, size_t size)
+{
+    uint32_t refused = 0;
+    return size >= BYTES_PER_XDR_UNIT &&
+           wire_decode(WIRE(uint32_t), body, BYTES_PER_XDR_UNIT, &refused) && refused;
+}
+
 bool procedure_read_reply(uint32_t number, const uint8_t *body, size_t size, void *result,
                           GError **error)
 {

@@ -24,6 +24,8 @@ GBytes *procedure_call_body(uint32_t number, const void *arguments);
 GBytes *procedure_result_body(uint32_t number, const void *result);
 GBytes *procedure_refusal_body(const GError *error);
 
+bool procedure_is_refusal(const uint8_t *body, size_t size);
+
 /* Fills `result`, which must hold nothing, or fails with the peer's refusal. */
 bool procedure_read_reply(uint32_t number, const uint8_t *body, size_t size, void *result,
                           GError **error);

@@ -160,6 +160,9 @@ bool handle_import(const Incoming *request, GError **error)
 {
     Qmaster *qmaster = request->qmaster;
     const Import *import = request->call->arguments;
+    if (!journal_check_room(qmaster->journal, error)) {
+        return false;
+    }
     WIRE_EACH (run, &import->runs) {
         if (!is_whole(run)) {
             return error_set(error, ROTA_ERROR_INVALID, "job %u is not a run that has ended",

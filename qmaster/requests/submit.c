@@ -153,7 +153,8 @@ bool handle_submit(const Incoming *request, GError **error)
         return request_answer(request, &earlier);
     }
     admission_choose_project(request->qmaster, request->account->owner.user, spec);
-    return admission_check_rights(request, &(JobSpec){0}, spec, error) &&
+    return journal_check_room(request->qmaster->journal, error) &&
+           admission_check_rights(request, &(JobSpec){0}, spec, error) &&
            proposal_prepare((Proposal){*request, spec, &submission->payload.environment,
                                        submission->submit_host, &request->account->owner, 0, check,
                                        admit},

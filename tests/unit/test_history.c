@@ -94,7 +94,7 @@ static Spool *catch_up(Spool *spool, uint64_t until)
     uv_loop_init(&loop);
     Counters stored = {0};
     ck_assert(spool_get(spool, TABLE_COUNTERS, (SpoolKey){0}, WIRE(Counters), &stored, NULL, NULL));
-    Journal *journal = journal_new(&loop, spool, stored);
+    Journal *journal = journal_new(&loop, (JournalSettings){spool}, stored);
     history_index_catch_up(journal);
     for (const Counters *now = journal_counters(journal);; uv_run(&loop, UV_RUN_ONCE)) {
         if (!journal_is_committing(journal)) {
@@ -108,6 +108,7 @@ static Spool *catch_up(Spool *spool, uint64_t until)
     uv_run(&loop, UV_RUN_DEFAULT);
     journal_free(journal);
     uv_loop_close(&loop);
+    spool_close(spool);
     return spool_open(folder, NULL);
 }
 

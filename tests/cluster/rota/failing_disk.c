@@ -1,0 +1,21 @@
+/* Preloaded, it fails the next fdatasync() once the file FAULT exists, and removes that file unless
+ * it holds something. So an empty one is a lost write, which Linux reports only once. */
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#ifndef FAULT
+#define FAULT "fault"
+#endif
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+int fdatasync(int fd)
+{
+    struct stat fault;
+    if (stat(FAULT, &fault) == 0 && (fault.st_size > 0 || unlink(FAULT) == 0)) {
+        errno = EIO;
+        return -1;
+    }
+    return (int)syscall(SYS_fdatasync, fd);
+}
