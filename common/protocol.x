@@ -629,6 +629,28 @@ enum ImportVerdict {
 };
 typedef ImportVerdict ImportVerdictList<MAX_IMPORT>;
 
+/* ---- Backups and archives ---- */
+
+/* Records as the spool packs them (spool/dump.h). An empty one comes last. */
+const MAX_BUNDLE = 16000000;
+typedef opaque Bundle<MAX_BUNDLE>;
+
+struct ArchiveQuery {
+    int64_t before_ms;
+    uint64_t cursor; /* 0 at first, and then the last answer's */
+};
+
+/* Records of the history, with their specs. */
+struct ArchivePage {
+    Bundle bundle;
+    uint64_t cursor;
+};
+
+struct ArchiveOrder {
+    Bundle bundle;
+    bool brings_back; /* or else takes its records out of the history */
+};
+
 /* ---- Changing jobs ---- */
 
 struct Submission {
@@ -1331,5 +1353,8 @@ program ROTA_PROGRAM {
 
         /* From a manager to the qmaster. */
         ImportVerdictList PROC_IMPORT(Import) = 40;
+        Bundle PROC_BACKUP(uint32_t) = 50; /* counts its calls from 0, all on one connection */
+        ArchivePage PROC_READ_ARCHIVE(ArchiveQuery) = 51;
+        uint32_t PROC_MOVE_ARCHIVE(ArchiveOrder) = 52; /* how many records it has */
     } = 1;
 } = 0x20726f74;

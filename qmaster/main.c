@@ -3,13 +3,11 @@
 #include "qmaster/heap.h"
 #include "qmaster/server/server.h"
 #include "qmaster/service.h"
+#include "spool/home.h"
 
-#include <grp.h>
-#include <pwd.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -33,7 +31,7 @@ static bool parse_options(int argc, char **argv, Options *options, GError **erro
         {"listen", 0, 0, G_OPTION_ARG_FILENAME, &options->listen,
          "where to listen (every address, port " SITE_DEFAULT_PORT ")", "HOST:PORT"},
         {"spool", 0, 0, G_OPTION_ARG_FILENAME, &options->spool,
-         "where to keep its state (" ROTA_LOCALSTATEDIR "/lib/rota/qmaster)", "FOLDER"},
+         "where to keep its state (" SPOOL_DEFAULT_FOLDER ")", "FOLDER"},
         {"user", 0, 0, G_OPTION_ARG_FILENAME, &options->user,
          "whom to run as, when started by root (the site's service user)", "NAME|UID"},
         {"ready-fd", 0, 0, G_OPTION_ARG_INT, &options->ready_fd,
@@ -49,46 +47,10 @@ static bool parse_options(int argc, char **argv, Options *options, GError **erro
         options->listen = g_strdup(":" SITE_DEFAULT_PORT);
     }
     if (!options->spool) {
-        options->spool = g_strdup(ROTA_LOCALSTATEDIR "/lib/rota/qmaster");
+        options->spool = g_strdup(SPOOL_DEFAULT_FOLDER);
     }
     return argc == 1 ||
            error_set(error, ROTA_ERROR_INVALID, "unexpected argument \"%s\"; see --help", argv[1]);
-}
-
-static bool find_user(const char *user, uid_t *uid, gid_t *gid, GError **error)
-{
-    guint64 number = 0;
-    bool is_number = g_ascii_string_to_unsigned(user, 10, 0, UINT32_MAX - 1, &number, NULL);
-    const struct passwd *entry = is_number ? getpwuid(number) : getpwnam(user);
-    *uid = entry ? entry->pw_uid : number;
-    *gid = entry ? entry->pw_gid : number;
-    return entry || is_number ||
-           error_set(error, ROTA_ERROR_INVALID,
-                     "there is no user \"%s\" to run as; make one with \"adduser --system %s\", or "
-                     "name another with --user",
-                     user, user);
-}
-
-/* Makes the spool's folder for the user, and becomes that user. */
-static bool settle_in(const Options *options, const Site *site, GError **error)
-{
-    uid_t uid = geteuid();
-    gid_t gid = getegid();
-    const char *user = options->user || uid != 0 ? options->user : site->service_user;
-    if (user && !find_user(user, &uid, &gid, error)) {
-        return false;
-    }
-    g_autofree char *parent = g_path_get_dirname(options->spool);
-    if (g_mkdir_with_parents(parent, 0755) != 0 ||
-        (mkdir(options->spool, 0700) != 0 && errno != EEXIST) ||
-        (geteuid() == 0 && lchown(options->spool, uid, gid) != 0)) {
-        return error_set_errno(error, "can't make the spool %s", options->spool);
-    }
-    if (uid != geteuid() && (setgroups(0, NULL) != 0 || setresgid(gid, gid, gid) != 0 ||
-                             setresuid(uid, uid, uid) != 0)) {
-        return error_set_errno(error, "can't become user %s", user);
-    }
-    return true;
 }
 
 static void allow_many_connections(void)
@@ -105,7 +67,9 @@ static bool serve(const Options *options, GError **error)
     g_autoptr(Site) site = site_load();
     const ServiceSettings settings = {site, options->listen, server_listen(options->listen, error),
                                       options->spool, options->ready_fd};
-    return settings.socket >= 0 && settle_in(options, site, error) && service_run(&settings, error);
+    const char *user = options->user || geteuid() != 0 ? options->user : site->service_user;
+    return settings.socket >= 0 && spool_settle_in(options->spool, user, error) &&
+           service_run(&settings, error);
 }
 
 int main(int argc, char **argv)

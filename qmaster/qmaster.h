@@ -9,6 +9,8 @@
 #include "qmaster/server/verifier.h"
 #include "qmaster/server/waits.h"
 
+typedef struct Backup Backup;
+
 typedef struct {
     Journal *journal;
     const char *spool_folder;
@@ -33,6 +35,7 @@ typedef struct {
     Verifier *verifier;
     Tokens *tokens;
     Waits *waits;
+    Backup *backup; /* the one that is under way */
     int64_t started_ms;
     uint64_t imports; /* how many runs have been imported since then */
 } Qmaster;

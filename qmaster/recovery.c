@@ -8,6 +8,7 @@
 #include "qmaster/jobs/links.h"
 #include "qmaster/jobs/settle.h"
 #include "qmaster/reconfigure.h"
+#include "qmaster/requests/requests.h"
 #include "qmaster/reservations.h"
 #include "qmaster/runs/runs.h"
 #include "qmaster/runs/yield.h"
@@ -216,6 +217,7 @@ void recovery_close(Qmaster *qmaster)
         links_detach(qmaster->jobs, job);
     }
     g_clear_pointer(&qmaster->journal, journal_free);
+    backup_tend(qmaster);
     g_free(qmaster->verifier);
     g_queue_clear(&qmaster->immediate);
     g_tree_unref(qmaster->reservations);

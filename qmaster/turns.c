@@ -110,6 +110,7 @@ static void keep_house(uv_timer_t *timer)
 {
     Qmaster *qmaster = ((Turns *)timer->data)->qmaster;
     nodes_check_silence(qmaster->nodes);
+    backup_tend(qmaster);
     tokens_expire(qmaster->tokens, journal_batch(qmaster->journal), g_get_monotonic_time());
 }
 

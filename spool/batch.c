@@ -37,14 +37,22 @@ void spool_batch_put(SpoolBatch *batch, Table table, SpoolKey key, WireType type
 
 void spool_batch_delete(SpoolBatch *batch, Table table, SpoolKey key)
 {
-    uint8_t head[CHANGE_HEAD_BYTES];
-    change_write_head(&(Change){table, 0, key}, head);
-    g_byte_array_append(batch->bytes, head, sizeof head);
+    change_append(batch->bytes, &(Change){table, 0, key});
 }
 
 bool spool_batch_is_empty(const SpoolBatch *batch)
 {
     return batch->bytes->len == 0;
+}
+
+size_t spool_batch_size(const SpoolBatch *batch)
+{
+    return batch->bytes->len;
+}
+
+void spool_batch_join(SpoolBatch *batch, const SpoolBatch *later)
+{
+    g_byte_array_append(batch->bytes, later->bytes->data, later->bytes->len);
 }
 
 GBytes *spool_batch_copy_bytes(const SpoolBatch *batch)

@@ -40,6 +40,10 @@ void spool_batch_put(SpoolBatch *batch, Table table, SpoolKey key, WireType type
                      const void *value);
 void spool_batch_delete(SpoolBatch *batch, Table table, SpoolKey key);
 bool spool_batch_is_empty(const SpoolBatch *batch);
+size_t spool_batch_size(const SpoolBatch *batch);
+
+/* Adds the changes of another. */
+void spool_batch_join(SpoolBatch *batch, const SpoolBatch *later);
 
 /* As changes.h reads them. */
 GBytes *spool_batch_copy_bytes(const SpoolBatch *batch);

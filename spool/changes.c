@@ -76,6 +76,14 @@ void change_write_head(const Change *change, uint8_t *head)
     memcpy(head, &stored, sizeof stored);
 }
 
+void change_append(GByteArray *bytes, const Change *change)
+{
+    uint8_t head[CHANGE_HEAD_BYTES];
+    change_write_head(change, head);
+    g_byte_array_append(bytes, head, sizeof head);
+    g_byte_array_append(bytes, change->value, change->size);
+}
+
 static int compare_changes(const void *one, const void *other, G_GNUC_UNUSED void *data)
 {
     return change_compare(one, other);
@@ -175,4 +183,30 @@ GBytes *changes_unpack(GBytes *packed)
     int made =
         LZ4_decompress_safe(data + sizeof head, bytes, (int)(packed_size - sizeof head), (int)size);
     return made == (int)size ? g_bytes_new_take(g_steal_pointer(&bytes), size) : NULL;
+}
+
+bool change_decode(const Change *record, WireType type, void *value)
+{
+    const uint32_t format = format_of(record->value, record->size);
+    return format > 0 && format <= WIRE_FORMAT &&
+           wire_decode_format(type, format, record->value + sizeof format,
+                              record->size - sizeof format, value);
+}
+
+GBytes *changes_open(GBytes *packed, ChangeList *changes, GError **error)
+{
+    const uint32_t format = format_of(g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
+    if (format > WIRE_FORMAT) {
+        error_fill(error, ROTA_ERROR_INVALID, NULL,
+                   "its records are in format %u, and this release reads up to %d; use the newer "
+                   "release that wrote them",
+                   format, WIRE_FORMAT);
+        return NULL;
+    }
+    g_autoptr(GBytes) bytes = changes_unpack(packed);
+    if (!bytes || !changes_parse(bytes, changes)) {
+        error_fill(error, ROTA_ERROR_INVALID, NULL, "its records are damaged");
+        return NULL;
+    }
+    return g_steal_pointer(&bytes);
 }

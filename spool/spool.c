@@ -1,16 +1,11 @@
 #include "spool/spool.h"
 
 #include "spool/blocks.h"
-#include "spool/sweeper.h"
+#include "spool/layers.h"
 
 enum { MIB_FOR_NEW_WORK = 64, MIB_FOR_REOPENING = 32 };
 
-struct Spool {
-    Store *store;
-    Sweeper *sweeper;
-};
-
-Spool *spool_open(const char *folder, GError **error)
+Spool *spool_open_layers(const char *folder, GError **error)
 {
     g_autoptr(Spool) spool = g_new0(Spool, 1);
     if (!(spool->store = store_open(folder, error)) ||
@@ -21,6 +16,24 @@ Spool *spool_open(const char *folder, GError **error)
         return NULL;
     }
     return g_steal_pointer(&spool);
+}
+
+Spool *spool_open(const char *folder, GError **error)
+{
+    g_autofree char *unfinished = g_build_filename(folder, UNFINISHED_FILE, NULL);
+    if (g_file_test(unfinished, G_FILE_TEST_EXISTS)) {
+        error_fill(error, ROTA_ERROR_WRONG_STATE, NULL,
+                   "a restore into %s has not finished; if it was cut off, empty the folder and "
+                   "restore again",
+                   folder);
+        return NULL;
+    }
+    return spool_open_layers(folder, error);
+}
+
+bool spool_exists(const char *folder, GError **error)
+{
+    return store_exists(folder, error);
 }
 
 void spool_close(Spool *spool)
@@ -64,10 +77,9 @@ bool spool_sweep(Spool *spool, GError **error)
 static bool decode(const Spool *spool, const Change *record, WireType type, void *value,
                    GError **error)
 {
-    const uint32_t format = format_of(record->value, record->size);
-    return store_check_format(spool->store, record->table, record->key, format, error) &&
-           (wire_decode_format(type, format, record->value + sizeof format,
-                               record->size - sizeof format, value) ||
+    return store_check_format(spool->store, record->table, record->key,
+                              format_of(record->value, record->size), error) &&
+           (change_decode(record, type, value) ||
             store_complain(spool->store, record->table, record->key, "damaged", error));
 }
 
@@ -139,9 +151,7 @@ bool spool_scan(Spool *spool, Table table, SpoolKey from, WireType type, ScanFun
                 wire_clear(type, value);
             }
         }
-        /* After the highest key comes zero. */
-        from =
-            (SpoolKey){piece.last.major + (piece.last.minor == UINT64_MAX), piece.last.minor + 1};
-    } while (step == SCAN_GO_ON && (from.major != 0 || from.minor != 0));
+        from = piece.last;
+    } while (step == SCAN_GO_ON && key_advance(&from));
     return step != SCAN_FAILED;
 }

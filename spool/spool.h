@@ -16,6 +16,10 @@ typedef struct Spool Spool;
 /* Opens or makes the spool in an existing folder, and recovers it after a crash. Fails if another
  * process has it open. */
 Spool *spool_open(const char *folder, GError **error);
+
+/* Fails unless the folder has one that no process has open. */
+bool spool_exists(const char *folder, GError **error);
+
 void spool_close(Spool *spool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spool, spool_close)
 

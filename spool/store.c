@@ -198,22 +198,61 @@ static bool open_trees(Store *store, GError **error)
            check(store, fsync(store->lock) == 0 ? 0 : errno, "flush", error);
 }
 
+static bool check_log(const Store *store, GError **error)
+{
+    const int status = upkeep_check_log(store->folder, store->lock);
+    return status != DB_NOTFOUND
+               ? check(store, status, "read the log of", error)
+               : error_set(error, ROTA_ERROR_SYSTEM,
+                           "the log of the spool in %s is damaged or cut short, and changes that "
+                           "were acknowledged are lost; restore a backup, or to go on without "
+                           "them, copy the folder and remove its file " LOG_END_FILE,
+                           store->folder);
+}
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
-Store *store_open(const char *folder, GError **error)
+static Store *store_new(const char *folder)
 {
-    g_autoptr(Store) store = g_new0(Store, 1);
+    Store *store = g_new0(Store, 1);
     store->folder = g_strdup(folder);
     for (Tree tree = 0; tree < TREE_COUNT; tree++) {
         g_mutex_init(&store->in_tree[tree]);
     }
-    if (!lock_folder(store, error) ||
+    return store;
+}
+
+Store *store_open(const char *folder, GError **error)
+{
+    g_autoptr(Store) store = store_new(folder);
+    if (!lock_folder(store, error) || !check_log(store, error) ||
         (is_new(store) && !check(store, upkeep_prepare_log(store->lock, 1), "make", error)) ||
         !check(store, open_environment(store), "open", error) || !open_trees(store, error)) {
         return NULL;
     }
     store->upkeep = upkeep_new(store->environment, store->lock);
-    return g_steal_pointer(&store);
+    return check(store, store->upkeep ? 0 : errno, "open", error) ? g_steal_pointer(&store) : NULL;
+}
+
+bool store_exists(const char *folder, GError **error)
+{
+    g_autoptr(Store) store = store_new(folder);
+    return lock_folder(store, error) &&
+           (!is_new(store) ||
+            error_set(error, ROTA_ERROR_INVALID, "there is no spool in %s", folder));
+}
+
+bool store_verify_file(const char *folder, Tree tree, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, trees[tree].file, NULL);
+    DB *db = NULL;
+    int status = db_create(&db, NULL, 0);
+    if (status == 0) {
+        db->set_errfile(db, NULL);
+        status = db->verify(db, path, NULL, NULL, 0); /* which frees the handle */
+    }
+    return status == 0 || error_set(error, ROTA_ERROR_SYSTEM, "%s is %s: %s", path,
+                                    status == ENOENT ? "missing" : "damaged", db_strerror(status));
 }
 
 /* The kernel may still show what never reached the disk, and recovery must not build on that. */
@@ -287,7 +326,9 @@ bool store_find(Store *store, Tree tree, SpoolKey *key, GBytes **value, GError *
     }
     *key = swap_key(stored);
     *value = status == 0 ? g_bytes_new_take(record.data, record.size) : NULL;
-    return status == DB_NOTFOUND || check(store, status, "read", error);
+    return status == 0 || status == DB_NOTFOUND ||
+           error_set(error, ROTA_ERROR_SYSTEM, "can't read %s/%s: %s", store->folder,
+                     trees[tree].file, db_strerror(status));
 }
 
 static int apply(DB *db, DB_TXN *transaction, const Change *change)

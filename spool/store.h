@@ -14,6 +14,12 @@ typedef struct Store Store;
 Store *store_open(const char *folder, GError **error);
 void store_close(Store *store);
 
+/* Fails unless the folder has one that no process has open. */
+bool store_exists(const char *folder, GError **error);
+
+/* Checks every page of one tree of a store that is closed. */
+bool store_verify_file(const char *folder, Tree tree, GError **error);
+
 /* The format that the store had when it was opened, which is that of its counters. */
 uint32_t store_format(const Store *store);
 

@@ -25,6 +25,7 @@ struct Sweeper {
     Recent *newest;
     bool hurries;
     GError *failure;
+    GSList *taps;
 };
 
 static bool read_commits(Sweeper *sweeper, GError **error)
@@ -181,6 +182,48 @@ bool sweeper_finish(Sweeper *sweeper, GError **error)
     return check_sweeps(sweeper, error);
 }
 
+/* ---- Taps ---- */
+
+static Tap empty_tap(void)
+{
+    return (Tap){g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
+}
+
+void sweeper_add_tap(Sweeper *sweeper, Tap *tap)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sweeper->mutex);
+    *tap = empty_tap();
+    sweeper->taps = g_slist_prepend(sweeper->taps, tap);
+}
+
+void sweeper_remove_tap(Sweeper *sweeper, Tap *tap)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sweeper->mutex);
+    sweeper->taps = g_slist_remove(sweeper->taps, tap);
+    g_clear_pointer(&tap->commits, g_ptr_array_unref);
+}
+
+GPtrArray *sweeper_drain_tap(Sweeper *sweeper, Tap *tap)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sweeper->mutex);
+    GPtrArray *commits = tap->commits;
+    if (commits) {
+        *tap = empty_tap();
+    }
+    return commits;
+}
+
+static void feed_tap(void *item, void *changes)
+{
+    Tap *tap = item;
+    tap->bytes += g_bytes_get_size(changes);
+    if (tap->bytes > TAP_MOST_BYTES) {
+        g_clear_pointer(&tap->commits, g_ptr_array_unref);
+    } else {
+        g_ptr_array_add(tap->commits, g_bytes_ref(changes));
+    }
+}
+
 /* ---- Committing and reading ---- */
 
 static bool wait_for_room(Sweeper *sweeper, uint64_t *number, GError **error)
@@ -211,6 +254,7 @@ bool sweeper_commit(Sweeper *sweeper, GBytes *changes, GError **error)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sweeper->mutex);
     const size_t before = sweeper->newest->bytes;
     recent_add(sweeper->newest, g_bytes_ref(changes), list);
+    g_slist_foreach(sweeper->taps, feed_tap, changes);
     const size_t mark = before < WORTH_A_SWEEP ? WORTH_A_SWEEP : CAN_NOT_WAIT;
     if (!sweeper->thread || sweeper->newest->bytes >= mark) {
         wake(sweeper);

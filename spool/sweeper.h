@@ -23,6 +23,20 @@ bool sweeper_commit(Sweeper *sweeper, GBytes *changes, GError **error);
 /* Returns once all commits so far are in their tables. */
 bool sweeper_finish(Sweeper *sweeper, GError **error);
 
+/* Gathers the bytes of each commit, from the moment at which reads can see it. */
+typedef struct {
+    GPtrArray *commits; /* NULL once they have passed the limit */
+    size_t bytes;
+} Tap;
+
+enum { TAP_MOST_BYTES = 256 << 20 };
+
+void sweeper_add_tap(Sweeper *sweeper, Tap *tap);
+void sweeper_remove_tap(Sweeper *sweeper, Tap *tap);
+
+/* Takes what it has gathered. Returns NULL if that was too much. */
+GPtrArray *sweeper_drain_tap(Sweeper *sweeper, Tap *tap);
+
 /* Records of one table with no gap between them, up to a key. Those of size 0 were deleted. */
 typedef struct {
     ChangeList records;

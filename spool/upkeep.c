@@ -27,6 +27,7 @@ struct Chore {
 struct Upkeep {
     DB_ENV *environment;
     int folder;
+    int log_end;
     uint32_t log_file;
     Chore checkpoint;
     Chore next_log;
@@ -111,11 +112,46 @@ static int chore_tend(Chore *chore, bool is_due, uint64_t position)
     return status;
 }
 
+static uint64_t log_place(uint32_t file, uint32_t offset)
+{
+    return (uint64_t)file << 32 | offset;
+}
+
+int upkeep_check_log(const char *path, int folder)
+{
+    uint64_t flushed = 0;
+    int fd = openat(folder, LOG_END_FILE, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        return errno == ENOENT ? 0 : errno;
+    }
+    int status = read(fd, &flushed, sizeof flushed) < 0 ? errno : 0;
+    close(fd);
+    DB_ENV *environment = NULL;
+    if (status != 0 || (status = db_env_create(&environment, 0)) != 0) {
+        return status;
+    }
+    DB_LOG_STAT *log = NULL;
+    environment->set_errfile(environment, NULL);
+    if ((status = environment->open(environment, path, DB_CREATE | DB_PRIVATE | DB_INIT_LOG,
+                                    0600)) == 0 &&
+        (status = environment->log_stat(environment, &log, 0)) == 0 &&
+        log_place(log->st_cur_file, log->st_cur_offset) < GUINT64_FROM_BE(flushed)) {
+        status = DB_NOTFOUND;
+    }
+    free(log);
+    environment->close(environment, 0);
+    return status;
+}
+
 Upkeep *upkeep_new(DB_ENV *environment, int folder)
 {
+    int log_end = openat(folder, LOG_END_FILE, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (log_end < 0) {
+        return NULL;
+    }
     Upkeep *upkeep = g_new(Upkeep, 1);
-    *upkeep =
-        (Upkeep){environment, folder, 0, {take_checkpoint, upkeep}, {prepare_next_log, upkeep}};
+    *upkeep = (Upkeep){
+        environment, folder, log_end, 0, {take_checkpoint, upkeep}, {prepare_next_log, upkeep}};
     return upkeep;
 }
 
@@ -123,6 +159,7 @@ void upkeep_free(Upkeep *upkeep)
 {
     chore_join(&upkeep->next_log);
     chore_join(&upkeep->checkpoint);
+    close(upkeep->log_end);
     g_free(upkeep);
 }
 
@@ -136,6 +173,7 @@ int upkeep_after_commit(Upkeep *upkeep)
     const uint32_t file = log->st_cur_file;
     const uint32_t offset = MIN(log->st_cur_offset, LOG_FILE_BYTES - 1);
     const uint64_t position = (uint64_t)file * LOG_FILE_BYTES + offset;
+    const uint64_t flushed = GUINT64_TO_BE(log_place(log->st_disk_file, log->st_disk_offset));
     free(log);
 
     /* Berkeley DB flushes a new log file, but not the folder that names it. */
@@ -143,6 +181,10 @@ int upkeep_after_commit(Upkeep *upkeep)
         return errno;
     }
     upkeep->log_file = file;
+    /* It needs no flush, as an older one is true as well. */
+    if (pwrite(upkeep->log_end, &flushed, sizeof flushed, 0) < 0) {
+        return errno;
+    }
 
     chore_tend(&upkeep->next_log,
                offset > LOG_FILE_BYTES / 8 && upkeep->next_log.position / LOG_FILE_BYTES < file,

@@ -12,7 +12,13 @@ enum { LOG_FILE_BYTES = 8 << 20 };
 
 typedef struct Upkeep Upkeep;
 
-/* Both the environment and the folder's descriptor must outlast it. */
+/* Recovery takes damage in the log for its end. So this file says how far it has been flushed. */
+#define LOG_END_FILE "log-end"
+
+/* Fails with DB_NOTFOUND if the log ends before that. It must come before recovery. */
+int upkeep_check_log(const char *path, int folder);
+
+/* Both the environment and the folder's descriptor must outlast it. NULL sets errno. */
 Upkeep *upkeep_new(DB_ENV *environment, int folder);
 void upkeep_free(Upkeep *upkeep);
 

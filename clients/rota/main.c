@@ -10,15 +10,25 @@
 #include <unistd.h>
 
 /* A command with libraries of its own is the program rota-NAME, beside this one. */
-static int run_apart(G_GNUC_UNUSED int argc, char **argv)
+static int run_program(const char *name, char **argv)
 {
     g_autofree char *folder = process_program_folder();
-    g_autofree char *path = g_strconcat(folder, "/rota-", argv[0], NULL);
+    g_autofree char *path = g_strconcat(folder, "/rota-", name, NULL);
     g_autoptr(GError) error = NULL;
     execv(path, argv);
     error_fill_errno(&error, "can't run %s%s", path,
                      g_str_equal(argv[0], "simulate") ? ", which comes with the qmaster" : "");
     return command_fail(error);
+}
+
+static int run_apart(G_GNUC_UNUSED int argc, char **argv)
+{
+    return run_program(argv[0], argv);
+}
+
+static int run_spool(G_GNUC_UNUSED int argc, char **argv)
+{
+    return run_program("spool", argv);
 }
 
 static const struct {
@@ -34,6 +44,9 @@ static const struct {
     {"join", rota_join_main, "add this machine to a cluster"},
     {"doctor", rota_doctor_main, "check all hosts, and say how to mend what is wrong"},
     {"config", rota_config_main, "export, check, compare, apply or edit the configuration"},
+    {"backup", run_spool, "copy the jobs, history and configuration to a file, while it runs"},
+    {"restore", run_spool, "make a spool from such a file"},
+    {"spool", run_spool, "check a spool or a backup, or move old history to a file and back"},
     {"why", rota_why_main, "say why a job waits or how it ended, and what would change that"},
     {"simulate", run_apart, "replay a trace or the cluster's history under a configuration"},
     {"top", run_apart, "show hosts, queues and your jobs as they change"},

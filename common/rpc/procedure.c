@@ -41,6 +41,9 @@ static const Procedure procedures[] = {
     [PROC_EXAMINE] = {WIRE_INIT(Examination), WIRE_INIT(ExaminedList), true, PATIENT},
     [PROC_PROBE] = {WIRE_INIT(Probing), WIRE_INIT(Probing)},
     [PROC_IMPORT] = {WIRE_INIT(Import), WIRE_INIT(ImportVerdictList), true, PATIENT},
+    [PROC_BACKUP] = {WIRE_INIT(uint32_t), WIRE_INIT(Bundle), true, PATIENT},
+    [PROC_READ_ARCHIVE] = {WIRE_INIT(ArchiveQuery), WIRE_INIT(ArchivePage), true, PATIENT},
+    [PROC_MOVE_ARCHIVE] = {WIRE_INIT(ArchiveOrder), WIRE_INIT(uint32_t), true, PATIENT},
 };
 
 const Procedure *procedure_find(uint32_t number)

@@ -20,6 +20,12 @@ void history_put(SpoolBatch *batch, uint64_t number, const HistoryRecord *record
     history_index_add(batch, number, &record->view);
 }
 
+void history_remove(SpoolBatch *batch, uint64_t number, const HistoryRecord *record)
+{
+    spool_batch_delete(batch, TABLE_HISTORY, (SpoolKey){number});
+    history_index_remove(batch, number, &record->view);
+}
+
 void history_add(Journal *journal, const Job *job, const JobView *view)
 {
     uint64_t *last = &journal_counters(journal)->last_history;

@@ -6,6 +6,7 @@
 
 /* Stores and indexes a record under a number that is free. */
 void history_put(SpoolBatch *batch, uint64_t number, const HistoryRecord *record);
+void history_remove(SpoolBatch *batch, uint64_t number, const HistoryRecord *record);
 
 /* Adds a row that has its ending. */
 void history_add(Journal *journal, const Job *job, const JobView *view);

@@ -20,15 +20,31 @@ static void add_entry(SpoolBatch *batch, Table table, SpoolKey key, uint32_t job
     spool_batch_put(batch, table, key, WIRE(uint32_t), &job);
 }
 
-void history_index_add(SpoolBatch *batch, uint64_t number, const JobView *view)
+static void remove_entry(SpoolBatch *batch, Table table, SpoolKey key, G_GNUC_UNUSED uint32_t job)
+{
+    spool_batch_delete(batch, table, key);
+}
+
+static void each_entry(SpoolBatch *batch, uint64_t number, const JobView *view,
+                       void (*change)(SpoolBatch *, Table, SpoolKey, uint32_t))
 {
     uint32_t alias = view->running ? view->running->alias : 0;
-    add_entry(batch, TABLE_HISTORY_INDEX, (SpoolKey){view->job, number}, view->job);
+    change(batch, TABLE_HISTORY_INDEX, (SpoolKey){view->job, number}, view->job);
     if (alias) {
-        add_entry(batch, TABLE_HISTORY_INDEX, (SpoolKey){alias, number}, alias);
+        change(batch, TABLE_HISTORY_INDEX, (SpoolKey){alias, number}, alias);
     }
-    add_entry(batch, TABLE_HISTORY_BY_USER, (SpoolKey){hash_user(view->owner.user), number},
-              view->job);
+    change(batch, TABLE_HISTORY_BY_USER, (SpoolKey){hash_user(view->owner.user), number},
+           view->job);
+}
+
+void history_index_add(SpoolBatch *batch, uint64_t number, const JobView *view)
+{
+    each_entry(batch, number, view, add_entry);
+}
+
+void history_index_remove(SpoolBatch *batch, uint64_t number, const JobView *view)
+{
+    each_entry(batch, number, view, remove_entry);
 }
 
 /* ---- Finding ---- */

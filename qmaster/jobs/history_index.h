@@ -4,6 +4,7 @@
 #include "qmaster/journal.h"
 
 void history_index_add(SpoolBatch *batch, uint64_t number, const JobView *view);
+void history_index_remove(SpoolBatch *batch, uint64_t number, const JobView *view);
 
 /* Fills `numbers`, an array of uint64_t, with the first `most` from `from` on of the records that
  * the query may want, in order. If no index serves the query, `is_narrowed` is false instead. */

@@ -24,7 +24,7 @@ Handler handle_get_cluster, handle_control_hosts, handle_get_config, handle_edit
 Handler handle_start_step, handle_wait_run, handle_control_queues, handle_get_quotas;
 Handler handle_reserve, handle_get_reservations, handle_delete_reservation;
 Handler handle_get_shares, handle_clear_usage, handle_diagnose;
-Handler handle_examine;
+Handler handle_examine, handle_backup, handle_read_archive, handle_move_archive;
 Handler handle_register, handle_report, handle_load;
 
 /* Answers through the journal, and returns true. */
@@ -46,3 +46,6 @@ void inspect_feed_followers(Qmaster *qmaster);
 
 /* Tries again the steps that wait in runs which have gained room, or ended. */
 void steps_retry(Qmaster *qmaster);
+
+/* Ends a backup whose caller has gone. */
+void backup_tend(Qmaster *qmaster);

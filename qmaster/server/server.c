@@ -52,6 +52,9 @@ static const struct {
     [PROC_CLEAR_USAGE] = {FOR_OPERATORS, handle_clear_usage}, /* and of those, for managers */
     [PROC_EXAMINE] = {FOR_OPERATORS, handle_examine},
     [PROC_IMPORT] = {FOR_MANAGERS, handle_import},
+    [PROC_BACKUP] = {FOR_MANAGERS, handle_backup},
+    [PROC_READ_ARCHIVE] = {FOR_MANAGERS, handle_read_archive},
+    [PROC_MOVE_ARCHIVE] = {FOR_MANAGERS, handle_move_archive},
     [PROC_REGISTER] = {FOR_EXECDS, handle_register},
     [PROC_REPORT] = {FOR_REGISTERED_EXECDS, handle_report},
     [PROC_LOAD] = {FOR_REGISTERED_EXECDS, handle_load},

@@ -1,8 +1,10 @@
-#include "spool/spool.h"
+#include "spool/bundle_file.h"
 #include "spool/store.h"
+#include "spool/verify.h"
 #include "tests/unit/folder.h"
 #include "tests/unit/unit.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -250,6 +252,88 @@ START_TEST(a_kill_in_a_sweep_loses_nothing)
 }
 END_TEST
 
+/* ---- Copies ---- */
+
+static GBytes *pop_bundle(void *bundles, G_GNUC_UNUSED GError **error)
+{
+    return g_queue_pop_head(bundles);
+}
+
+START_TEST(a_dump_beside_commits_and_sweeps_shows_one_moment)
+{
+    Model model = {0};
+    g_autoptr(Spool) spool = spool_open(folder, NULL);
+    g_autoptr(SpoolBatch) batch = spool_batch_new();
+    g_autofree char *padding = g_strnfill(MAX_TEXT, 'x');
+    spool_batch_put(batch, TABLE_COUNTERS, (SpoolKey){0}, WIRE(Counters), &(Counters){41});
+    for (uint64_t i = 0; i < 64; i++) { /* on both sides of the model's table */
+        spool_batch_put(batch, i % 2 ? TABLE_PARTS : TABLE_FATES, (SpoolKey){i}, WIRE(Text),
+                        &padding);
+    }
+    ck_assert(spool_commit(spool, batch, NULL));
+    SpoolDump *dump = spool_dump_new(spool);
+    GQueue bundles = G_QUEUE_INIT;
+    do {
+        for (guint i = 0; i < 4; i++) {
+            commit_next(spool, &model);
+        }
+        ck_assert(bundles.length % 3 != 0 || spool_sweep(spool, NULL));
+        g_queue_push_tail(&bundles, spool_dump_next(dump, NULL));
+    } while (g_bytes_get_size(g_queue_peek_tail(&bundles)) > 0);
+    spool_dump_free(dump);
+    spool_close(spool);
+    ck_assert_uint_gt(bundles.length, 8);
+
+    remove_folder();
+    make_folder();
+    uint32_t next_job = 7;
+    ck_assert(spool_restore(folder, pop_bundle, &bundles, &next_job, NULL));
+    ck_assert_uint_eq(next_job, 42);
+    spool = spool_open(folder, NULL);
+    uint32_t commits = 0;
+    ck_assert(spool_get(spool, TABLE_JOBS, (SpoolKey){0}, WIRE(uint32_t), &commits, NULL, NULL));
+    ck_assert_uint_ge(commits, model.commits - 12);
+    for (model = (Model){0}; model.commits < commits;) {
+        spool_batch_free(next_batch(&model));
+    }
+    compare(spool, &model, 0);
+}
+END_TEST
+
+static bool reads_whole(const char *path)
+{
+    g_autoptr(BundleFile) file = bundle_file_open(path, NULL);
+    while (file) {
+        g_autoptr(GBytes) bundle = bundle_file_read(file, NULL);
+        if (!bundle || g_bytes_get_size(bundle) == 0) {
+            return bundle != NULL;
+        }
+    }
+    return false;
+}
+
+START_TEST(every_changed_byte_and_every_cut_of_a_backup_is_noticed)
+{
+    g_autofree char *path = g_build_filename(folder, "backup", NULL);
+    g_autoptr(BundleFile) file = bundle_file_create(path, FILE_OF_BACKUP, NULL);
+    for (int size = 2; size >= 0; size--) {
+        g_autoptr(GBytes) bundle = g_bytes_new("ab", size);
+        ck_assert(!g_file_test(path, G_FILE_TEST_EXISTS) && bundle_file_write(file, bundle, NULL));
+    }
+    g_autofree char *bytes = NULL;
+    size_t size = 0;
+    ck_assert(reads_whole(path) && g_file_get_contents(path, &bytes, &size, NULL));
+    for (size_t at = 0; at < size; at++) {
+        ck_assert_int_eq(truncate(path, (off_t)at), 0);
+        ck_assert(!reads_whole(path));
+        bytes[at] ^= 1;
+        g_file_set_contents_full(path, bytes, (gssize)size, 0, 0600, NULL);
+        ck_assert(!reads_whole(path));
+        bytes[at] ^= 1;
+    }
+}
+END_TEST
+
 /* ---- The files ---- */
 
 static guint count_logs(void)
@@ -350,6 +434,84 @@ START_TEST(damage_stops_it_from_opening)
 }
 END_TEST
 
+/* As a crash leaves it, with the last commits only in the log. */
+static void make_crashed_spool(void)
+{
+    if (fork() == 0) {
+        Spool *spool = spool_open(folder, NULL);
+        for (uint32_t number = 1; number <= 50; number++) {
+            commit_pair(spool, number);
+        }
+        _exit(0);
+    }
+    wait(NULL);
+}
+
+static void flip_byte(const char *name, off_t offset)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    int fd = open(path, O_RDWR);
+    char byte = 0;
+    ck_assert_int_eq(pread(fd, &byte, 1, offset), 1);
+    ck_assert_int_eq(pwrite(fd, &(char){(char)~byte}, 1, offset), 1);
+    close(fd);
+}
+
+START_TEST(damage_in_the_log_is_not_taken_for_its_end)
+{
+    make_crashed_spool();
+    g_autofree char *path = g_build_filename(folder, "log-end", NULL);
+    g_autofree uint32_t *end = NULL;
+    ck_assert(g_file_get_contents(path, (char **)&end, NULL, NULL));
+    flip_byte("log.0000000001", GUINT32_FROM_BE(end[1]) - 1000);
+    for (guint i = 0; i < 2; i++) {
+        g_autoptr(GError) error = NULL;
+        ck_assert_ptr_null(spool_open(folder, &error));
+        assert_contains(error->message, "changes that were acknowledged are lost");
+    }
+    g_unlink(path);
+    g_autoptr(Spool) spool = spool_open(folder, NULL);
+    ck_assert_uint_lt(count_records(spool, TABLE_JOBS), 50);
+}
+END_TEST
+
+static GString *faults;
+
+static void note_fault(const char *damage)
+{
+    g_string_append_printf(faults, "%s\n", damage);
+}
+
+START_TEST(a_check_goes_on_after_each_fault)
+{
+    Spool *spool = spool_open(folder, NULL);
+    g_autoptr(SpoolBatch) batch = spool_batch_new();
+    spool_batch_put(batch, TABLE_PARTS, (SpoolKey){1}, WIRE(JobSpec), &(JobSpec){0});
+    spool_batch_put(batch, TABLE_RUNS, (SpoolKey){5, 1}, WIRE(RunRecord),
+                    &(RunRecord){{5}, .spec = 1});
+    spool_batch_put(batch, TABLE_HOSTS, (SpoolKey){8}, WIRE(uint32_t), &(uint32_t){0});
+    spool_batch_put(batch, TABLE_HISTORY_INDEX, (SpoolKey){3, 9}, WIRE(uint32_t), &(uint32_t){3});
+    ck_assert(spool_commit(spool, batch, NULL) && spool_sweep(spool, NULL));
+    spool_close(spool);
+    store_raw(TABLE_HOSTS, 2, "\0\0\0\3", 4);
+
+    g_autoptr(GString) found = faults = g_string_new("");
+    Verdicts verdicts = {note_fault};
+    ck_assert(verify_folder(folder, &verdicts, NULL));
+    ck_assert_uint_eq(verdicts.faults, 4);
+    assert_contains(found->str,
+                    "hosts.db is damaged\nhost 8.0: it can't be decoded\nrun 5.1: record 5.0");
+    assert_contains(found->str, "history.db is missing");
+
+    flip_byte("runs.db", 4096 + 4000);
+    flip_byte("parts.db", 4096 + 4000);
+    g_string_truncate(found, 0);
+    ck_assert(verify_folder(folder, &(Verdicts){note_fault}, NULL));
+    assert_contains(found->str, "runs.db is damaged");
+    assert_contains(found->str, "parts.db is damaged");
+}
+END_TEST
+
 void unit_add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, make_folder, remove_folder);
@@ -362,5 +524,9 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, old_logs_go_and_prepared_ones_are_passed_over);
     tcase_add_test(tests, records_of_format_2_mix_with_blocks);
     tcase_add_test(tests, an_older_release_is_warned_before_the_first_commit);
+    tcase_add_test(tests, a_dump_beside_commits_and_sweeps_shows_one_moment);
+    tcase_add_test(tests, every_changed_byte_and_every_cut_of_a_backup_is_noticed);
+    tcase_add_test(tests, damage_in_the_log_is_not_taken_for_its_end);
+    tcase_add_test(tests, a_check_goes_on_after_each_fault);
     unit_add_table(tests, damage_stops_it_from_opening, bad_values);
 }
