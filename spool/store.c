@@ -75,10 +75,17 @@ static DBT key_buffer(SpoolKey *stored)
         .data = stored, .size = sizeof *stored, .ulen = sizeof *stored, .flags = DB_DBT_USERMEM};
 }
 
+/* After a failed flush Berkeley DB may say only that it needs recovery. */
+static const char *explain(int status)
+{
+    const int cause = g_atomic_int_get(&flush_failure);
+    return db_strerror(cause != 0 ? cause : status);
+}
+
 static bool check(const Store *store, int status, const char *doing, GError **error)
 {
     return status == 0 || error_set(error, ROTA_ERROR_SYSTEM, "can't %s the spool in %s: %s", doing,
-                                    store->folder, db_strerror(status));
+                                    store->folder, explain(status));
 }
 
 /* A failing disk draws several for each page, and the log may be on that disk. */
@@ -113,8 +120,6 @@ static bool lock_folder(Store *store, GError **error)
  */
 static int open_environment(Store *store)
 {
-    g_atomic_int_set(&flush_failure, 0);
-    db_env_set_func_fsync(flush_file);
     int status = db_env_create(&store->environment, 0);
     if (status != 0) {
         return status;
@@ -188,7 +193,7 @@ static bool open_trees(Store *store, GError **error)
         if (status != 0) {
             transaction->abort(transaction);
             return error_set(error, ROTA_ERROR_SYSTEM, "can't open %s/%s: %s", store->folder,
-                             trees[tree].file, db_strerror(status));
+                             trees[tree].file, explain(status));
         }
         if (tree == TABLE_COUNTERS) {
             store->format = MAX(newest_format(store, transaction), 1);
@@ -225,6 +230,8 @@ static Store *store_new(const char *folder)
 Store *store_open(const char *folder, GError **error)
 {
     g_autoptr(Store) store = store_new(folder);
+    g_atomic_int_set(&flush_failure, 0);
+    db_env_set_func_fsync(flush_file);
     if (!lock_folder(store, error) || !check_log(store, error) ||
         (is_new(store) && !check(store, upkeep_prepare_log(store->lock, 1), "make", error)) ||
         !check(store, open_environment(store), "open", error) || !open_trees(store, error)) {
@@ -328,7 +335,7 @@ bool store_find(Store *store, Tree tree, SpoolKey *key, GBytes **value, GError *
     *value = status == 0 ? g_bytes_new_take(record.data, record.size) : NULL;
     return status == 0 || status == DB_NOTFOUND ||
            error_set(error, ROTA_ERROR_SYSTEM, "can't read %s/%s: %s", store->folder,
-                     trees[tree].file, db_strerror(status));
+                     trees[tree].file, explain(status));
 }
 
 static int apply(DB *db, DB_TXN *transaction, const Change *change)

@@ -19,3 +19,16 @@ int fdatasync(int fd)
     }
     return (int)syscall(SYS_fdatasync, fd);
 }
+
+/* Berkeley DB leaks a few hundred bytes when its recovery fails. LeakSanitizer calls these. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:__os_malloc";
+}
+
+const char *__lsan_default_options(void)
+{
+    return "print_suppressions=0";
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

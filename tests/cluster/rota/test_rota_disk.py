@@ -102,7 +102,8 @@ def test_nothing_is_acknowledged_or_started_while_flushes_fail(fault, sh):
     running = start_gated_job(sh)
     fault.write_text("lasting")
     late = sh.start("qsub -terse -sync y -cwd -j y -o late -b y echo ran")
-    await_refusal(sh, "Input/output error")
+    await_refusal(sh, "can't open the spool")
+    assert "Input/output error" in sh.run(PING).stderr
     sh.write("gate", "")
     sh.until((sh.cwd / "ended").exists, "the job's end")
     assert late.poll() is None and not (sh.cwd / "late").exists()
