@@ -651,6 +651,29 @@ struct ArchiveOrder {
     bool brings_back; /* or else takes its records out of the history */
 };
 
+/* ---- Between three qmasters (spool/replica/) ---- */
+
+struct Envelope {
+    uint64_t cluster;
+    uint32_t from; /* these two count from 1 */
+    uint32_t to;
+};
+
+/* Of an encoded Note, which may be larger than a message. */
+const MAX_FRAGMENT = 1048576;
+struct Fragment {
+    Envelope envelope;
+    bool is_first;
+    bool is_last;
+    opaque bytes<MAX_FRAGMENT>;
+};
+
+struct CopyQuery {
+    Envelope envelope;
+    uint32_t count; /* of the calls before, all on one connection */
+    uint64_t least_applied;
+};
+
 /* ---- Changing jobs ---- */
 
 struct Submission {
@@ -1356,5 +1379,12 @@ program ROTA_PROGRAM {
         Bundle PROC_BACKUP(uint32_t) = 50; /* counts its calls from 0, all on one connection */
         ArchivePage PROC_READ_ARCHIVE(ArchiveQuery) = 51;
         uint32_t PROC_MOVE_ARCHIVE(ArchiveOrder) = 52; /* how many records it has */
+
+        /* From anyone who has several qmasters. It is answered at once, to show that this one lives. */
+        void PROC_PULSE(uint32_t) = 53;
+
+        /* From one qmaster to another, on a port of their own. */
+        void PROC_NOTE(Fragment) = 54;
+        Bundle PROC_COPY(CopyQuery) = 55;
     } = 1;
 } = 0x20726f74;

@@ -12,6 +12,10 @@ enum {
     LONGEST_PAUSE_MS = 2000,
     LONGEST_LOAD_INTERVAL_S = 10, /* the report also shows that this host lives */
     SILENCE_S = 60,               /* after which the qmaster's host is taken for dead */
+    /* With several qmasters, one that is silent may have been replaced. */
+    QUIET_BEFORE_PULSE_S = 2,
+    FIRST_PATIENCE_S = 5,
+    LONGEST_PATIENCE_S = 40,
 };
 
 struct Uplink {
@@ -25,7 +29,10 @@ struct Uplink {
     Ticks ticks;
     Sensors *sensors;
     HealthCheck *health;
-    char *complaint; /* the last one logged */
+    char **complaints; /* the last one logged of each qmaster */
+    uv_timer_t watch;
+    uint32_t quiet_s;
+    uint32_t patience_s;
     bool closed;
 };
 
@@ -41,9 +48,21 @@ static const char *address(const Uplink *uplink)
 
 static void complain(Uplink *uplink, const char *cause)
 {
-    if (g_strcmp0(cause, uplink->complaint) != 0) {
-        text_set(&uplink->complaint, cause);
+    if (g_strcmp0(cause, uplink->complaints[uplink->address]) != 0) {
+        text_set(&uplink->complaints[uplink->address], cause);
         g_warning("no service from the qmaster at %s: %s", address(uplink), cause);
+    }
+}
+
+static guint count_qmasters(const Uplink *uplink)
+{
+    return g_strv_length(uplink->settings.site->qmasters);
+}
+
+static void forget_complaints(Uplink *uplink)
+{
+    for (guint i = 0; i < count_qmasters(uplink); i++) {
+        g_clear_pointer(&uplink->complaints[i], g_free);
     }
 }
 
@@ -147,14 +166,39 @@ static void on_registered(G_GNUC_UNUSED const void *result, const GError *refusa
     if (refusal) {
         start_over(uplink, refusal->message);
         bool lasting = refusal->code == ROTA_ERROR_DENIED || refusal->code == ROTA_ERROR_INVALID;
-        settle(uplink, lasting ? refusal : NULL);
+        if (refusal->code != ROTA_ERROR_NOT_SERVING) {
+            settle(uplink, lasting ? refusal : NULL);
+        }
         return;
     }
     g_message("registered as %s with the qmaster at %s", uplink->settings.host, address(uplink));
-    g_clear_pointer(&uplink->complaint, g_free);
+    forget_complaints(uplink);
+    uplink->patience_s = FIRST_PATIENCE_S;
     uplink->pause_ms = FIRST_PAUSE_MS;
     runs_report_to(uplink->settings.runs, send_report, uplink);
     settle(uplink, NULL);
+}
+
+static void on_pulse_answered(G_GNUC_UNUSED const void *result, G_GNUC_UNUSED const GError *refusal,
+                              void *data)
+{
+    ((Uplink *)data)->quiet_s = 0;
+}
+
+/* It grows more patient, as the one that it gives up on may be the leader, and only busy. */
+static void on_watch(uv_timer_t *watch)
+{
+    Uplink *uplink = watch->data;
+    if (!uplink->connection) {
+        return;
+    }
+    if (++uplink->quiet_s >= uplink->patience_s) {
+        uplink->patience_s = MIN(2 * uplink->patience_s, LONGEST_PATIENCE_S);
+        start_over(uplink, "it has stopped answering");
+    } else if (uplink->quiet_s == QUIET_BEFORE_PULSE_S) {
+        connection_call(uplink->connection, PROC_PULSE, &(uint32_t){0}, on_pulse_answered, uplink,
+                        NULL);
+    }
 }
 
 /* ---- The connection ---- */
@@ -169,7 +213,7 @@ static void on_opened(Connection *connection, void *data)
     runs_list(settings->runs, &registration);
     connection_call(connection, PROC_REGISTER, &registration, on_registered, uplink, NULL);
     g_free(registration.runs.val);
-    uplink->silent_s = 0;
+    uplink->silent_s = uplink->quiet_s = 0;
     report_load_every(uplink, uplink->load_interval_s);
 }
 
@@ -229,7 +273,11 @@ static void on_closed(G_GNUC_UNUSED Connection *connection, const GError *why, v
     if (why) {
         complain(uplink, why->message);
     }
-    uplink->address = (uplink->address + 1) % g_strv_length(uplink->settings.site->qmasters);
+    uplink->address = (uplink->address + 1) % count_qmasters(uplink);
+    if (uplink->address > 0) {
+        uv_timer_start(&uplink->timer, dial, 0, 0);
+        return;
+    }
     /* The jitter keeps a cluster's hosts from all dialling at once. */
     int pause_ms = g_random_int_range(uplink->pause_ms / 2, uplink->pause_ms);
     uv_timer_start(&uplink->timer, dial, pause_ms, 0);
@@ -241,6 +289,7 @@ static void dial(uv_timer_t *timer)
 {
     static const ConnectionHandlers handlers = {on_opened, permits, on_called, on_closed};
     Uplink *uplink = timer->data;
+    uplink->quiet_s = 0;
     uplink->connection =
         connection_dial(timer->loop, address(uplink), uplink->settings.site, &handlers, uplink);
 }
@@ -257,7 +306,13 @@ Uplink *uplink_new(uv_loop_t *loop, UplinkSettings settings)
     uplink->health = health_new(loop, (HealthSettings){settings.variables, on_checked, uplink});
     runs_check_with(settings.runs, check_health, uplink);
     uv_timer_init(loop, &uplink->timer);
-    uplink->timer.data = uplink;
+    uv_timer_init(loop, &uplink->watch);
+    uplink->timer.data = uplink->watch.data = uplink;
+    uplink->complaints = g_new0(char *, count_qmasters(uplink));
+    uplink->patience_s = FIRST_PATIENCE_S;
+    if (count_qmasters(uplink) > 1) {
+        uv_timer_start(&uplink->watch, on_watch, 1000, 1000);
+    }
     dial(&uplink->timer);
     return uplink;
 }
@@ -269,6 +324,7 @@ void uplink_close(Uplink *uplink)
     sensors_free(uplink->sensors);
     health_free(uplink->health);
     uv_close((uv_handle_t *)&uplink->timer, NULL);
+    uv_close((uv_handle_t *)&uplink->watch, NULL);
     if (uplink->connection) {
         connection_close(uplink->connection);
     }
@@ -276,6 +332,7 @@ void uplink_close(Uplink *uplink)
 
 void uplink_free(Uplink *uplink)
 {
-    g_free(uplink->complaint);
+    forget_complaints(uplink);
+    g_free(uplink->complaints);
     g_free(uplink);
 }

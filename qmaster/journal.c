@@ -38,7 +38,9 @@ static void commit_on_thread(void *batch, void *data)
 {
     Journal *journal = data;
     GError *error = NULL;
-    if (spool_commit(journal->settings.spool, batch, &error)) {
+    const JournalSettings *settings = &journal->settings;
+    if (settings->replicate ? settings->replicate(batch, settings->data, &error)
+                            : spool_commit(settings->spool, batch, &error)) {
         g_atomic_int_set(&journal->is_on_disk, true);
     } else {
         g_atomic_pointer_set(&journal->failure, error);
@@ -228,7 +230,8 @@ bool journal_is_committing(const Journal *journal)
 
 void journal_seal(Journal *journal)
 {
-    if (spool_batch_is_empty(journal->open)) {
+    if (spool_batch_is_empty(journal->open) &&
+        (!journal->settings.replicate || g_queue_is_empty(&journal->waiting))) {
         release(journal, &journal->waiting);
         return;
     }

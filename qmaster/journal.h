@@ -14,6 +14,9 @@ typedef struct {
     Spool *spool;                                    /* it must outlast the journal */
     void (*failed)(const GError *error, void *data); /* runs on the loop, once */
     void *data;
+    /* If it is set, it takes the place of spool_commit(). Another qmaster may have taken over, so
+     * then all that is told waits for a commit, even if nothing has changed. */
+    bool (*replicate)(const SpoolBatch *batch, void *data, GError **error);
 } JournalSettings;
 
 Journal *journal_new(uv_loop_t *loop, JournalSettings settings, Counters counters);

@@ -55,6 +55,14 @@ void spool_batch_join(SpoolBatch *batch, const SpoolBatch *later)
     g_byte_array_append(batch->bytes, later->bytes->data, later->bytes->len);
 }
 
+void spool_batch_add_bytes(SpoolBatch *batch, GBytes *changes)
+{
+    if (g_bytes_get_size(changes) > 0) {
+        g_byte_array_append(batch->bytes, g_bytes_get_data(changes, NULL),
+                            g_bytes_get_size(changes));
+    }
+}
+
 GBytes *spool_batch_copy_bytes(const SpoolBatch *batch)
 {
     return g_bytes_new(batch->bytes->data, batch->bytes->len);

@@ -19,6 +19,7 @@ typedef enum {
     TABLE_RESERVATIONS,
     TABLE_USAGE,
     TABLE_HISTORY_BY_USER,
+    TABLE_REPLICA,
     TABLE_COUNT,
 } Table;
 
@@ -46,4 +47,5 @@ size_t spool_batch_size(const SpoolBatch *batch);
 void spool_batch_join(SpoolBatch *batch, const SpoolBatch *later);
 
 /* As changes.h reads them. */
+void spool_batch_add_bytes(SpoolBatch *batch, GBytes *changes);
 GBytes *spool_batch_copy_bytes(const SpoolBatch *batch);

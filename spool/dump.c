@@ -2,6 +2,7 @@
 
 #include "common/folder.h"
 #include "spool/layers.h"
+#include "spool/replica/records.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -43,6 +44,10 @@ static void close_bundle(SpoolDump *dump)
 static void add_changes(SpoolDump *dump, ChangeList changes)
 {
     WIRE_EACH (change, &changes) {
+        if (change_compare(change, &(Change){TABLE_REPLICA, .key = KEY_OF_APPLIED}) > 0 &&
+            change->table == TABLE_REPLICA) {
+            continue;
+        }
         if (dump->open->len + change->size > BUNDLE_BYTES) {
             close_bundle(dump);
         }
@@ -117,7 +122,7 @@ static bool commit_bundles(Spool *spool, BundleSource next, void *data, GError *
         }
         g_auto(ChangeList) changes = {0};
         g_autoptr(GBytes) bytes = changes_open(bundle, &changes, error);
-        if (!bytes || !sweeper_commit(spool->sweeper, bytes, error)) {
+        if (!bytes || !sweeper_commit(spool->sweeper, bytes, STORE_ON_DISK, error)) {
             return false;
         }
     }
@@ -136,6 +141,7 @@ static bool fill(const char *folder, BundleSource next, void *data, uint32_t *ne
     counters.last_job = *next_job - 1;
     g_autoptr(SpoolBatch) batch = spool_batch_new();
     spool_batch_put(batch, TABLE_COUNTERS, (SpoolKey){0}, WIRE(Counters), &counters);
+    spool_batch_delete(batch, TABLE_REPLICA, KEY_OF_APPLIED);
     return spool_commit(spool, batch, error) && spool_sweep(spool, error);
 }
 

@@ -171,3 +171,34 @@ struct FateRecord {
     RangeList tasks;
     TaskSpanList spans;
 };
+
+/* TABLE_REPLICA has what is a qmaster's own, where three have one spool (replica/records.h). */
+struct Ballot {
+    uint64_t cluster; /* random, from its founding; 0 until this one has heard of it */
+    uint32_t member;  /* which of the three it is, from 1 */
+    uint64_t term;
+    uint32_t vote;
+    uint64_t base;    /* the log is needed only after this entry */
+    uint64_t base_term;
+    uint64_t first;   /* of the entries that are kept */
+    uint64_t end;     /* and the one after them */
+};
+
+struct LogEntry {
+    uint64_t term;
+    opaque changes<>; /* packed */
+};
+
+/* Not stored: a message of Raft's, from one of them to another. */
+struct Note {
+    uint32_t kind; /* as libraft numbers them */
+    uint64_t term;
+    uint64_t index; /* of the entry that it is about, or that `entries` follow */
+    uint64_t index_term;
+    uint64_t committed;
+    uint64_t rejected;
+    bool is_granted;
+    bool is_trial;  /* a vote that binds no one */
+    bool is_first;  /* the candidate has founded the cluster, which has done nothing yet */
+    LogEntry entries<>;
+};

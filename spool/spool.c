@@ -48,7 +48,7 @@ void spool_close(Spool *spool)
 bool spool_commit(Spool *spool, const SpoolBatch *batch, GError **error)
 {
     g_autoptr(GBytes) changes = spool_batch_copy_bytes(batch);
-    return sweeper_commit(spool->sweeper, changes, error);
+    return sweeper_commit(spool->sweeper, changes, STORE_ON_DISK, error);
 }
 
 static bool check_disk(const char *folder, guint needed_mib, const char *purpose, GError **error)

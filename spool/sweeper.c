@@ -237,14 +237,13 @@ static bool wait_for_room(Sweeper *sweeper, uint64_t *number, GError **error)
     return check_sweeps(sweeper, error);
 }
 
-bool sweeper_commit(Sweeper *sweeper, GBytes *changes, GError **error)
+bool sweeper_commit(Sweeper *sweeper, GBytes *changes, Urgency urgency, GError **error)
 {
     g_autoptr(GBytes) packed =
         changes_pack(g_bytes_get_data(changes, NULL), g_bytes_get_size(changes));
     Change commit = {.size = g_bytes_get_size(packed), .value = g_bytes_get_data(packed, NULL)};
     if (!wait_for_room(sweeper, &commit.key.major, error) ||
-        !store_write(sweeper->store, TREE_COMMITS, (ChangeList){&commit, 1}, STORE_ON_DISK,
-                     error)) {
+        !store_write(sweeper->store, TREE_COMMITS, (ChangeList){&commit, 1}, urgency, error)) {
         return false;
     }
     ChangeList list = {0};

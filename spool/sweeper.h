@@ -16,9 +16,9 @@ Sweeper *sweeper_new(Store *store, GError **error);
 /* What is not swept is left for the next one. */
 void sweeper_free(Sweeper *sweeper);
 
-/* Returns once they are on disk. It waits for a sweep only if that has fallen far behind, and fails
+/* Returns once reads see them. It waits for a sweep only if that has fallen far behind, and fails
  * if one has failed. One thread at a time. */
-bool sweeper_commit(Sweeper *sweeper, GBytes *changes, GError **error);
+bool sweeper_commit(Sweeper *sweeper, GBytes *changes, Urgency urgency, GError **error);
 
 /* Returns once all commits so far are in their tables. */
 bool sweeper_finish(Sweeper *sweeper, GError **error);

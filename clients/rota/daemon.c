@@ -6,8 +6,15 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static bool has_number(const char *name, const char *prefix, int most, guint64 *number)
+{
+    return g_str_has_prefix(name, prefix) &&
+           g_ascii_string_to_unsigned(name + strlen(prefix), 10, 1, most, number, NULL);
+}
 
 static bool find_daemon(const LocalCluster *cluster, const char *name, int *daemon, GError **error)
 {
@@ -15,15 +22,21 @@ static bool find_daemon(const LocalCluster *cluster, const char *name, int *daem
         *daemon = DAEMON_ACCOUNTING;
         return true;
     }
-    guint64 node = DAEMON_QMASTER;
-    bool known = g_str_equal(name, "qmaster") ||
-                 (g_str_has_prefix(name, "node") &&
-                  g_ascii_string_to_unsigned(name + 4, 10, 1, cluster->hosts, &node, NULL));
-    *daemon = (int)node;
-    return known ||
-           error_set(error, ROTA_ERROR_INVALID,
-                     "there is no daemon \"%s\"; say qmaster, accounting, or node1 to node%d", name,
-                     cluster->hosts);
+    if (g_str_equal(name, "qmaster")) {
+        return daemons_find_leader(cluster, daemon, error);
+    }
+    guint64 number = 0;
+    if (cluster->replicas && has_number(name, "qmaster", LOCAL_MAX_MASTERS, &number)) {
+        *daemon = DAEMON_QMASTER + (int)number - 1;
+        return true;
+    }
+    if (has_number(name, "node", cluster->hosts, &number)) {
+        *daemon = (int)number;
+        return true;
+    }
+    return error_set(error, ROTA_ERROR_INVALID,
+                     "there is no daemon \"%s\"; say qmaster, %saccounting, or node1 to node%d",
+                     name, cluster->replicas ? "qmaster1 to qmaster3, " : "", cluster->hosts);
 }
 
 static bool check_owner(const LocalCluster *cluster, GError **error)
@@ -40,11 +53,18 @@ static bool act(const char *verb, const char *name, GError **error)
     g_autofree char *lasting = local_cluster_lasting_folder();
     g_autoptr(LocalCluster) cluster =
         local_cluster_load(text_or(g_getenv("ROTA_CLUSTER"), lasting), error);
-    int daemon = 0;
-    if (!cluster || !check_owner(cluster, error) || !find_daemon(cluster, name, &daemon, error)) {
+    if (!cluster || !check_owner(cluster, error)) {
         return false;
     }
     local_cluster_enter(cluster);
+    if (g_str_equal(verb, "start") && g_str_equal(name, "qmaster")) {
+        return daemons_start(cluster, DAEMON_MUNGED, DAEMON_MUNGED, error) &&
+               daemons_start_qmasters(cluster, error);
+    }
+    int daemon = 0;
+    if (!find_daemon(cluster, name, &daemon, error)) {
+        return false;
+    }
     if (g_str_equal(verb, "start")) {
         return daemons_start(cluster, DAEMON_MUNGED, DAEMON_MUNGED, error) &&
                daemons_start(cluster, daemon, daemon, error);
@@ -62,7 +82,7 @@ static bool act(const char *verb, const char *name, GError **error)
 
 int rota_daemon_main(int argc, char **argv)
 {
-    if (!command_parse(&argc, &argv, "pid|start|stop qmaster|accounting|nodeN", NULL)) {
+    if (!command_parse(&argc, &argv, "pid|start|stop qmaster[N]|accounting|nodeN", NULL)) {
         return EXIT_USAGE;
     }
     if (argc != 3 || !g_strv_contains((const char *[]){"pid", "start", "stop", NULL}, argv[1])) {

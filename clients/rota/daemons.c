@@ -2,6 +2,7 @@
 
 #include "clients/rota/cell.h"
 #include "common/process.h"
+#include "common/rpc/client.h"
 #include "common/text.h"
 #include "execd/cgroup/home.h"
 #include "execd/host_spool.h"
@@ -22,17 +23,29 @@
 
 enum { READY_FD = 3, START_PATIENCE_MS = 120000, STOP_PATIENCE_MS = 10000, MUNGED_PROBE_MS = 2 };
 
-static char *daemon_name(int daemon)
+static bool is_qmaster(int daemon)
 {
-    static const char *const names[] = {[-DAEMON_ACCOUNTING] = "accounting",
-                                        [-DAEMON_MUNGED] = "munged",
-                                        [DAEMON_QMASTER] = "qmaster"};
-    return daemon > 0 ? g_strdup_printf("node%d", daemon) : g_strdup(names[-daemon]);
+    return daemon >= DAEMON_QMASTER && daemon <= 0;
+}
+
+int daemons_last_qmaster(const LocalCluster *cluster)
+{
+    return cluster->replicas ? 0 : DAEMON_QMASTER;
+}
+
+static char *daemon_name(const LocalCluster *cluster, int daemon)
+{
+    if (is_qmaster(daemon)) {
+        return cluster->replicas ? g_strdup_printf("qmaster%d", daemon - DAEMON_QMASTER + 1)
+                                 : g_strdup("qmaster");
+    }
+    return daemon > 0 ? g_strdup_printf("node%d", daemon)
+                      : g_strdup(daemon == DAEMON_MUNGED ? "munged" : "accounting");
 }
 
 static char *daemon_file(const LocalCluster *cluster, int daemon, const char *suffix)
 {
-    g_autofree char *name = daemon_name(daemon);
+    g_autofree char *name = daemon_name(cluster, daemon);
     return g_strconcat(cluster->folder, "/", name, suffix, NULL);
 }
 
@@ -66,10 +79,22 @@ static void munged_command(const LocalCluster *cluster, TextList *words)
     add_word(words, "--seed-file=%s/munged.seed", cluster->folder);
 }
 
-static void qmaster_command(const LocalCluster *cluster, TextList *words)
+/* The first of three founds the cluster, but not again if its spool is lost. */
+static void qmaster_command(const LocalCluster *cluster, int daemon, TextList *words)
 {
-    add_word(words, "--listen=%s", cluster->address);
-    add_word(words, "--spool=%s/qmaster", cluster->folder);
+    g_auto(GStrv) addresses = g_strsplit(cluster->address, ",", -1);
+    g_autofree char *spool = daemon_file(cluster, daemon, "");
+    g_autofree char *seconds_lock = daemon_file(cluster, DAEMON_QMASTER + 1, ".lock");
+    add_word(words, "--listen=%s",
+             addresses[MIN((guint)(daemon - DAEMON_QMASTER), g_strv_length(addresses) - 1)]);
+    add_word(words, "--spool=%s", spool);
+    if (cluster->replicas) {
+        add_word(words, "--replicas=%s", cluster->replicas);
+        add_word(words, "--replica=%d", daemon - DAEMON_QMASTER + 1);
+    }
+    if (cluster->replicas && daemon == DAEMON_QMASTER && access(seconds_lock, F_OK) != 0) {
+        text_list_add(words, "--found");
+    }
     if (geteuid() == 0) {
         add_word(words, "--user=%s", cluster->service_user);
     }
@@ -113,10 +138,10 @@ static void make_command(const LocalCluster *cluster, int daemon, TextList *word
         add_word(words, "%d", READY_FD);
         return;
     }
-    add_word(words, "%s/%s", programs, daemon == DAEMON_QMASTER ? "rota-qmaster" : "rota-execd");
+    add_word(words, "%s/%s", programs, is_qmaster(daemon) ? "rota-qmaster" : "rota-execd");
     add_word(words, "--ready-fd=%d", READY_FD);
-    if (daemon == DAEMON_QMASTER) {
-        qmaster_command(cluster, words);
+    if (is_qmaster(daemon)) {
+        qmaster_command(cluster, daemon, words);
     } else {
         execd_command(cluster, daemon, words);
     }
@@ -156,13 +181,13 @@ G_NORETURN static void become_daemon(const LocalCluster *cluster, int daemon, in
     if (lockf(open(daemon_file(cluster, daemon, ".lock"), O_RDWR | O_CREAT, 0600), F_TLOCK, 0)) {
         die("can't take its lock");
     }
-    const char *name = daemon_name(daemon);
+    const char *name = daemon_name(cluster, daemon);
     if (daemon > 0 && cluster->slots && geteuid() == 0 &&
         (unshare(CLONE_NEWUTS) != 0 || sethostname(name, strlen(name)) != 0)) {
         perror("jobs will see this machine's name, as the node can't have its own");
     }
     /* As in the qmaster's unit. */
-    if (daemon == DAEMON_QMASTER) {
+    if (is_qmaster(daemon)) {
         setenv("G_SLICE", "always-malloc", false);
     }
     TextList words = {0};
@@ -216,7 +241,7 @@ static bool await_ready(const LocalCluster *cluster, int daemon, int ready)
 
 static bool explain_failure(const LocalCluster *cluster, int daemon, GError **error)
 {
-    g_autofree char *name = daemon_name(daemon);
+    g_autofree char *name = daemon_name(cluster, daemon);
     g_autofree char *path = daemon_file(cluster, daemon, ".log");
     g_autofree char *log = NULL;
     if (!g_file_get_contents(path, &log, NULL, NULL) || !*g_strchomp(log)) {
@@ -247,6 +272,34 @@ bool daemons_start(const LocalCluster *cluster, int first, int last, GError **er
     return started;
 }
 
+bool daemons_find_leader(const LocalCluster *cluster, int *daemon, GError **error)
+{
+    *daemon = DAEMON_QMASTER;
+    if (!cluster->replicas) {
+        return true;
+    }
+    g_autoptr(Client) client = client_new();
+    g_auto(ClusterView) outline = {0};
+    if (!client_call(client, PROC_GET_OUTLINE, &(TextList){0}, &outline, error)) {
+        return false;
+    }
+    g_auto(GStrv) addresses = g_strsplit(cluster->address, ",", -1);
+    for (int i = 0; addresses[i]; i++) {
+        *daemon = g_str_equal(addresses[i], client_address(client)) ? DAEMON_QMASTER + i : *daemon;
+    }
+    return true;
+}
+
+bool daemons_start_qmasters(const LocalCluster *cluster, GError **error)
+{
+    bool started = true;
+    for (int daemon = DAEMON_QMASTER; started && daemon <= daemons_last_qmaster(cluster);
+         daemon++) {
+        started = daemons_start(cluster, daemon, daemon, error);
+    }
+    return started && daemons_find_leader(cluster, &(int){0}, error);
+}
+
 bool daemons_start_all(const LocalCluster *cluster, GError **error)
 {
     size_t limit = sizeof((struct sockaddr_un){0}).sun_path - 1;
@@ -260,7 +313,7 @@ bool daemons_start_all(const LocalCluster *cluster, GError **error)
     local_cluster_variables(cluster, &variables);
     return cell_write(cluster->folder, &variables, error) &&
            daemons_start(cluster, DAEMON_MUNGED, DAEMON_MUNGED, error) &&
-           daemons_start(cluster, DAEMON_QMASTER, DAEMON_QMASTER, error) &&
+           daemons_start_qmasters(cluster, error) &&
            daemons_start(cluster, DAEMON_ACCOUNTING, DAEMON_ACCOUNTING, error) &&
            daemons_start(cluster, 1, cluster->hosts, error);
 }
@@ -290,7 +343,9 @@ bool daemons_stop(const LocalCluster *cluster, int first, int last, GError **err
 {
     bool stopped = true;
     for (int daemon = last; daemon >= first; daemon--) {
-        stopped &= stop_one(cluster, daemon, stopped ? error : NULL);
+        if (daemon > 0 || daemon <= daemons_last_qmaster(cluster)) {
+            stopped &= stop_one(cluster, daemon, stopped ? error : NULL);
+        }
     }
     return stopped;
 }

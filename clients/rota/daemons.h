@@ -11,13 +11,23 @@
 #include <sys/types.h>
 
 /* A daemon is one of these, or the number of a node, from 1. */
-enum { DAEMON_ACCOUNTING = -2, DAEMON_MUNGED = -1, DAEMON_QMASTER = 0 };
+enum {
+    DAEMON_ACCOUNTING = -LOCAL_MAX_MASTERS - 1,
+    DAEMON_MUNGED,
+    DAEMON_QMASTER, /* the one, or the first of three */
+};
+
+int daemons_last_qmaster(const LocalCluster *cluster);
+
+/* Of three qmasters it asks which leads, and waits a few seconds for one to. */
+bool daemons_find_leader(const LocalCluster *cluster, int *daemon, GError **error);
 
 /* Returns 0 if it is not running. */
 pid_t daemon_pid(const LocalCluster *cluster, int daemon);
 
 /* Starts those from first to last that are not running, and returns once they serve. */
 bool daemons_start(const LocalCluster *cluster, int first, int last, GError **error);
+bool daemons_start_qmasters(const LocalCluster *cluster, GError **error);
 bool daemons_start_all(const LocalCluster *cluster, GError **error);
 
 /* Returns once they are gone. Running jobs go on. */

@@ -19,15 +19,17 @@
 enum { FIRST_PORT = 20000, LAST_PORT = 32000, PORT_TRIES = 200 };
 enum { KEY_BYTES = 128 };
 
-static char *choose_address(GError **error)
+static char *choose_address(const TextList *taken, GError **error)
 {
     int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     char *found = NULL;
     for (int i = 0; i < PORT_TRIES && !found; i++) {
         int port = g_random_int_range(FIRST_PORT, LAST_PORT + 1);
         const struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
-        if (bind(probe, (const struct sockaddr *)&address, sizeof address) == 0) {
-            found = g_strdup_printf("127.0.0.1:%d", port);
+        g_autofree char *text = g_strdup_printf("127.0.0.1:%d", port);
+        if (!text_list_contains(taken, text) &&
+            bind(probe, (const struct sockaddr *)&address, sizeof address) == 0) {
+            found = g_steal_pointer(&text);
         }
     }
     if (!found) {
@@ -35,6 +37,22 @@ static char *choose_address(GError **error)
     }
     close(probe);
     return found;
+}
+
+static bool describe_addresses(GKeyFile *description, const char *key, int count, TextList *taken,
+                               GError **error)
+{
+    g_autoptr(GString) list = g_string_new("");
+    for (int i = 0; i < count; i++) {
+        g_autofree char *address = choose_address(taken, error);
+        if (!address) {
+            return false;
+        }
+        text_list_add(taken, address);
+        g_string_append_printf(list, "%s%s", i > 0 ? "," : "", address);
+    }
+    g_key_file_set_string(description, SECTION, key, list->str);
+    return true;
 }
 
 static char *choose_service_user(void)
@@ -54,15 +72,17 @@ static bool write_key(const char *folder, GError **error)
                                     error);
 }
 
-LocalCluster *local_cluster_create(const char *folder, int hosts, int slots, GError **error)
+LocalCluster *local_cluster_create(const char *folder, int masters, int hosts, int slots,
+                                   GError **error)
 {
-    g_autofree char *address = choose_address(error);
-    if (!address || !write_key(folder, error)) {
+    g_autoptr(GKeyFile) description = g_key_file_new();
+    g_auto(TextList) taken = {0};
+    if (!describe_addresses(description, "address", masters, &taken, error) ||
+        (masters > 1 && !describe_addresses(description, "replicas", masters, &taken, error)) ||
+        !write_key(folder, error)) {
         return NULL;
     }
     g_autofree char *service_user = choose_service_user();
-    g_autoptr(GKeyFile) description = g_key_file_new();
-    g_key_file_set_string(description, SECTION, "address", address);
     g_key_file_set_string(description, SECTION, "service-user", service_user);
     g_key_file_set_integer(description, SECTION, "hosts", hosts);
     g_key_file_set_integer(description, SECTION, "slots", slots);
@@ -86,6 +106,7 @@ LocalCluster *local_cluster_load(const char *folder, GError **error)
     *cluster = (LocalCluster){
         .folder = g_strdup(folder),
         .address = g_key_file_get_string(description, SECTION, "address", NULL),
+        .replicas = g_key_file_get_string(description, SECTION, "replicas", NULL),
         .munge_socket = g_build_filename(folder, "munge.socket", NULL),
         .service_user = g_key_file_get_string(description, SECTION, "service-user", NULL),
         .hosts = g_key_file_get_integer(description, SECTION, "hosts", NULL),
@@ -106,6 +127,7 @@ void local_cluster_free(LocalCluster *cluster)
     if (cluster) {
         g_free(cluster->folder);
         g_free(cluster->address);
+        g_free(cluster->replicas);
         g_free(cluster->munge_socket);
         g_free(cluster->service_user);
         g_free(cluster);

@@ -7,19 +7,21 @@
 #include "common/error.h"
 #include "common/wire.h"
 
-enum { LOCAL_MAX_HOSTS = 512 };
+enum { LOCAL_MAX_HOSTS = 512, LOCAL_MAX_MASTERS = 3 };
 
 typedef struct {
     char *folder;
-    char *address; /* the qmaster's */
+    char *address;  /* the qmaster's, or those of three with commas between */
+    char *replicas; /* likewise where those listen for each other, or NULL */
     char *munge_socket;
     char *service_user;
     int hosts;
     int slots; /* on each; 0 if the one host is this machine as it is */
 } LocalCluster;
 
-/* Chooses a port, and writes the description and a MUNGE key into a folder that exists. */
-LocalCluster *local_cluster_create(const char *folder, int hosts, int slots, GError **error);
+/* Chooses ports, and writes the description and a MUNGE key into a folder that exists. */
+LocalCluster *local_cluster_create(const char *folder, int masters, int hosts, int slots,
+                                   GError **error);
 
 /* Fails with ROTA_ERROR_UNREACHABLE if the folder holds no cluster. */
 LocalCluster *local_cluster_load(const char *folder, GError **error);

@@ -26,6 +26,7 @@
 enum { GRACE_S = 5, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED = 128 };
 
 typedef struct {
+    int masters;
     int hosts;
     int slots;
     ConfigObjectList objects;
@@ -138,7 +139,7 @@ static bool run_cluster(const Sandbox *sandbox, const char *folder, int *status,
         return error_set_errno(error, "can't open %s to other users", folder);
     }
     g_autoptr(LocalCluster) cluster =
-        local_cluster_create(folder, sandbox->hosts, sandbox->slots, error);
+        local_cluster_create(folder, sandbox->masters, sandbox->hosts, sandbox->slots, error);
     if (!cluster) {
         return false;
     }
@@ -207,11 +208,13 @@ static int run(Sandbox *sandbox)
 
 int rota_sandbox_main(int argc, char **argv)
 {
-    Sandbox sandbox = {.hosts = 3, .slots = 4};
+    Sandbox sandbox = {.masters = 1, .hosts = 3, .slots = 4};
     g_autofree char *config = NULL;
     const GOptionEntry entries[] = {
         {"hosts", 0, 0, G_OPTION_ARG_INT, &sandbox.hosts, "How many hosts (default: 3)", "N"},
         {"slots", 0, 0, G_OPTION_ARG_INT, &sandbox.slots, "Slots on each (default: 4)", "N"},
+        {"masters", 0, 0, G_OPTION_ARG_INT, &sandbox.masters, "How many qmasters (default: 1)",
+         "1|3"},
         {"config", 0, 0, G_OPTION_ARG_FILENAME, &config, "Apply this configuration", "FILE"},
         {NULL},
     };
@@ -220,6 +223,9 @@ int rota_sandbox_main(int argc, char **argv)
     }
     if (sandbox.hosts < 1 || sandbox.hosts > LOCAL_MAX_HOSTS) {
         return command_misused("--hosts takes 1 to %d", LOCAL_MAX_HOSTS);
+    }
+    if (sandbox.masters != 1 && sandbox.masters != LOCAL_MAX_MASTERS) {
+        return command_misused("--masters takes 1 or %d", LOCAL_MAX_MASTERS);
     }
     if (sandbox.slots < 1 || sandbox.slots > MAX_LIST) {
         return command_misused("--slots takes 1 to %d", MAX_LIST);

@@ -6,6 +6,7 @@
 #include "common/units.h"
 #include "spool/bundle_file.h"
 #include "spool/home.h"
+#include "spool/replica/records.h"
 #include "spool/verify.h"
 
 #include <inttypes.h>
@@ -118,7 +119,8 @@ static bool back_up(const char *path, const char *folder, GError **error)
         return file && copy(fetch_backup, &(Download){client}, file, &verdicts, error);
     }
     g_autoptr(Spool) spool = spool_exists(folder, error) ? spool_open(folder, error) : NULL;
-    g_autoptr(SpoolDump) dump = spool ? spool_dump_new(spool) : NULL;
+    g_autoptr(SpoolDump) dump =
+        spool && replica_check_whole(spool, error) ? spool_dump_new(spool) : NULL;
     return dump && copy(read_dump, dump, file, &verdicts, error);
 }
 

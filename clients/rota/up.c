@@ -74,7 +74,7 @@ static LocalCluster *load_or_create(GError **error)
         return NULL;
     }
     return make_folder(folder, geteuid() == 0 ? 0755 : 0700, error)
-               ? local_cluster_create(folder, 1, 0, error)
+               ? local_cluster_create(folder, 1, 1, 0, error)
                : NULL;
 }
 

@@ -11,6 +11,11 @@
 
 enum {
     CONNECT_MS = 10000, /* for one address to accept and prove itself */
+    /* With several qmasters, one that is silent may have been replaced. */
+    FIRST_CONNECT_MS = 1000,
+    FIRST_QUIET_MS = 1000, /* before a pulse */
+    LONGEST_QUIET_MS = 16000,
+    PULSE_MS = 3000,
     FIRST_PAUSE_MS = 5,
     LONGEST_PAUSE_MS = 1000,
     KEEPALIVE_S = 60,
@@ -23,6 +28,8 @@ struct Client {
     int socket;
     int stop; /* see client_set_stop() */
     const char *address;
+    guint next; /* of the site's qmasters, the one to try first */
+    int64_t heard_ms;
     Session *session;
     RecordReader reader;
     uint32_t xid;
@@ -79,6 +86,16 @@ void client_set_stop(Client *client, int fd)
     client->stop = fd;
 }
 
+const char *client_address(const Client *client)
+{
+    return client->address;
+}
+
+static guint count_qmasters(const Client *client)
+{
+    return g_strv_length(client->site->qmasters);
+}
+
 /* Sleeps, and returns false at once if the client is stopped. */
 static bool rest(const Client *client, int pause_ms)
 {
@@ -130,6 +147,7 @@ static bool receive_record(Client *client, size_t limit, RecordBytes *record, GE
         ssize_t count = recv(client->socket, room, size, 0);
         if (count > 0) {
             record_reader_fill(&client->reader, count);
+            client->heard_ms = now_ms();
         } else if (count == 0 || errno != EAGAIN) {
             return unreachable(count ? errno : ECONNRESET, error);
         }
@@ -137,12 +155,11 @@ static bool receive_record(Client *client, size_t limit, RecordBytes *record, GE
     return record->data != NULL;
 }
 
-static bool receive_reply(Client *client, size_t limit, RecordBytes *reply, Header *header,
-                          GError **error)
+static bool read_reply(const RecordBytes *reply, uint32_t first_xid, uint32_t last_xid,
+                       Header *header, GError **error)
 {
-    return receive_record(client, limit, reply, error) &&
-           record_read_header(reply, header, error) && record_check_reply(header, error) &&
-           ((!header->is_call && header->xid == client->xid) ||
+    return record_read_header(reply, header, error) && record_check_reply(header, error) &&
+           ((!header->is_call && (header->xid == first_xid || header->xid == last_xid)) ||
             error_set(error, ROTA_ERROR_SYSTEM, "it answered some other request"));
 }
 
@@ -186,7 +203,8 @@ static bool shake_hands(Client *client, GError **error)
 
     Header header;
     RecordBytes reply;
-    if (!receive_reply(client, RECORD_MAX_PLAIN, &reply, &header, error)) {
+    if (!receive_record(client, RECORD_MAX_PLAIN, &reply, error) ||
+        !read_reply(&reply, client->xid, client->xid, &header, error)) {
         return false;
     }
     g_auto(Credential) welcome = {0};
@@ -197,22 +215,19 @@ static bool shake_hands(Client *client, GError **error)
     return session_confirm(client->session, &welcome, error);
 }
 
-/* Tries each address once, and fails with the last one's error. */
-static bool connect_any(Client *client, GError **error)
+/* Tries each address of the next qmaster once, and fails with the last one's error. */
+static bool connect_next(Client *client, int connect_ms, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    for (char **qmaster = client->site->qmasters; *qmaster; qmaster++) {
-        client->address = *qmaster;
+    client->address = client->site->qmasters[client->next];
+    g_autoptr(AddressList) addresses = site_resolve(client->address, &failure);
+    for (const AddressList *address = addresses; address; address = address->ai_next) {
         g_clear_error(&failure);
-        g_autoptr(AddressList) addresses = site_resolve(*qmaster, &failure);
-        for (const AddressList *address = addresses; address; address = address->ai_next) {
-            g_clear_error(&failure);
-            client->deadline_ms = now_ms() + CONNECT_MS;
-            if (open_socket(client, address, &failure) && shake_hands(client, &failure)) {
-                return true;
-            }
-            hang_up(client);
+        client->deadline_ms = now_ms() + connect_ms;
+        if (open_socket(client, address, &failure) && shake_hands(client, &failure)) {
+            return true;
         }
+        hang_up(client);
     }
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;
@@ -225,21 +240,83 @@ static bool send_request(Client *client, uint32_t procedure, GBytes *request, GE
     return send_all(client, output, error);
 }
 
-/* Returns the body of the reply, which lies in the client's reader. */
-static GBytes *receive_answer(Client *client, GError **error)
+/* The wait for the reply to one call. */
+typedef struct {
+    uint32_t xid;
+    int64_t end_ms;
+    int quiet_ms; /* 0 if it sends no pulses */
+    bool awaits_pulse;
+} Wait;
+
+static bool receive_or_pulse(Client *client, Wait *wait, RecordBytes *record, GError **error)
+{
+    for (client->heard_ms = now_ms();;) {
+        const int64_t heard_ms = client->heard_ms;
+        const int limit_ms = wait->awaits_pulse ? PULSE_MS : wait->quiet_ms;
+        client->deadline_ms = limit_ms ? MIN(heard_ms + limit_ms, wait->end_ms) : wait->end_ms;
+        g_autoptr(GError) failure = NULL;
+        if (receive_record(client, RECORD_MAX_LONG_SEALED, record, &failure)) {
+            return true;
+        }
+        const bool is_silent = client->heard_ms == heard_ms;
+        if (now_ms() < client->deadline_ms || now_ms() >= wait->end_ms ||
+            (is_silent && wait->awaits_pulse)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+        if (is_silent) {
+            g_autoptr(GBytes) pulse = procedure_call_body(PROC_PULSE, &(uint32_t){0});
+            wait->awaits_pulse = true;
+            wait->quiet_ms = MIN(2 * wait->quiet_ms, LONGEST_QUIET_MS);
+            client->heard_ms = now_ms();
+            if (!send_request(client, PROC_PULSE, pulse, error)) {
+                return false;
+            }
+        }
+    }
+}
+
+/* Gives the body of the next reply, which lies in the client's reader. */
+static GBytes *receive_body(Client *client, Wait *wait, bool *is_pulse, GError **error)
 {
     Header header;
     RecordBytes reply;
-    if (!receive_reply(client, RECORD_MAX_LONG_SEALED, &reply, &header, error)) {
-        return NULL;
-    }
     const uint8_t *body = NULL;
     size_t size = 0;
+    if (!receive_or_pulse(client, wait, &reply, error) ||
+        !read_reply(&reply, wait->xid, client->xid, &header, error)) {
+        return NULL;
+    }
     if (!session_open(client->session, reply.data, reply.len, header.size, &body, &size)) {
         error_fill(error, ROTA_ERROR_UNREACHABLE, NULL, "its answer was changed on the way");
         return NULL;
     }
+    *is_pulse = header.xid != wait->xid;
+    wait->awaits_pulse = wait->awaits_pulse && !*is_pulse;
     return g_bytes_new_static(body, size);
+}
+
+/* Returns the body of the last call's reply, which may lie in the client's reader. */
+static GBytes *receive_answer(Client *client, GError **error)
+{
+    Wait wait = {client->xid, client->deadline_ms, count_qmasters(client) > 1 ? FIRST_QUIET_MS : 0};
+    g_autoptr(GBytes) body = NULL;
+    bool is_pulse = false;
+    do {
+        g_bytes_unref(body);
+        body = receive_body(client, &wait, &is_pulse, error);
+    } while (body && is_pulse);
+    /* The pulse's answer must not be left for the next call. */
+    if (body && wait.awaits_pulse) {
+        g_autoptr(GBytes) borrowed = body;
+        body = g_bytes_new(g_bytes_get_data(borrowed, NULL), g_bytes_get_size(borrowed));
+        g_autoptr(GBytes) late = receive_body(client, &wait, &is_pulse, NULL);
+        if (!late) {
+            hang_up(client);
+        }
+    }
+    client->deadline_ms = wait.end_ms;
+    return g_steal_pointer(&body);
 }
 
 static GBytes *exchange(Client *client, uint32_t procedure, GBytes *request, GError **error)
@@ -249,6 +326,10 @@ static GBytes *exchange(Client *client, uint32_t procedure, GBytes *request, GEr
         g_autoptr(GBytes) answer = receive_answer(client, error);
         if (!answer || (procedure == client->early_procedure && g_bytes_equal(early, request))) {
             return g_steal_pointer(&answer);
+        }
+        if (!client->session) {
+            unreachable(ECONNRESET, error);
+            return NULL;
         }
     }
     return send_request(client, procedure, request, error) ? receive_answer(client, error) : NULL;
@@ -277,37 +358,83 @@ static bool check_served(uint32_t number, GBytes *reply, GError **error)
            error_set(error, ROTA_ERROR_UNREACHABLE, "%s", refusal->message);
 }
 
+/* One call, through all its tries. */
+typedef struct {
+    uint32_t number;
+    GBytes *request;
+    int64_t end_ms;
+    int connect_ms;
+    bool is_out; /* a qmaster may have taken it */
+} Attempt;
+
+static GBytes *try_next(Client *client, Attempt *attempt, GError **error)
+{
+    if (!is_connected(client) && !connect_next(client, attempt->connect_ms, error)) {
+        return NULL;
+    }
+    if (attempt->is_out && attempt->number == PROC_SUBMIT &&
+        now_ms() - CONNECT_MS > attempt->end_ms) {
+        /* The command was stopped for so long that its token may be forgotten. */
+        unreachable(ETIMEDOUT, error);
+        return NULL;
+    }
+    client->deadline_ms = MAX(attempt->end_ms, now_ms() + CONNECT_MS);
+    g_autoptr(GBytes) reply = exchange(client, attempt->number, attempt->request, error);
+    attempt->is_out = attempt->is_out || !reply;
+    return reply && check_served(attempt->number, reply, error) ? g_steal_pointer(&reply) : NULL;
+}
+
+static bool may_repeat(const Attempt *attempt)
+{
+    return !attempt->is_out || procedure_find(attempt->number)->repeatable;
+}
+
+/* Tries each qmaster once. It fails with what each said, and as UNREACHABLE if one was. */
+static GBytes *try_all(Client *client, Attempt *attempt, GError **error)
+{
+    g_autoptr(GString) causes = g_string_new("can't use the qmaster");
+    ErrorCode code = ROTA_ERROR_SYSTEM;
+    for (guint tried = 0; tried < count_qmasters(client) && may_repeat(attempt); tried++) {
+        g_autoptr(GError) failure = NULL;
+        GBytes *reply = try_next(client, attempt, &failure);
+        if (reply) {
+            return reply;
+        }
+        hang_up(client);
+        client->next = (client->next + 1) % count_qmasters(client);
+        g_string_append_printf(causes, "%s at %s: %s", tried > 0 ? "; nor that" : "",
+                               client->address, failure->message);
+        code = code == ROTA_ERROR_UNREACHABLE ? code : (ErrorCode)failure->code;
+    }
+    error_fill(error, code, NULL, "%s", causes->str);
+    return NULL;
+}
+
 static GBytes *insist(Client *client, uint32_t number, GBytes *request, GError **error)
 {
     const Procedure *procedure = procedure_find(number);
     int patience_s = client->has_own_patience ? client->patience_s : procedure->patience_s;
-    int64_t end_ms =
-        patience_s == PATIENCE_FOREVER ? INT64_MAX : now_ms() + (int64_t)patience_s * 1000;
-    bool sent = false;
+    Attempt attempt = {number, request,
+                       patience_s == PATIENCE_FOREVER ? INT64_MAX
+                                                      : now_ms() + (int64_t)patience_s * 1000,
+                       count_qmasters(client) > 1 ? FIRST_CONNECT_MS : CONNECT_MS};
 
     for (int pause_ms = FIRST_PAUSE_MS;; pause_ms = MIN(2 * pause_ms, LONGEST_PAUSE_MS)) {
         g_autoptr(GError) failure = NULL;
-        bool connected = is_connected(client) || connect_any(client, &failure);
-        if (connected && sent && number == PROC_SUBMIT && now_ms() - CONNECT_MS > end_ms) {
-            /* The command was stopped for so long that its token may be forgotten. */
-            unreachable(ETIMEDOUT, &failure);
-        } else if (connected) {
-            client->deadline_ms = MAX(end_ms, now_ms() + CONNECT_MS);
-            g_autoptr(GBytes) reply = exchange(client, number, request, &failure);
-            if (reply && check_served(number, reply, &failure)) {
-                return g_steal_pointer(&reply);
-            }
-            sent = sent || !reply;
-            hang_up(client);
+        const int64_t began_ms = now_ms();
+        GBytes *reply = try_all(client, &attempt, &failure);
+        if (reply) {
+            return reply;
         }
+        /* The one that was given up on may be the leader, and only busy. */
+        attempt.connect_ms = MIN(attempt.connect_ms + (now_ms() - began_ms) / 2, CONNECT_MS);
 
         /* Once a call is out, only an answer tells what became of it: ride out munged too. */
-        bool passing = failure->code == ROTA_ERROR_UNREACHABLE || sent;
-        if (!passing || (sent && !procedure->repeatable) || now_ms() >= end_ms ||
+        bool passing = failure->code == ROTA_ERROR_UNREACHABLE || attempt.is_out;
+        if (!passing || !may_repeat(&attempt) || now_ms() >= attempt.end_ms ||
             !rest(client, pause_ms)) {
-            bool in_doubt = sent && (!procedure->repeatable || number == PROC_SUBMIT);
-            error_fill(error, failure->code, NULL, "can't use the qmaster at %s: %s%s",
-                       client->address, failure->message,
+            bool in_doubt = attempt.is_out && (!procedure->repeatable || number == PROC_SUBMIT);
+            error_fill(error, failure->code, NULL, "%s%s", failure->message,
                        in_doubt ? "; it may have taken the request, so look before you repeat it"
                                 : "");
             return NULL;

@@ -31,5 +31,8 @@ void client_set_patience(Client *client, int seconds);
  * wait. The descriptor stays the caller's. */
 void client_set_stop(Client *client, int fd);
 
+/* Of the qmaster that last answered. */
+const char *client_address(const Client *client);
+
 /* Fills a Submission's token with random bytes. */
 void client_make_token(Token token);

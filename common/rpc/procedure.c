@@ -44,6 +44,9 @@ static const Procedure procedures[] = {
     [PROC_BACKUP] = {WIRE_INIT(uint32_t), WIRE_INIT(Bundle), true, PATIENT},
     [PROC_READ_ARCHIVE] = {WIRE_INIT(ArchiveQuery), WIRE_INIT(ArchivePage), true, PATIENT},
     [PROC_MOVE_ARCHIVE] = {WIRE_INIT(ArchiveOrder), WIRE_INIT(uint32_t), true, PATIENT},
+    [PROC_PULSE] = {WIRE_INIT(uint32_t), {0}, true, BRIEF},
+    [PROC_NOTE] = {WIRE_INIT(Fragment)},
+    [PROC_COPY] = {WIRE_INIT(CopyQuery), WIRE_INIT(Bundle)},
 };
 
 const Procedure *procedure_find(uint32_t number)

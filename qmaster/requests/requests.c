@@ -42,3 +42,10 @@ Job *request_own_job(const Incoming *request, uint32_t id, GError **error)
     }
     return NULL;
 }
+
+/* It tells of no state, so it waits for no commit. */
+bool handle_pulse(const Incoming *request, G_GNUC_UNUSED GError **error)
+{
+    call_answer(request->call, NULL);
+    return true;
+}

@@ -25,7 +25,7 @@ Handler handle_start_step, handle_wait_run, handle_control_queues, handle_get_qu
 Handler handle_reserve, handle_get_reservations, handle_delete_reservation;
 Handler handle_get_shares, handle_clear_usage, handle_diagnose;
 Handler handle_examine, handle_backup, handle_read_archive, handle_move_archive;
-Handler handle_register, handle_report, handle_load;
+Handler handle_pulse, handle_register, handle_report, handle_load;
 
 /* Answers through the journal, and returns true. */
 bool request_answer(const Incoming *request, const void *result);

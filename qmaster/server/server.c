@@ -55,6 +55,7 @@ static const struct {
     [PROC_BACKUP] = {FOR_MANAGERS, handle_backup},
     [PROC_READ_ARCHIVE] = {FOR_MANAGERS, handle_read_archive},
     [PROC_MOVE_ARCHIVE] = {FOR_MANAGERS, handle_move_archive},
+    [PROC_PULSE] = {FOR_ANYONE, handle_pulse},
     [PROC_REGISTER] = {FOR_EXECDS, handle_register},
     [PROC_REPORT] = {FOR_REGISTERED_EXECDS, handle_report},
     [PROC_LOAD] = {FOR_REGISTERED_EXECDS, handle_load},
