@@ -354,7 +354,7 @@ static bool check_served(uint32_t number, GBytes *reply, GError **error)
     if (procedure_is_refusal(body, size)) {
         procedure_read_reply(number, body, size, NULL, &refusal);
     }
-    return !g_error_matches(refusal, ROTA_ERROR, ROTA_ERROR_NOT_SERVING) ||
+    return !refusal || refusal->code != ROTA_ERROR_NOT_SERVING ||
            error_set(error, ROTA_ERROR_UNREACHABLE, "%s", refusal->message);
 }
 
