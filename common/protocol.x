@@ -285,6 +285,9 @@ struct Terms {
     int64_t memory_per_host;
     bool exclusive;
     bool rerun;              /* of a run */
+
+    Added in_format_3;
+    uint32_t lease_s;        /* its host kills the run once the qmaster has not answered for so long */
 };
 
 /* ---- How a job runs and ends ---- */

@@ -23,7 +23,7 @@ static bool make_folder(const char *path, GError **error)
 /* The id lies among the runs, so that it goes if they do. Children don't inherit such a lock. */
 static bool take_id(HostSpool *spool, char id[UUID_LENGTH + 1], GError **error)
 {
-    spool->lock = run_folder_open(spool->runs_folder, ".id", O_RDWR | O_CREAT, 0600, error);
+    spool->lock = run_folder_open(spool->runs_folder, HOST_SPOOL_ID, O_RDWR | O_CREAT, 0600, error);
     if (spool->lock < 0) {
         return false;
     }

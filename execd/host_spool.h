@@ -4,6 +4,7 @@
 #include "common/error.h"
 
 #define HOST_SPOOL_RUNS "active_jobs"
+#define HOST_SPOOL_ID ".id" /* among the runs */
 
 typedef struct {
     char *runs_folder; /* absolute */

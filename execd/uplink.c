@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "execd/hardware.h"
 #include "execd/health.h"
+#include "execd/renewal.h"
 #include "execd/sensors.h"
 
 enum {
@@ -40,6 +41,12 @@ typedef struct {
     Uplink *uplink;
     RunId run;
 } SentReport;
+
+/* A call whose answer renews the leases. */
+typedef struct {
+    Uplink *uplink;
+    int64_t sent_ms;
+} Renewal;
 
 static const char *address(const Uplink *uplink)
 {
@@ -102,9 +109,22 @@ static void send_report(const Report *report, void *data)
                     g_memdup2(&sent, sizeof sent), g_free);
 }
 
+static Renewal *renewal_new(Uplink *uplink)
+{
+    return g_memdup2(&(Renewal){uplink, g_get_monotonic_time() / 1000}, sizeof(Renewal));
+}
+
+static Uplink *renew(const Renewal *renewal, const GError *refusal)
+{
+    if (!refusal) {
+        renewal_note(renewal->uplink->settings.spool, renewal->sent_ms);
+    }
+    return renewal->uplink;
+}
+
 static void on_load_answered(G_GNUC_UNUSED const void *result, const GError *refusal, void *data)
 {
-    Uplink *uplink = data;
+    Uplink *uplink = renew(data, refusal);
     uplink->silent_s = 0;
     if (refusal) {
         start_over(uplink, refusal->message);
@@ -125,7 +145,7 @@ static void send_load(void *data)
     Uplink *uplink = data;
     if (uplink->connection && connection_is_open(uplink->connection)) {
         g_auto(Load) load = measure(uplink);
-        connection_call(uplink->connection, PROC_LOAD, &load, on_load_answered, uplink, NULL);
+        connection_call(uplink->connection, PROC_LOAD, &load, on_load_answered, renewal_new(uplink), g_free);
     }
 }
 
@@ -162,7 +182,7 @@ static void report_load_every(Uplink *uplink, uint32_t seconds)
 
 static void on_registered(G_GNUC_UNUSED const void *result, const GError *refusal, void *data)
 {
-    Uplink *uplink = data;
+    Uplink *uplink = renew(data, refusal);
     if (refusal) {
         start_over(uplink, refusal->message);
         bool lasting = refusal->code == ROTA_ERROR_DENIED || refusal->code == ROTA_ERROR_INVALID;
@@ -211,7 +231,7 @@ static void on_opened(Connection *connection, void *data)
     Registration registration = {(char *)settings->host, (char *)settings->incarnation,
                                  *settings->hardware, load};
     runs_list(settings->runs, &registration);
-    connection_call(connection, PROC_REGISTER, &registration, on_registered, uplink, NULL);
+    connection_call(connection, PROC_REGISTER, &registration, on_registered, renewal_new(uplink), g_free);
     g_free(registration.runs.val);
     uplink->silent_s = uplink->quiet_s = 0;
     report_load_every(uplink, uplink->load_interval_s);
@@ -250,6 +270,9 @@ static void on_called(Call *call, void *data)
         sensors_configure(uplink->sensors, settings);
         health_configure(uplink->health, settings);
         report_load_every(uplink, settings->load_interval_s);
+        if (settings->load_interval_s < LONGEST_LOAD_INTERVAL_S) {
+            send_load(uplink); /* a new lease may be shorter than the time since the last */
+        }
     }
 
     if (error) {

@@ -18,7 +18,7 @@ typedef struct {
      * will not have this host, which trying again would not change. */
     void (*settled)(const GError *denial, void *data);
     void *data;
-    const char *spool; /* its folder */
+    const char *spool; /* its runs' folder */
 } UplinkSettings;
 
 /* Keeps dialling until it is closed. */

@@ -24,6 +24,7 @@ typedef struct {
     GTree *reservations;         /* id -> ReservationRecord */
     int64_t reservations_due_ms; /* when the next begins or ends, or 0 */
     int64_t calendars_due_ms;
+    int64_t leases_due_us; /* by the monotonic clock */
 
     JobTable *jobs;
     Parts *parts;

@@ -7,6 +7,7 @@
 #include "qmaster/reconfigure.h"
 #include "qmaster/requests/requests.h"
 #include "qmaster/reservations.h"
+#include "qmaster/runs/lease.h"
 #include "qmaster/runs/runs.h"
 #include "qmaster/runs/yield.h"
 #include "qmaster/usage.h"
@@ -60,14 +61,15 @@ static void follow_clock(Qmaster *qmaster, int64_t now_ms)
         instances_refresh_all(qmaster);
     }
     yield_follow_clock(qmaster, now_ms);
+    lease_follow_clock(qmaster);
 }
 
 /* Returns 0 if nothing waits for a time. */
-static int64_t next_due_ms(const Qmaster *qmaster)
+static int64_t next_due_ms(const Qmaster *qmaster, int64_t now_ms)
 {
     const int64_t times[] = {settle_next_begin_ms(qmaster), settle_next_expiry_ms(qmaster),
                              qmaster->reservations_due_ms,  qmaster->calendars_due_ms,
-                             yield_due_ms(qmaster),         scheduler_due_ms(qmaster->scheduler)};
+                             yield_due_ms(qmaster),         scheduler_due_ms(qmaster->scheduler), lease_due_ms(qmaster, now_ms)};
     int64_t next_ms = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
         next_ms = next_ms == 0 || is_due(times[i], next_ms) ? times[i] : next_ms;
@@ -100,7 +102,7 @@ static void take_turn(uv_prepare_t *handle)
         journal_seal(qmaster->journal);
     }
 
-    int64_t due_ms = finished ? next_due_ms(qmaster) : now_ms;
+    int64_t due_ms = finished ? next_due_ms(qmaster, now_ms) : now_ms;
     if (due_ms != 0) {
         uv_timer_start(&turns->alarm, on_alarm, MAX(due_ms - now_ms, 0), 0);
     }

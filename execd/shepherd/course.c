@@ -177,9 +177,9 @@ static void run_job(Course *course)
     write_last_words(course);
 }
 
-static bool may_go_on(const Course *course)
+static bool may_go_on(Course *course)
 {
-    return !course->failed && !course->steering.stopping;
+    return !course->failed && !course->steering.stopping && steer_keep_lease(&course->steering);
 }
 
 /* A closing hook runs whenever its opening one had its turn, however that went. */
@@ -187,6 +187,9 @@ static void run_phases(Course *course)
 {
     const QueueSetup *setup = &course->job->launch->setup;
     steer_init(&course->steering, &course->start, course->outcome);
+    if (!may_go_on(course)) {
+        return;
+    }
     run_hook(course, SETUP_PROLOG, setup->prolog);
     if (may_go_on(course)) {
         run_hook(course, SETUP_PE_START, setup->pe_start);

@@ -1,9 +1,11 @@
 #include "execd/shepherd/steer.h"
 
+#include "execd/renewal.h"
 #include "execd/shepherd/companions/companion.h"
 #include "execd/shepherd/confine.h"
 
 #include <signal.h>
+#include <time.h>
 
 enum {
     EARLIEST_WARNING_S = 1, /* one that is due at once would come before the script's trap */
@@ -160,6 +162,36 @@ void steer_abort(Steering *steering, EndCause cause, const char *message, int si
     }
 }
 
+/* ---- The lease ---- */
+
+/* The kernel then wakes this process even from SIGSTOP. */
+static void continue_at(int64_t due_ms)
+{
+    static timer_t timer;
+    static bool has_timer;
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT};
+    has_timer = has_timer || timer_create(CLOCK_MONOTONIC, &event, &timer) == 0;
+    if (has_timer) {
+        timer_settime(timer, TIMER_ABSTIME, &(struct itimerspec){.it_value.tv_sec = due_ms / 1000},
+                      NULL);
+    }
+}
+
+bool steer_keep_lease(Steering *steering)
+{
+    const int64_t end_ms = renewal_end_ms(steering->job->folder, &steering->job->launch->terms);
+    if (end_ms <= now_ms()) {
+        steer_abort(steering, END_LOST, "its host had no word from the qmaster within its lease",
+                    SIGKILL);
+        return false;
+    }
+    steering->due_ms[ALARM_LEASE] = end_ms;
+    if (end_ms != never) {
+        continue_at(end_ms);
+    }
+    return true;
+}
+
 /* ---- Samples ---- */
 
 static void sample(Steering *steering)
@@ -242,6 +274,11 @@ static void ring(Steering *steering, Alarm alarm)
     case ALARM_GIVE_UP:
         g_warning("job %u: some of its processes can't be killed", steering->job->launch->run.job);
         steering->outcome->left_processes = steering->has_given_up = true;
+        break;
+    case ALARM_LEASE:
+        if (steering->phase != PHASE_CLOSING) {
+            steer_keep_lease(steering);
+        }
         break;
     case ALARM_SAMPLE:
         sample(steering);

@@ -22,6 +22,7 @@ typedef enum {
     ALARM_KILL,
     ALARM_METHOD, /* it has taken too long */
     ALARM_SAMPLE,
+    ALARM_LEASE,
     ALARM_GIVE_UP, /* on what SIGKILL does not end */
     ALARM_COUNT
 } Alarm;
@@ -56,6 +57,9 @@ void steer_obey(Steering *steering, const Order *order);
 
 /* Stops the run without notice or method: `signal` now, and SIGKILL soon after. */
 void steer_abort(Steering *steering, EndCause cause, const char *message, int signal);
+
+/* Kills the run if its lease is over, and then returns false. */
+bool steer_keep_lease(Steering *steering);
 
 void steer_set_alarm(Steering *steering, Alarm alarm, int64_t seconds);
 

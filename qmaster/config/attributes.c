@@ -99,6 +99,7 @@ const AttributeRule settings_rules[] = {
     HOOKS(Settings),
     GEAR(Settings, "thread", "true"),
     {"load-interval", ATTRIBUTE_TIME, offsetof(Settings, load_interval_s), "00:00:10"},
+    {"host-lease", ATTRIBUTE_TIME, offsetof(Settings, host_lease_s), "INFINITY"},
     {"health-interval", ATTRIBUTE_TIME, offsetof(Settings, health_interval_s), "00:05:00"},
     {"health-timeout", ATTRIBUTE_TIME, offsetof(Settings, health_timeout_s), "00:01:00"},
     {"kill-timeout", ATTRIBUTE_TIME, offsetof(Settings, kill_timeout_s), "00:02:00"},

@@ -147,6 +147,11 @@ static bool link_settings(Compiler *compiler, G_GNUC_UNUSED guint number,
             error, ROTA_ERROR_LIMIT,
             "load-interval is at most 00:00:40, since a host that is silent for a minute is down");
     }
+    if (settings->host_lease_s != UNLIMITED &&
+        (settings->host_lease_s < 4 || settings->host_lease_s > INT64_C(24) * 3600)) {
+        return error_set(error, ROTA_ERROR_LIMIT,
+                         "host-lease is from 00:00:04 to 24:00:00, or INFINITY for none");
+    }
     return check_patience("health-interval", settings->health_interval_s, error) &&
            check_patience("health-timeout", settings->health_timeout_s, error) &&
            check_patience("kill-timeout", settings->kill_timeout_s, error) &&

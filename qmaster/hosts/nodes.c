@@ -31,6 +31,7 @@ Node *nodes_get(Nodes *nodes, const char *name)
     if (!node) {
         node = g_new0(Node, 1);
         node->record.name = g_strdup(name);
+        node->heard_monotonic_us = g_get_monotonic_time();
         node->guests = g_hash_table_new(NULL, NULL);
         g_hash_table_insert(nodes, g_strdup(name), node);
     }
@@ -102,7 +103,8 @@ void node_update_ledger(const Node *node, Ledger *ledger)
         text_is_set(node->settings.health_check) && node->load.health == HEALTH_UNKNOWN;
     if (host) {
         ledger_set_available(ledger, cluster_host_number(ledger->cluster, host),
-                             node->connection && !node->record.drain && !awaits_check);
+                             node->connection && connection_is_open(node->connection) &&
+                                 !node->record.drain && !awaits_check);
     }
 }
 

@@ -12,7 +12,8 @@ typedef struct {
     HostSettings settings;    /* as its execd has them */
     int64_t load_suspended_s; /* when its load last suspended or resumed a run */
     int64_t heard_ms;
-    int64_t heard_monotonic_us;
+    int64_t heard_monotonic_us; /* or when this qmaster learnt of it */
+    uint32_t shortest_lease_s;  /* of its runs, or of some that have ended; 0 if none has one */
     GQueue runs;        /* those whose script runs here */
     GHashTable *guests; /* Run -> its Share, for the others that have slots here */
 } Node;

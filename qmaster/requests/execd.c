@@ -99,6 +99,10 @@ bool handle_load(const Incoming *request, G_GNUC_UNUSED GError **error)
     loads_take(request->qmaster, *request->node, request->call->arguments);
     instances_refresh(request->qmaster, *request->node);
     faults_note_health(request->qmaster, *request->node);
+    /* The answer renews leases, which a leader that has been replaced must not do. */
+    if ((*request->node)->shortest_lease_s != 0) {
+        return request_answer(request, NULL);
+    }
     call_answer(request->call, NULL);
     return true;
 }

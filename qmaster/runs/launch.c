@@ -4,6 +4,8 @@
 #include "common/units.h"
 #include "qmaster/hosts/faults.h"
 
+enum { RENEWALS_PER_LEASE = 4 };
+
 const QueueRules *launch_rules(const Cluster *cluster, const Placement *placement, const char *host)
 {
     const Queue *queue = CLUSTER_FIND(&cluster->queues, placement->queue);
@@ -218,7 +220,8 @@ void launch_configure(Qmaster *qmaster, Node *node)
     }
     const Settings *site = &cluster->settings;
     HostSettings settings = {
-        .load_interval_s = site->load_interval_s,
+        .load_interval_s =
+            MIN(site->load_interval_s, value_from_limit(site->host_lease_s) / RENEWALS_PER_LEASE),
         .health_check =
             g_strdup(first_set(NULL, host->programs.health_check, site->programs.health_check)),
         .health_interval_s = site->health_interval_s,

@@ -9,6 +9,7 @@
 #include "qmaster/jobs/history.h"
 #include "qmaster/jobs/view.h"
 #include "qmaster/runs/launch.h"
+#include "qmaster/runs/lease.h"
 
 static SpoolKey key_of(const Run *run)
 {
@@ -34,7 +35,9 @@ void runs_enter(Qmaster *qmaster, Run *run)
     if (run->record.yield.stop_ms != 0) {
         g_tree_insert(qmaster->warned, run, run);
     }
-    g_queue_push_tail_link(&runs_node(qmaster, run)->runs, &run->on_node);
+    Node *node = runs_node(qmaster, run);
+    g_queue_push_tail_link(&node->runs, &run->on_node);
+    lease_watch(qmaster, node, run);
     const ShareList *shares = &run->record.placement.shares;
     for (guint i = 1; i < shares->len; i++) {
         g_hash_table_insert(nodes_get(qmaster->nodes, shares->val[i].host)->guests, run,
@@ -119,6 +122,8 @@ void runs_start(Qmaster *qmaster, Decision *decision, int64_t now_ms)
     wire_copy(WIRE(Terms), &decision->terms, &record->terms);
     record->terms.rerun =
         spec->rerun_as_queue_says ? rules->rerun && !spec->attachment : spec->rerun;
+    record->terms.lease_s =
+        record->terms.rerun ? MAX(qmaster_cluster(qmaster)->settings.host_lease_s, 0) : 0;
     if (spec->finish_ms != 0) {
         record->terms.runtime_s = MIN(value_from_limit(record->terms.runtime_s),
                                       MAX((spec->finish_ms - now_ms) / 1000, 1));

@@ -262,6 +262,7 @@ typedef struct {
     Programs programs;
     Gear gear;
     int64_t load_interval_s;
+    int64_t host_lease_s;
     int64_t health_interval_s;
     int64_t health_timeout_s;
     int64_t kill_timeout_s;
