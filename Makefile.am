@@ -26,7 +26,7 @@ dist_pkgdata_DATA =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = README.md .clang-format .clang-tidy .flake8 .ci debian scripts docs \
-    tests/bench/chart tests/bench/compare tests/bench/measure tests/bench/scale \
+    tests/bench/chart tests/bench/compare tests/bench/failover tests/bench/measure tests/bench/scale \
     tests/cgroup2 tests/cluster tests/install tests/isolate
 TESTS = $(check_PROGRAMS)
 
