@@ -6,14 +6,23 @@
  *
  * Times are milliseconds since the epoch. Zero and "" mean "not set" unless a field says otherwise.
  *
- * Spools keep some of these types. Such a struct only grows, at its end, after a line
- * "Added in_format_N;" with the WIRE_FORMAT of the release that adds the fields.
+ * WIRE_FORMAT is the version of the protocol and of the spool. The greeting settles the older end's,
+ * and both encode in that. So that a release talks to the one before it:
+ *
+ * - A struct grows only at its end, after a line "Added in_format_N;". An older peer neither sends
+ *   nor gets those fields, and they read as zero, which must mean what that peer did without them.
+ * - Where zero won't do, ask connection_format(): give an older execd no order that it would drop,
+ *   and keep the new fields of a spec that an older command sends back.
+ * - Procedures and the values of enums are only added, and bounds only rise.
+ *
+ * tests/cluster/rota/test_rota_versions.py holds every release to this.
  */
 #ifdef RPC_XDR
 %#include "common/wire_xdr.h"
 #endif
 
 const WIRE_FORMAT = 3;
+const WIRE_OLDEST_SPOKEN = 2; /* at most that of the release before */
 
 const MAX_NAME = 255;
 const MAX_TEXT = 131072;
@@ -541,6 +550,8 @@ struct JobQuery {
     bool follow;      /* of the whole history: wait for a record, and always give the next cursor */
     bool forecast;    /* of the list: see Waiting.start_ms */
     bool ranking;     /* of the list: with each row's Ranking */
+
+    Added in_format_3;
     bool twins;       /* of the list: a row may come as a JobTwin */
 };
 
@@ -559,6 +570,8 @@ struct JobPage {
     JobSpec specs<MAX_LIST>;
     JobView rows<MAX_LIST>;
     uint64_t cursor; /* 0 after the last page */
+
+    Added in_format_3;
     JobTwin twins<MAX_LIST>;
 };
 
@@ -652,6 +665,32 @@ struct ArchivePage {
 struct ArchiveOrder {
     Bundle bundle;
     bool brings_back; /* or else takes its records out of the history */
+};
+
+/* ---- The audit log ---- */
+
+struct AuditEntry {
+    int64_t time_ms;
+    uint32_t uid;
+    Name user;
+    Name address; /* that the call came from; empty on the qmaster's host */
+    bool refused; /* for lack of right */
+    Name action;
+    Text object;
+    Text detail;
+};
+
+struct AuditQuery {
+    TextList users; /* patterns; empty for all */
+    int64_t since_ms;
+    int64_t until_ms;
+    uint64_t cursor; /* from the page before */
+};
+
+/* In the order in which they were made. */
+struct AuditPage {
+    AuditEntry entries<MAX_LIST>;
+    uint64_t cursor; /* 0 after the last page */
 };
 
 /* ---- Between three qmasters (spool/replica/) ---- */
@@ -958,6 +997,8 @@ struct QueueView {
     TextList pes;
     QueueHostView hosts<MAX_LIST>;
     bool is_closed;
+
+    Added in_format_3;
     uint32_t host_count; /* these two are of all its hosts, also in an outline */
     bool is_disabled;    /* it has some, and is on each */
 };
@@ -1083,6 +1124,8 @@ typedef ConfigObject ConfigObjectList<MAX_LIST>;
 
 struct ConfigQuery {
     bool complete;  /* with the built-in complexes, and with attributes that have their default */
+
+    Added in_format_3;
     TextList kinds; /* only objects of these; empty for all */
 };
 
@@ -1325,6 +1368,7 @@ case MESSAGE_END:
     Outcome outcome;
 };
 
+/* Its version stays 1, as the one that counts is signed. rpc/access.c says who may call what. */
 program ROTA_PROGRAM {
     version ROTA_VERSION {
         void PROC_NULL(void) = 0;
@@ -1379,6 +1423,7 @@ program ROTA_PROGRAM {
 
         /* From a manager to the qmaster. */
         ImportVerdictList PROC_IMPORT(Import) = 40;
+        AuditPage PROC_GET_AUDIT(AuditQuery) = 41;
         Bundle PROC_BACKUP(uint32_t) = 50; /* counts its calls from 0, all on one connection */
         ArchivePage PROC_READ_ARCHIVE(ArchiveQuery) = 51;
         uint32_t PROC_MOVE_ARCHIVE(ArchiveOrder) = 52; /* how many records it has */

@@ -7,8 +7,13 @@
 
 bool wire_append(GByteArray *buffer, WireType type, const void *value)
 {
+    return wire_append_format(buffer, type, WIRE_FORMAT, value);
+}
+
+bool wire_append_format(GByteArray *buffer, WireType type, uint32_t format, const void *value)
+{
     guint start = buffer->len;
-    WireStream stream = wire_stream_to(buffer);
+    WireStream stream = wire_stream_to(buffer, format);
     bool encoded = type.code(&stream.xdr, value);
     g_byte_array_set_size(buffer, encoded ? stream.at - buffer->data : start);
     return encoded;

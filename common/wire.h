@@ -26,6 +26,9 @@ typedef struct {
 /* Appends the encoding. Returns false, and appends nothing, if a field is over its bound. */
 bool wire_append(GByteArray *buffer, WireType type, const void *value);
 
+/* The same for an earlier release, without the fields that were added since. */
+bool wire_append_format(GByteArray *buffer, WireType type, uint32_t format, const void *value);
+
 /* Returns NULL if a field is over its bound. */
 GBytes *wire_encode(WireType type, const void *value);
 
@@ -33,7 +36,7 @@ GBytes *wire_encode(WireType type, const void *value);
  * leaves `value` zeroed. */
 bool wire_decode(WireType type, const void *data, size_t size, void *value);
 
-/* The same for what an earlier release stored. Fields that were added since are zero or NULL. */
+/* The same for what an earlier release wrote. Fields that were added since are zero or NULL. */
 bool wire_decode_format(WireType type, uint32_t format, const void *data, size_t size, void *value);
 
 /* Makes `copy`, which must hold nothing, a deep copy of a value that is within its bounds. */

@@ -54,20 +54,23 @@ static bool_t put_long(XDR *xdrs, const long *value)
     return wire_word(xdrs, &(uint32_t){*value});
 }
 
-static const struct xdr_ops stream_ops = {get_long, put_long, get_bytes, put_bytes};
+const struct xdr_ops wire_stream_ops = {get_long, put_long, get_bytes, put_bytes};
 
-WireStream wire_stream_to(GByteArray *output)
+WireStream wire_stream_to(GByteArray *output, uint32_t format)
 {
     guint used = output->len;
     g_byte_array_set_size(output, used + LEAST_GROWTH);
-    return (WireStream){
-        {XDR_ENCODE, &stream_ops}, output->data + used, output->data + output->len, output};
+    return (WireStream){{XDR_ENCODE, &wire_stream_ops},
+                        output->data + used,
+                        output->data + output->len,
+                        output,
+                        format};
 }
 
 WireStream wire_stream_from(const void *data, size_t size, uint32_t format)
 {
     uint8_t *start = (uint8_t *)(data ? data : "");
-    return (WireStream){{XDR_DECODE, &stream_ops}, start, start + size, NULL, format};
+    return (WireStream){{XDR_DECODE, &wire_stream_ops}, start, start + size, NULL, format};
 }
 
 /* The only other stream is that of xdr_sizeof(), which encodes. */
@@ -79,7 +82,7 @@ static inline bool_t count_bytes(XDR *xdrs, u_int size)
 bool_t wire_word(XDR *xdrs, void *value)
 {
     uint32_t word = 0;
-    if (xdrs->x_op == XDR_FREE || xdrs->x_ops != &stream_ops) {
+    if (xdrs->x_op == XDR_FREE || xdrs->x_ops != &wire_stream_ops) {
         return xdrs->x_op == XDR_FREE || count_bytes(xdrs, sizeof word);
     }
     uint8_t *place = advance(xdrs, sizeof word);
@@ -95,7 +98,7 @@ bool_t wire_word(XDR *xdrs, void *value)
 bool_t wire_long_word(XDR *xdrs, void *value)
 {
     uint64_t word = 0;
-    if (xdrs->x_op == XDR_FREE || xdrs->x_ops != &stream_ops) {
+    if (xdrs->x_op == XDR_FREE || xdrs->x_ops != &wire_stream_ops) {
         return xdrs->x_op == XDR_FREE || count_bytes(xdrs, sizeof word);
     }
     uint8_t *place = advance(xdrs, sizeof word);
@@ -130,7 +133,7 @@ bool_t wire_string(XDR *xdrs, char **text, u_int limit)
         return FALSE;
     }
     size_t padded = RNDUP((size_t)size);
-    if (xdrs->x_ops != &stream_ops) {
+    if (xdrs->x_ops != &wire_stream_ops) {
         return count_bytes(xdrs, padded);
     }
     uint8_t *place = advance(xdrs, padded);

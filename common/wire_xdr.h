@@ -15,10 +15,10 @@ typedef struct {
     uint8_t *at;
     uint8_t *end;
     GByteArray *output; /* its length is that of `end`, and not of `at` */
-    uint32_t format;    /* of what is decoded */
+    uint32_t format;
 } WireStream;
 
-WireStream wire_stream_to(GByteArray *output);
+WireStream wire_stream_to(GByteArray *output, uint32_t format);
 WireStream wire_stream_from(const void *data, size_t size, uint32_t format);
 
 bool_t wire_word(XDR *xdrs, void *value);      /* any type of four bytes */
@@ -38,7 +38,9 @@ bool_t wire_string(XDR *xdrs, char **text, u_int limit);
 #define xdr_uint64_t wire_long_word
 
 /* What a line "Added in_format_N;" of a struct becomes. See wire_decode_format(). */
+extern const struct xdr_ops wire_stream_ops;
 static inline bool_t wire_predates(const XDR *xdrs, uint32_t format)
 {
-    return xdrs->x_op == XDR_DECODE && ((const WireStream *)xdrs)->format < format;
+    return xdrs->x_op != XDR_FREE && xdrs->x_ops == &wire_stream_ops &&
+           ((const WireStream *)xdrs)->format < format;
 }

@@ -1,7 +1,9 @@
 /* run.x - what an execd and a shepherd tell each other.
  *
  * A shepherd outlives an upgrade of the execd, so Order and RunRecord must stay readable: add new
- * kinds of order at the end, and let the record grow as protocol.x says.
+ * kinds of order at the end, and let the record grow as protocol.x says. An older shepherd, which
+ * the record's format tells, ignores a new order, and can't read a CoreHold or GpuUsage that has
+ * grown: what is new in those goes in a file of its own.
  */
 #ifdef RPC_HDR
 %#include "common/protocol.h"

@@ -1,6 +1,7 @@
 #include "execd/uplink.h"
 
 #include "common/probe/prober.h"
+#include "common/rpc/access.h"
 #include "common/rpc/connection.h"
 #include "common/text.h"
 #include "execd/hardware.h"
@@ -240,8 +241,7 @@ static void on_opened(Connection *connection, void *data)
 static bool permits(G_GNUC_UNUSED Connection *connection, uint32_t procedure,
                     G_GNUC_UNUSED void *data, GError **error)
 {
-    return procedure == PROC_START || procedure == PROC_SET_GOAL || procedure == PROC_SIGNAL ||
-           procedure == PROC_CONFIGURE || procedure == PROC_MEASURE || procedure == PROC_PROBE ||
+    return access_find(DOOR_EXECD, procedure) == FOR_QMASTERS ||
            error_set(error, ROTA_ERROR_DENIED, "an execd does not serve procedure %u", procedure);
 }
 

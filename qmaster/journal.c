@@ -13,6 +13,8 @@ typedef struct {
     ReadFunc read;
     ReadDoneFunc done;
     void *data;
+    GQueue *line; /* of its user's reads, of which only the first is with the thread */
+    GList place;
     GError *error;
     GList link;
 } Errand;
@@ -25,6 +27,7 @@ struct Journal {
     int is_on_disk;        /* `sealed` is */
     GError *failure;       /* or else never will be; until that is told */
     GAsyncQueue *finished; /* reads */
+    GHashTable *lines;     /* uid -> Errand.line */
     uv_async_t waker;
 
     SpoolBatch *open;
@@ -83,11 +86,31 @@ static void log_refusal(G_GNUC_UNUSED const void *result, const GError *refusal,
     }
 }
 
+static void start_read(Journal *journal, Errand *errand)
+{
+    if (errand->line) {
+        errand->place.data = errand;
+        g_queue_push_tail_link(errand->line, &errand->place);
+    }
+    if (!errand->line || errand->line->length == 1) {
+        g_thread_pool_push(journal->reader, errand, NULL);
+    }
+}
+
+static void end_read(Journal *journal, Errand *errand)
+{
+    if (errand->line && take_errand(errand->line) && errand->line->length > 0) {
+        g_thread_pool_push(journal->reader, g_queue_peek_head(errand->line), NULL);
+    }
+    errand->done(errand->data, errand->error);
+    errand_free(errand);
+}
+
 static void release(Journal *journal, GQueue *errands)
 {
     for (Errand *errand = NULL; (errand = take_errand(errands));) {
         if (errand->read) {
-            g_thread_pool_push(journal->reader, errand, NULL);
+            start_read(journal, errand);
         } else if (errand->connection) {
             connection_send(errand->connection, errand->procedure, errand->body, log_refusal,
                             errand, errand_free);
@@ -106,8 +129,7 @@ static void on_finished(uv_async_t *waker)
         release(journal, &journal->waiting_for_sealed);
     }
     for (Errand *errand = NULL; (errand = g_async_queue_try_pop(journal->finished));) {
-        errand->done(errand->data, errand->error);
-        errand_free(errand);
+        end_read(journal, errand);
     }
     g_autoptr(GError) failure = g_atomic_pointer_exchange(&journal->failure, NULL);
     if (failure) {
@@ -124,6 +146,7 @@ Journal *journal_new(uv_loop_t *loop, JournalSettings settings, Counters counter
         .writer = g_thread_pool_new(commit_on_thread, journal, 1, TRUE, NULL),
         .reader = g_thread_pool_new(read_on_thread, journal, 1, TRUE, NULL),
         .finished = g_async_queue_new(),
+        .lines = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_queue_free),
         .open = spool_batch_new(),
     };
     uv_async_init(loop, &journal->waker, on_finished);
@@ -153,6 +176,12 @@ void journal_stop(Journal *journal)
     for (Errand *errand = NULL; (errand = g_async_queue_try_pop(journal->finished));) {
         g_queue_push_tail_link(&journal->waiting, &errand->link);
     }
+    GHashTableIter lines;
+    g_hash_table_iter_init(&lines, journal->lines);
+    for (GQueue *line = NULL; g_hash_table_iter_next(&lines, NULL, (void **)&line);) {
+        take_errand(line); /* that one has finished */
+        abandon(line);
+    }
     abandon(&journal->waiting_for_sealed);
     abandon(&journal->waiting);
     uv_close((uv_handle_t *)&journal->waker, NULL);
@@ -162,6 +191,7 @@ void journal_free(Journal *journal)
 {
     abandon(&journal->waiting);
     g_async_queue_unref(journal->finished);
+    g_hash_table_unref(journal->lines);
     spool_batch_free(journal->open);
     spool_batch_free(journal->sealed);
     g_clear_error(&journal->failure);
@@ -193,8 +223,10 @@ static void add_errand(Journal *journal, Errand model)
 
 void journal_answer(Journal *journal, Call *call, const void *result)
 {
-    add_errand(journal,
-               (Errand){.call = call, .body = procedure_result_body(call->procedure, result)});
+    GBytes *body =
+        procedure_result_body(call->procedure, connection_format(call->connection), result);
+    call_charge(call, body);
+    add_errand(journal, (Errand){.call = call, .body = body});
 }
 
 void journal_refuse(Journal *journal, Call *call, const GError *error)
@@ -205,7 +237,7 @@ void journal_refuse(Journal *journal, Call *call, const GError *error)
 void journal_call(Journal *journal, Connection *connection, uint32_t procedure,
                   const void *arguments)
 {
-    GBytes *body = procedure_call_body(procedure, arguments);
+    GBytes *body = procedure_call_body(procedure, connection_format(connection), arguments);
     g_assert(body);
     journal->calls_in_flight += g_bytes_get_size(body);
     add_errand(
@@ -221,6 +253,16 @@ size_t journal_calls_in_flight(const Journal *journal)
 void journal_read(Journal *journal, ReadFunc read, ReadDoneFunc done, void *data)
 {
     add_errand(journal, (Errand){.read = read, .done = done, .data = data});
+}
+
+void journal_read_for(Journal *journal, uid_t uid, ReadFunc read, ReadDoneFunc done, void *data)
+{
+    GQueue *line = g_hash_table_lookup(journal->lines, GUINT_TO_POINTER(uid));
+    if (!line) {
+        line = g_queue_new();
+        g_hash_table_insert(journal->lines, GUINT_TO_POINTER(uid), line);
+    }
+    add_errand(journal, (Errand){.read = read, .done = done, .data = data, .line = line});
 }
 
 bool journal_is_committing(const Journal *journal)

@@ -50,6 +50,9 @@ typedef bool (*ReadFunc)(Spool *spool, void *data, GError **error);
 typedef void (*ReadDoneFunc)(void *data, const GError *error);
 void journal_read(Journal *journal, ReadFunc read, ReadDoneFunc done, void *data);
 
+/* The same for a user's query. Each user's are read one at a time, so that users take turns. */
+void journal_read_for(Journal *journal, uid_t uid, ReadFunc read, ReadDoneFunc done, void *data);
+
 bool journal_is_committing(const Journal *journal);
 
 /* Starts to commit the batch. No commit may be under way. */

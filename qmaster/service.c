@@ -135,8 +135,8 @@ static bool serve(Service *service, GError **error)
     uv_async_send(&service->news); /* there may have been some since the tenure began */
 
     uv_run(service->loop, UV_RUN_DEFAULT);
-    server_free(server);
     recovery_close(qmaster);
+    server_free(server);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "qmaster/turns.h"
 
 #include "common/units.h"
+#include "qmaster/audit.h"
 #include "qmaster/heap.h"
 #include "qmaster/hosts/instances.h"
 #include "qmaster/jobs/settle.h"
@@ -15,6 +16,7 @@
 enum {
     PASS_US = 2000, /* a longer pass yields to requests */
     HOUSEKEEPING_MS = 10000,
+    HOUSEKEEPINGS_AN_HOUR = 3600000 / HOUSEKEEPING_MS,
     MAX_BYTES_TO_EXECDS = 256 << 20, /* a huge script in a wide array must not fill memory */
 };
 
@@ -110,7 +112,11 @@ static void take_turn(uv_prepare_t *handle)
 
 static void keep_house(uv_timer_t *timer)
 {
-    Qmaster *qmaster = ((Turns *)timer->data)->qmaster;
+    Turns *turns = timer->data;
+    Qmaster *qmaster = turns->qmaster;
+    if (++turns->housekeepings % HOUSEKEEPINGS_AN_HOUR == 0) {
+        audit_prune(qmaster);
+    }
     nodes_check_silence(qmaster->nodes);
     backup_tend(qmaster);
     tokens_expire(qmaster->tokens, journal_batch(qmaster->journal), g_get_monotonic_time());

@@ -10,6 +10,7 @@ typedef struct {
     uv_prepare_t before_waiting;
     uv_timer_t alarm;
     uv_timer_t housekeeping;
+    guint housekeepings;
 } Turns;
 
 /* `turns` must last until the loop has run after turns_stop(). */

@@ -19,6 +19,7 @@ typedef enum {
     TABLE_RESERVATIONS,
     TABLE_USAGE,
     TABLE_HISTORY_BY_USER,
+    TABLE_AUDIT,
     TABLE_REPLICA,
     TABLE_COUNT,
 } Table;

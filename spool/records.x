@@ -19,6 +19,7 @@ struct Counters {
     Added in_format_3;
     bool has_user_index;    /* TABLE_HISTORY_BY_USER is whole */
     uint64_t next_to_index; /* until then, the history's number from which it may not be */
+    uint64_t last_audit;
 };
 
 /* TABLE_CONFIG has one Config. */
@@ -171,6 +172,9 @@ struct FateRecord {
     RangeList tasks;
     TaskSpanList spans;
 };
+
+/* TABLE_AUDIT has AuditEntries, by a number that grows with each and is at least its time in
+ * microseconds. */
 
 /* TABLE_REPLICA has what is a qmaster's own, where three have one spool (replica/records.h). */
 struct Ballot {

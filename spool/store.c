@@ -35,6 +35,7 @@ static const struct {
     [TABLE_RESERVATIONS] = {"reservations.db", 1},
     [TABLE_USAGE] = {"usage.db", 2},
     [TABLE_HISTORY_BY_USER] = {"history-by-user.db", 3},
+    [TABLE_AUDIT] = {"audit.db", 3},
     [TABLE_REPLICA] = {"replica.db", 3},
     [TREE_COMMITS] = {"commits.db", 3},
 };

@@ -34,6 +34,7 @@ static const struct {
     [TABLE_RESERVATIONS] = {"reservation", {WIRE_INIT(ReservationRecord)}},
     [TABLE_USAGE] = {"usage", {WIRE_INIT(UsageRecord)}},
     [TABLE_HISTORY_BY_USER] = {"user's index entry", {WIRE_INIT(uint32_t)}, follow_index},
+    [TABLE_AUDIT] = {"audit entry", {WIRE_INIT(AuditEntry)}},
     [TABLE_REPLICA] = {"replica's record",
                        {WIRE_INIT(uint64_t), WIRE_INIT(Ballot), WIRE_INIT(LogEntry)}},
 };

@@ -6,6 +6,7 @@
 
 enum { EXIT_USAGE = 2 };
 
+int rota_audit_main(int argc, char **argv);
 int rota_config_main(int argc, char **argv);
 int rota_daemon_main(int argc, char **argv);
 int rota_doctor_main(int argc, char **argv);

@@ -44,6 +44,7 @@ static const struct {
     {"join", rota_join_main, "add this machine to a cluster"},
     {"doctor", rota_doctor_main, "check all hosts, and say how to mend what is wrong"},
     {"config", rota_config_main, "export, check, compare, apply or edit the configuration"},
+    {"audit", rota_audit_main, "show who changed what, and who was refused"},
     {"backup", run_spool, "copy the jobs, history and configuration to a file, while it runs"},
     {"restore", run_spool, "make a spool from such a file"},
     {"spool", run_spool, "check a spool or a backup, or move old history to a file and back"},

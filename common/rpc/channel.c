@@ -1,5 +1,6 @@
 #include "common/rpc/channel.h"
 
+#include "common/rpc/access.h"
 #include "common/rpc/record.h"
 
 #include <errno.h>
@@ -110,7 +111,9 @@ static void flush(Channel *channel)
 
 void channel_send(Channel *channel, const Message *message)
 {
-    g_autoptr(GBytes) body = wire_encode(WIRE(Message), message);
+    GByteArray *encoded = g_byte_array_new();
+    wire_append_format(encoded, WIRE(Message), session_format(channel->session), message);
+    g_autoptr(GBytes) body = g_byte_array_free_to_bytes(encoded);
     record_append_sealed(channel->output, (Header){.is_call = true, .procedure = CHANNEL_PROCEDURE},
                          channel->session, body);
     flush(channel);
@@ -165,11 +168,12 @@ static bool take_record(Channel *channel, const RecordBytes *record, MessageFunc
     size_t size = 0;
     g_auto(Message) message = {0};
     if (!session_open(channel->session, record->data, record->len, header.size, &body, &size) ||
-        header.procedure != CHANNEL_PROCEDURE ||
-        !wire_decode(WIRE(Message), body, size, &message)) {
+        access_find(DOOR_ATTACHMENT, header.procedure) != FOR_SAME_USER ||
+        !wire_decode_format(WIRE(Message), session_format(channel->session), body, size,
+                            &message)) {
         return error_set(error, ROTA_ERROR_DENIED, "a record was forged, repeated or damaged");
     }
-    return receive(&message, data, error);
+    return session_check_format(channel->session, error) && receive(&message, data, error);
 }
 
 bool channel_pump(Channel *channel, MessageFunc receive, void *data, GError **error)

@@ -212,7 +212,13 @@ static bool shake_hands(Client *client, GError **error)
                      &welcome)) {
         return error_set(error, ROTA_ERROR_DENIED, "it gave no credential");
     }
-    return session_confirm(client->session, &welcome, error);
+    /* What a user asks for must not be dropped on the way, so a command speaks only its own. */
+    return session_confirm(client->session, &welcome, error) &&
+           (session_format(client->session) == WIRE_FORMAT ||
+            error_set(error, ROTA_ERROR_SYSTEM,
+                      "it speaks version %u of Rota's protocol, and this command version %d; "
+                      "upgrade the qmaster first",
+                      session_format(client->session), WIRE_FORMAT));
 }
 
 /* Tries each address of the next qmaster once, and fails with the last one's error. */
@@ -265,7 +271,7 @@ static bool receive_or_pulse(Client *client, Wait *wait, RecordBytes *record, GE
             return false;
         }
         if (is_silent) {
-            g_autoptr(GBytes) pulse = procedure_call_body(PROC_PULSE, &(uint32_t){0});
+            g_autoptr(GBytes) pulse = procedure_call_body(PROC_PULSE, WIRE_FORMAT, &(uint32_t){0});
             wait->awaits_pulse = true;
             wait->quiet_ms = MIN(2 * wait->quiet_ms, LONGEST_QUIET_MS);
             client->heard_ms = now_ms();
@@ -352,7 +358,7 @@ static bool check_served(uint32_t number, GBytes *reply, GError **error)
     const uint8_t *body = g_bytes_get_data(reply, &size);
     g_autoptr(GError) refusal = NULL;
     if (procedure_is_refusal(body, size)) {
-        procedure_read_reply(number, body, size, NULL, &refusal);
+        procedure_read_reply(number, WIRE_FORMAT, body, size, NULL, &refusal);
     }
     return !refusal || refusal->code != ROTA_ERROR_NOT_SERVING ||
            error_set(error, ROTA_ERROR_UNREACHABLE, "%s", refusal->message);
@@ -448,7 +454,7 @@ bool client_call(Client *client, uint32_t procedure, const void *arguments, void
     if (!site_check_qmaster(client->site, error)) {
         return false;
     }
-    g_autoptr(GBytes) request = procedure_call_body(procedure, arguments);
+    g_autoptr(GBytes) request = procedure_call_body(procedure, WIRE_FORMAT, arguments);
     if (!request) {
         return error_set(error, ROTA_ERROR_LIMIT,
                          "the request passes a limit: %d MiB in all, %d bytes for a name, %d for "
@@ -456,13 +462,13 @@ bool client_call(Client *client, uint32_t procedure, const void *arguments, void
                          RECORD_MAX_BODY >> 20, MAX_NAME, MAX_TEXT, MAX_LIST);
     }
     g_autoptr(GBytes) reply = insist(client, procedure, request, error);
-    return reply && procedure_read_reply(procedure, g_bytes_get_data(reply, NULL),
+    return reply && procedure_read_reply(procedure, WIRE_FORMAT, g_bytes_get_data(reply, NULL),
                                          g_bytes_get_size(reply), result, error);
 }
 
 void client_ask_early(Client *client, uint32_t procedure, const void *arguments)
 {
-    g_autoptr(GBytes) request = procedure_call_body(procedure, arguments);
+    g_autoptr(GBytes) request = procedure_call_body(procedure, WIRE_FORMAT, arguments);
     if (!request || !client->session || client->early_request) {
         return;
     }

@@ -5,6 +5,7 @@
 
 #include <netinet/tcp.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     HANDSHAKE_MS = 20000,
@@ -42,6 +43,11 @@ struct Connection {
     bool paused;
     guint unanswered;
 
+    Ration *ration; /* or NULL */
+    RationPlace place;
+    size_t call_bytes;
+    int64_t held_bytes; /* as the ration counts them */
+
     GByteArray *output;  /* what one turn of the loop has to say goes in one write; or NULL */
     GByteArray *writing; /* what the socket did not take at once */
     uv_write_t write;
@@ -73,6 +79,7 @@ struct Step {
 
 static void take_input(Connection *connection);
 static void flush(Connection *connection);
+static void weigh(Connection *connection);
 
 /* ---- Life time ---- */
 
@@ -86,8 +93,6 @@ void connection_unref(Connection *connection)
 {
     if (connection && g_ref_count_dec(&connection->references)) {
         session_free(connection->session);
-        record_reader_clear(&connection->reader);
-        g_clear_pointer(&connection->output, g_byte_array_unref);
         g_hash_table_unref(connection->awaited);
         g_clear_error(&connection->why_closed);
         g_free(connection->address);
@@ -99,6 +104,9 @@ static void on_handle_closed(uv_handle_t *handle)
 {
     Connection *connection = handle->data;
     if (--connection->open_handles == 0) {
+        record_reader_clear(&connection->reader);
+        g_clear_pointer(&connection->output, g_byte_array_unref);
+        weigh(connection);
         g_hash_table_remove_all(connection->awaited);
         connection->handlers->closed(connection, connection->why_closed, connection->data);
         connection_unref(connection);
@@ -123,6 +131,9 @@ void connection_close(Connection *connection)
     if (connection->phase != PHASE_CLOSED) {
         if (connection->output && !connection->writing) {
             try_write(connection);
+        }
+        if (connection->ration) {
+            ration_leave(connection->ration, &connection->place);
         }
         connection->phase = PHASE_CLOSED;
         g_atomic_int_set(&connection->is_abandoned, true);
@@ -193,6 +204,17 @@ const Identity *connection_peer(const Connection *connection)
     return session_peer(connection->session);
 }
 
+bool connection_is_trusted(const Connection *connection)
+{
+    const uid_t uid = connection_peer(connection)->uid;
+    return uid == 0 || uid == geteuid();
+}
+
+uint32_t connection_format(const Connection *connection)
+{
+    return session_format(connection->session);
+}
+
 bool connection_is_from_daemon(const Connection *connection)
 {
     return connection->is_from_daemon;
@@ -215,11 +237,52 @@ char *connection_remote_address(const Connection *connection)
 
 /* ---- Flow ---- */
 
+static size_t unsent_bytes(const Connection *connection)
+{
+    return connection->output ? connection->output->len : 0;
+}
+
+static void go_on(void *connection)
+{
+    take_input(connection);
+}
+
+void connection_ration(Connection *connection, Ration *ration)
+{
+    connection->ration = ration;
+    connection->place.go_on = go_on;
+}
+
+/* Tells the ration how much memory the connection holds now. */
+static void weigh(Connection *connection)
+{
+    Ration *ration = connection->ration;
+    if (!ration) {
+        return;
+    }
+    const size_t held = connection->reader.capacity + connection->call_bytes +
+                        unsent_bytes(connection) +
+                        (connection->writing ? connection->writing->len : 0);
+    const int64_t growth = (int64_t)held - connection->held_bytes;
+    connection->held_bytes += growth;
+    ration->held_bytes += growth;
+    if (growth > 0 && ration->held_bytes / 2 > ration->most_bytes) {
+        g_autoptr(GError) error = NULL;
+        error_fill(
+            &error, ROTA_ERROR_LIMIT, NULL,
+            "its user's requests and unread answers take twice the limit of %" G_GINT64_FORMAT
+            " bytes",
+            ration->most_bytes);
+        fail(connection, error);
+    }
+}
+
 static void on_wake(uv_idle_t *waker)
 {
     Connection *connection = waker->data;
     uv_idle_stop(waker);
     flush(connection);
+    weigh(connection);
     if (!connection->reading) {
         take_input(connection);
     }
@@ -243,18 +306,13 @@ void connection_resume(Connection *connection)
     wake(connection);
 }
 
-static size_t unsent_bytes(const Connection *connection)
-{
-    return connection->output ? connection->output->len : 0;
-}
-
 /* The dialling end always reads, so that two full ends can't wait for each other. */
 static bool wants_input(const Connection *connection)
 {
     bool full =
         connection->unanswered >= MAX_UNANSWERED || unsent_bytes(connection) >= MAX_UNSENT_BYTES;
     return connection->phase != PHASE_CLOSED && !connection->working && !connection->paused &&
-           (connection->address || !full);
+           !connection->place.link.data && (connection->address || !full);
 }
 
 static void on_written(uv_write_t *write, int status)
@@ -265,6 +323,7 @@ static void on_written(uv_write_t *write, int status)
         g_clear_pointer(&connection->output, g_byte_array_unref);
         fail_status(connection, status);
     }
+    weigh(connection);
     wake(connection);
 }
 
@@ -516,6 +575,18 @@ Connection *connection_dial(uv_loop_t *loop, const char *address, const Site *si
 
 /* ---- Calls from the peer ---- */
 
+static void charge(Call *call, size_t bytes)
+{
+    call->bytes += bytes;
+    call->connection->call_bytes += bytes;
+}
+
+void call_charge(Call *call, GBytes *body)
+{
+    charge(call, g_bytes_get_size(body));
+    weigh(call->connection);
+}
+
 void call_send(Call *call, GBytes *body)
 {
     Connection *connection = call->connection;
@@ -524,15 +595,18 @@ void call_send(Call *call, GBytes *body)
         wire_clear(procedure_find(call->procedure)->arguments, call->arguments);
         g_free(call->arguments);
     }
+    connection->call_bytes -= call->bytes;
     g_free(call);
     connection->unanswered--;
+    weigh(connection);
     wake(connection);
     connection_unref(connection);
 }
 
 void call_answer(Call *call, const void *result)
 {
-    g_autoptr(GBytes) body = procedure_result_body(call->procedure, result);
+    g_autoptr(GBytes) body =
+        procedure_result_body(call->procedure, connection_format(call->connection), result);
     call_send(call, body);
 }
 
@@ -546,18 +620,24 @@ static bool admit_call(Call *call, const uint8_t *body, size_t size, GError **er
 {
     Connection *connection = call->connection;
     const Procedure *procedure = procedure_find(call->procedure);
+    const uint32_t format = connection_format(connection);
+    if (!session_check_format(connection->session, error)) {
+        return false;
+    }
     if (!procedure) {
-        return error_set(error, ROTA_ERROR_INVALID, "this release of Rota has no procedure %u",
+        return error_set(error, ROTA_ERROR_INVALID,
+                         "version %d of Rota's protocol has no procedure %u", WIRE_FORMAT,
                          call->procedure);
     }
     if (!connection->handlers->permits(connection, call->procedure, connection->data, error)) {
         return false;
     }
     call->arguments = g_malloc0(procedure->arguments.size);
-    if (call->arguments ? !wire_decode(procedure->arguments, body, size, call->arguments)
-                        : size != 0) {
+    if (call->arguments
+            ? !wire_decode_format(procedure->arguments, format, body, size, call->arguments)
+            : size != 0) {
         return error_set(error, ROTA_ERROR_INVALID,
-                         "the request can't be read; are both ends the same release of Rota?");
+                         "the request can't be read in version %u of the protocol", format);
     }
     return true;
 }
@@ -567,6 +647,7 @@ static void take_call(Connection *connection, Header header, const uint8_t *body
     Call *call = g_new(Call, 1);
     *call = (Call){connection_ref(connection), header.procedure, NULL, header.xid};
     connection->unanswered++;
+    charge(call, sizeof *call + size);
     g_autoptr(GError) error = NULL;
     if (admit_call(call, body, size, &error)) {
         connection->handlers->called(call, connection->data);
@@ -594,7 +675,8 @@ void connection_send(Connection *connection, uint32_t procedure, GBytes *body, A
 void connection_call(Connection *connection, uint32_t procedure, const void *arguments,
                      AnswerFunc answered, void *data, GDestroyNotify free_data)
 {
-    g_autoptr(GBytes) body = procedure_call_body(procedure, arguments);
+    g_autoptr(GBytes) body =
+        procedure_call_body(procedure, connection_format(connection), arguments);
     if (!body) {
         fail_status(connection, UV_EMSGSIZE);
     }
@@ -611,7 +693,8 @@ static void take_reply(Connection *connection, uint32_t xid, const uint8_t *body
     WireType type = procedure_find(awaiting->procedure)->result;
     g_autofree void *result = g_malloc0(type.size);
     g_autoptr(GError) refusal = NULL;
-    bool accepted = procedure_read_reply(awaiting->procedure, body, size, result, &refusal);
+    bool accepted = procedure_read_reply(awaiting->procedure, connection_format(connection), body,
+                                         size, result, &refusal);
     if (awaiting->answered) {
         awaiting->answered(accepted ? result : NULL, refusal, awaiting->data);
     }
@@ -666,6 +749,11 @@ static void on_read(uv_stream_t *stream, ssize_t count, G_GNUC_UNUSED const uv_b
 static void take_input(Connection *connection)
 {
     while (wants_input(connection)) {
+        Ration *ration = connection->ration;
+        if (ration && !ration_take_turn(ration, &connection->place, connection)) {
+            break;
+        }
+        const int64_t began_us = ration ? g_get_monotonic_time() : 0;
         size_t limit = connection_is_open(connection) ? RECORD_MAX_SEALED : RECORD_MAX_PLAIN;
         RecordBytes record;
         g_autoptr(GError) error = NULL;
@@ -675,8 +763,12 @@ static void take_input(Connection *connection)
         } else if (!record.data) {
             break;
         }
+        if (ration) {
+            ration_spend(ration, g_get_monotonic_time() - began_us);
+        }
     }
 
+    weigh(connection);
     if (connection->phase != PHASE_CLOSED && connection->reading != wants_input(connection)) {
         connection->reading = !connection->reading;
         if (connection->reading) {

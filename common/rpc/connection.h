@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/rpc/crew.h"
+#include "common/rpc/ration.h"
 #include "common/rpc/session.h"
 #include "common/wire.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     uint32_t procedure;
     void *arguments; /* decoded; a handler may take over what it points to */
     uint32_t xid;
+    size_t bytes; /* that its connection is charged for it */
 } Call;
 
 typedef struct {
@@ -48,8 +50,13 @@ bool connection_is_open(const Connection *connection);
 Connection *connection_ref(Connection *connection);
 void connection_unref(Connection *connection);
 
-/* Known once it has opened. */
+/* These three are known once it has opened. */
 const Identity *connection_peer(const Connection *connection);
+bool connection_is_trusted(const Connection *connection); /* root, or this process's own user */
+uint32_t connection_format(const Connection *connection); /* the older end's WIRE_FORMAT */
+
+/* From now on its time and memory count against the ration, which must outlast it and its calls. */
+void connection_ration(Connection *connection, Ration *ration);
 
 /* Whether the caller says that it is a daemon. That is unproved, so it must gain nothing by it. */
 bool connection_is_from_daemon(const Connection *connection);
@@ -75,4 +82,5 @@ void call_refuse(Call *call, const GError *error);
 /* The same with a body from procedure.h, for a message that is made now and sent later. */
 void connection_send(Connection *connection, uint32_t procedure, GBytes *body, AnswerFunc answered,
                      void *data, GDestroyNotify free_data);
+void call_charge(Call *call, GBytes *body); /* for such a body, until it is sent */
 void call_send(Call *call, GBytes *body); /* the body may be NULL once the connection has closed */

@@ -2,6 +2,7 @@
 
 /* The kernel cuts it to net.core.somaxconn. */
 enum { BACKLOG = 65535 };
+enum { MAX_GUESTS = 4096, MAX_GUEST_BYTES = 256 << 20 };
 
 struct Listener {
     uv_tcp_t socket;
@@ -9,12 +10,28 @@ struct Listener {
     const Site *site;
     ListenerHandlers handlers;
     Crew *crew;
-    GHashTable *connections;
+    GHashTable *connections; /* a guest's -> its link in `guests` */
+    GQueue guests;
+    Ration ration;
     bool is_closed; /* the socket is */
 };
 
-static void on_opened(G_GNUC_UNUSED Connection *connection, G_GNUC_UNUSED void *data)
+static void unlist_guest(Listener *listener, Connection *connection)
 {
+    GList *link = g_hash_table_lookup(listener->connections, connection);
+    if (link) {
+        g_queue_delete_link(&listener->guests, link);
+        g_hash_table_insert(listener->connections, connection, NULL);
+    }
+}
+
+static void on_opened(Connection *connection, void *data)
+{
+    if (connection_is_trusted(connection)) {
+        unlist_guest(data, connection);
+    } else {
+        connection_ration(connection, &((Listener *)data)->ration);
+    }
 }
 
 static bool permits(Connection *connection, uint32_t procedure, void *data, GError **error)
@@ -39,16 +56,24 @@ static void listener_free(uv_handle_t *handle)
     g_free(listener);
 }
 
+static void on_patience_closed(uv_handle_t *patience)
+{
+    Listener *listener = patience->data;
+    listener->ration.renewal.data = listener;
+    ration_close(&listener->ration, listener_free);
+}
+
 static void end_if_alone(Listener *listener)
 {
     if (listener->is_closed && g_hash_table_size(listener->connections) == 0) {
         crew_dismiss(listener->crew);
-        uv_close((uv_handle_t *)&listener->patience, listener_free);
+        uv_close((uv_handle_t *)&listener->patience, on_patience_closed);
     }
 }
 
 static void on_closed(Connection *connection, G_GNUC_UNUSED const GError *why, void *data)
 {
+    unlist_guest(data, connection);
     g_hash_table_remove(((Listener *)data)->connections, connection);
     end_if_alone(data);
 }
@@ -57,10 +82,17 @@ static void on_connection(uv_stream_t *socket, int status)
 {
     static const ConnectionHandlers handlers = {on_opened, permits, on_called, on_closed};
     Listener *listener = socket->data;
-    if (status == 0) {
-        g_hash_table_add(
-            listener->connections,
-            connection_accept(socket, listener->site, listener->crew, &handlers, listener));
+    if (status != 0) {
+        return;
+    }
+    Connection *connection =
+        connection_accept(socket, listener->site, listener->crew, &handlers, listener);
+    g_queue_push_tail(&listener->guests, connection);
+    g_hash_table_insert(listener->connections, connection, listener->guests.tail);
+    if (listener->guests.length > MAX_GUESTS) {
+        Connection *oldest = g_queue_peek_head(&listener->guests);
+        unlist_guest(listener, oldest);
+        connection_close(oldest);
     }
 }
 
@@ -73,6 +105,7 @@ Listener *listener_new(uv_loop_t *loop, int socket, const Site *site, ListenerHa
                            .connections = g_hash_table_new(NULL, NULL)};
     uv_tcp_init(loop, &listener->socket);
     uv_timer_init(loop, &listener->patience);
+    ration_init(&listener->ration, loop, MAX_GUEST_BYTES);
     listener->socket.data = listener->patience.data = listener;
     bool listening = uv_tcp_open(&listener->socket, socket) == 0 &&
                      uv_listen((uv_stream_t *)&listener->socket, BACKLOG, on_connection) == 0;

@@ -1,4 +1,7 @@
-/* listener.h - a port whose callers need no state of their own. */
+/* listener.h - a port whose callers need no state of their own.
+ *
+ * All but root and the process's own user are guests. They share one ration, and when there are too
+ * many the oldest makes room. */
 #pragma once
 
 #include "common/rpc/connection.h"

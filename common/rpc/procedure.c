@@ -41,6 +41,7 @@ static const Procedure procedures[] = {
     [PROC_EXAMINE] = {WIRE_INIT(Examination), WIRE_INIT(ExaminedList), true, PATIENT},
     [PROC_PROBE] = {WIRE_INIT(Probing), WIRE_INIT(Probing)},
     [PROC_IMPORT] = {WIRE_INIT(Import), WIRE_INIT(ImportVerdictList), true, PATIENT},
+    [PROC_GET_AUDIT] = {WIRE_INIT(AuditQuery), WIRE_INIT(AuditPage), true, PATIENT},
     [PROC_BACKUP] = {WIRE_INIT(uint32_t), WIRE_INIT(Bundle), true, PATIENT},
     [PROC_READ_ARCHIVE] = {WIRE_INIT(ArchiveQuery), WIRE_INIT(ArchivePage), true, PATIENT},
     [PROC_MOVE_ARCHIVE] = {WIRE_INIT(ArchiveOrder), WIRE_INIT(uint32_t), true, PATIENT},
@@ -55,10 +56,11 @@ const Procedure *procedure_find(uint32_t number)
     return row && (row->arguments.code || row->result.code) ? row : NULL;
 }
 
-static GBytes *finish_body(GByteArray *start, WireType type, const void *value, guint limit)
+static GBytes *finish_body(GByteArray *start, WireType type, uint32_t format, const void *value,
+                           guint limit)
 {
     g_autoptr(GByteArray) body = start;
-    if ((type.code && !wire_append(body, type, value)) || body->len > limit) {
+    if ((type.code && !wire_append_format(body, type, format, value)) || body->len > limit) {
         return NULL;
     }
     return g_byte_array_free_to_bytes(g_steal_pointer(&body));
@@ -71,16 +73,17 @@ static GByteArray *start_reply(uint32_t refused)
     return body;
 }
 
-GBytes *procedure_call_body(uint32_t number, const void *arguments)
+GBytes *procedure_call_body(uint32_t number, uint32_t format, const void *arguments)
 {
-    return finish_body(g_byte_array_new(), procedures[number].arguments, arguments,
+    return finish_body(g_byte_array_new(), procedures[number].arguments, format, arguments,
                        RECORD_MAX_BODY);
 }
 
-GBytes *procedure_result_body(uint32_t number, const void *result)
+GBytes *procedure_result_body(uint32_t number, uint32_t format, const void *result)
 {
     guint limit = procedures[number].has_long_result ? RECORD_MAX_LONG_BODY : RECORD_MAX_BODY;
-    GBytes *body = finish_body(start_reply(FALSE), procedures[number].result, result, limit);
+    GBytes *body =
+        finish_body(start_reply(FALSE), procedures[number].result, format, result, limit);
     if (body) {
         return body;
     }
@@ -99,7 +102,7 @@ GBytes *procedure_refusal_body(const GError *error)
         .message = message,
         .subject = (char *)error_subject(error),
     };
-    return finish_body(start_reply(TRUE), WIRE(Problem), &problem, RECORD_MAX_BODY);
+    return finish_body(start_reply(TRUE), WIRE(Problem), WIRE_FORMAT, &problem, RECORD_MAX_BODY);
 }
 
 bool procedure_is_refusal(const uint8_t *body, size_t size)
@@ -109,8 +112,8 @@ bool procedure_is_refusal(const uint8_t *body, size_t size)
            wire_decode(WIRE(uint32_t), body, BYTES_PER_XDR_UNIT, &refused) && refused;
 }
 
-bool procedure_read_reply(uint32_t number, const uint8_t *body, size_t size, void *result,
-                          GError **error)
+bool procedure_read_reply(uint32_t number, uint32_t format, const uint8_t *body, size_t size,
+                          void *result, GError **error)
 {
     const WireType type = procedures[number].result;
     uint32_t refused = 0;
@@ -122,10 +125,11 @@ bool procedure_read_reply(uint32_t number, const uint8_t *body, size_t size, voi
         if (refused && wire_decode(WIRE(Problem), body, size, &problem)) {
             return error_set_about(error, problem.code, problem.subject, "%s", problem.message);
         }
-        if (!refused && (type.code ? wire_decode(type, body, size, result) : size == 0)) {
+        if (!refused &&
+            (type.code ? wire_decode_format(type, format, body, size, result) : size == 0)) {
             return true;
         }
     }
     return error_set(error, ROTA_ERROR_SYSTEM,
-                     "the answer can't be read; are both ends the same release of Rota?");
+                     "the answer can't be read in version %u of the protocol", format);
 }

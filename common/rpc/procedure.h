@@ -17,15 +17,15 @@ typedef struct {
 /* Returns NULL unless the number is that of a sealed procedure. */
 const Procedure *procedure_find(uint32_t number);
 
-/* Returns NULL if a field is over its bound. */
-GBytes *procedure_call_body(uint32_t number, const void *arguments);
+/* `format` is the one that the greeting settled. Returns NULL if a field is over its bound. */
+GBytes *procedure_call_body(uint32_t number, uint32_t format, const void *arguments);
 
 /* A result that is too large to send becomes a refusal that says so. */
-GBytes *procedure_result_body(uint32_t number, const void *result);
-GBytes *procedure_refusal_body(const GError *error);
+GBytes *procedure_result_body(uint32_t number, uint32_t format, const void *result);
+GBytes *procedure_refusal_body(const GError *error); /* it is the same in every format */
 
 bool procedure_is_refusal(const uint8_t *body, size_t size);
 
 /* Fills `result`, which must hold nothing, or fails with the peer's refusal. */
-bool procedure_read_reply(uint32_t number, const uint8_t *body, size_t size, void *result,
-                          GError **error);
+bool procedure_read_reply(uint32_t number, uint32_t format, const uint8_t *body, size_t size,
+                          void *result, GError **error);

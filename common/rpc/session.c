@@ -6,12 +6,25 @@
 
 enum { TAG_SIZE = crypto_aead_chacha20poly1305_ietf_ABYTES, LENGTH_SIZE = sizeof(uint32_t) };
 
+/* The versions of the protocol that one end speaks. They are big-endian in a claim. */
+typedef struct {
+    uint32_t oldest;
+    uint32_t newest;
+} Formats;
+
 /* What a credential holds. The label keeps one step's credential from passing for the other's. */
 typedef struct {
     char label[16];
     uint8_t caller_key[crypto_kx_PUBLICKEYBYTES];
-    uint8_t server_key[crypto_kx_PUBLICKEYBYTES];
+    union {
+        Formats caller_formats;
+        uint8_t server_key[crypto_kx_PUBLICKEYBYTES];
+    };
+    Formats server_formats; /* only for a caller that gave its own */
 } Claim;
+
+/* Version 2 names no version, and takes a claim of just this size. */
+enum { UNNAMED_FORMAT = 2, SHORT_CLAIM_SIZE = offsetof(Claim, server_formats) };
 
 static const Claim greeting_claim = {.label = "rota greeting 1"};
 static const Claim welcome_claim = {.label = "rota welcome 1"};
@@ -24,6 +37,7 @@ typedef struct {
 struct Session {
     const Site *site;
     Identity peer;
+    Formats peer_formats;
     uint8_t public_key[crypto_kx_PUBLICKEYBYTES];
     uint8_t secret_key[crypto_kx_SECRETKEYBYTES];
     Direction in;
@@ -74,7 +88,8 @@ static bool sign(const Session *session, const Claim *claim, uid_t reader, Crede
 {
     g_auto(munge_ctx_t) munge = open_munge(session->site);
     munge_ctx_set(munge, MUNGE_OPT_UID_RESTRICTION, reader);
-    munge_err_t status = munge_encode(&credential->val, munge, claim, sizeof *claim);
+    const int size = claim->server_formats.newest ? sizeof *claim : SHORT_CLAIM_SIZE;
+    munge_err_t status = munge_encode(&credential->val, munge, claim, size);
     if (status != EMUNGE_SUCCESS) {
         return munge_failed(munge, status, error);
     }
@@ -94,11 +109,23 @@ static bool verify(Session *session, const Credential *credential, Claim *claim,
     if (status != EMUNGE_SUCCESS) {
         return munge_failed(munge, status, error);
     }
-    if (size != sizeof *claim || memcmp(content, claim->label, sizeof claim->label) != 0) {
+    if (size < SHORT_CLAIM_SIZE || memcmp(content, claim->label, sizeof claim->label) != 0) {
         return error_set(error, ROTA_ERROR_DENIED, "its credential was made for another purpose");
     }
-    memcpy(claim, content, sizeof *claim);
+    memcpy(claim, content, MIN((size_t)size, sizeof *claim));
     return true;
+}
+
+static Formats own_formats(void)
+{
+    return (Formats){GUINT32_TO_BE(WIRE_OLDEST_SPOKEN), GUINT32_TO_BE(WIRE_FORMAT)};
+}
+
+static Formats read_formats(Formats claimed)
+{
+    return claimed.newest
+               ? (Formats){GUINT32_FROM_BE(claimed.oldest), GUINT32_FROM_BE(claimed.newest)}
+               : (Formats){UNNAMED_FORMAT, UNNAMED_FORMAT};
 }
 
 static bool end_handshake(Session *session, int key_status, GError **error)
@@ -112,6 +139,7 @@ bool session_greet(Session *session, Credential *greeting, GError **error)
     crypto_kx_keypair(session->public_key, session->secret_key);
     Claim claim = greeting_claim;
     memcpy(claim.caller_key, session->public_key, sizeof claim.caller_key);
+    claim.caller_formats = own_formats();
     return sign(session, &claim, MUNGE_UID_ANY, greeting, error);
 }
 
@@ -122,6 +150,8 @@ bool session_welcome(Session *session, const Credential *greeting, Credential *w
     if (!verify(session, greeting, &claim, error)) {
         return false;
     }
+    session->peer_formats = read_formats(claim.caller_formats);
+    claim.server_formats = claim.caller_formats.newest ? own_formats() : (Formats){0};
     memcpy(claim.label, welcome_claim.label, sizeof claim.label);
     crypto_kx_keypair(claim.server_key, session->secret_key);
     int status = crypto_kx_server_session_keys(session->in.key, session->out.key, claim.server_key,
@@ -149,7 +179,24 @@ bool session_confirm(Session *session, const Credential *welcome, GError **error
     }
     int status = crypto_kx_client_session_keys(session->in.key, session->out.key, claim.caller_key,
                                                session->secret_key, claim.server_key);
-    return end_handshake(session, status, error);
+    session->peer_formats = read_formats(claim.server_formats);
+    return end_handshake(session, status, error) && session_check_format(session, error);
+}
+
+uint32_t session_format(const Session *session)
+{
+    return MIN(session->peer_formats.newest, WIRE_FORMAT);
+}
+
+bool session_check_format(const Session *session, GError **error)
+{
+    const uint32_t needed = MAX(session->peer_formats.oldest, WIRE_OLDEST_SPOKEN);
+    return session_format(session) >= needed ||
+           error_set(error, ROTA_ERROR_SYSTEM,
+                     "the two ends speak versions %u and %u of Rota's protocol, which are too far "
+                     "apart; upgrade the older to a release of version %u or later",
+                     session_format(session), MAX(session->peer_formats.newest, WIRE_FORMAT),
+                     needed);
 }
 
 const Identity *session_peer(const Session *session)

@@ -6,6 +6,9 @@
  * later record is sealed with ChaCha20-Poly1305 under its direction's key and a counter, together
  * with its RPC header.
  *
+ * The credentials also hold the versions of the protocol that each end speaks, so no one on the
+ * path can talk them down to an older one.
+ *
  * The three handshake steps block on munged. A session may move between threads.
  */
 #pragma once
@@ -31,10 +34,18 @@ bool session_greet(Session *session, Credential *greeting, GError **error);
 bool session_welcome(Session *session, const Credential *greeting, Credential *welcome,
                      GError **error);
 
-/* The caller's last step. Fails with ROTA_ERROR_DENIED unless the site trusts the server's user. */
+/* The caller's last step. Fails with ROTA_ERROR_DENIED unless the site trusts the server's user,
+ * and as session_check_format() does. */
 bool session_confirm(Session *session, const Credential *welcome, GError **error);
 
 const Identity *session_peer(const Session *session);
+
+/* The WIRE_FORMAT of the older end. */
+uint32_t session_format(const Session *session);
+
+/* Fails, naming both versions, unless the newer end still speaks that. The server opens the session
+ * all the same, so that it can say so. */
+bool session_check_format(const Session *session, GError **error);
 
 /* Appends the sealed body to a record, as an XDR opaque. All that the record holds from
  * `header_start` on is authenticated with it. */

@@ -114,6 +114,13 @@ const AttributeRule settings_rules[] = {
     {"max-jobs-per-user", ATTRIBUTE_COUNT, offsetof(Settings, max_jobs_per_user), "INFINITY"},
     {"max-array-tasks", ATTRIBUTE_COUNT, offsetof(Settings, max_array_tasks), "INFINITY"},
     {"max-running-tasks", ATTRIBUTE_COUNT, offsetof(Settings, max_running_tasks), "INFINITY"},
+    {"max-connections-per-user", ATTRIBUTE_COUNT, offsetof(Settings, max_connections_per_user),
+     "32768"},
+    {"max-requests-per-user", ATTRIBUTE_COUNT, offsetof(Settings, max_requests_per_user), "50000"},
+    {"max-buffered-per-user", ATTRIBUTE_MEMORY, offsetof(Settings, max_buffered_per_user), "256M"},
+    {"max-unknown-connections", ATTRIBUTE_COUNT, offsetof(Settings, max_unknown_connections),
+     "16384"},
+    {"keep-audit", ATTRIBUTE_TIME, offsetof(Settings, keep_audit_s), "17520:00:00"},
     {0},
 };
 

@@ -2,6 +2,7 @@
 #include "common/job_spec.h"
 #include "common/ranges.h"
 #include "common/units.h"
+#include "qmaster/audit_words.h"
 #include "qmaster/jobs/links.h"
 #include "qmaster/jobs/settle.h"
 #include "qmaster/requests/admission.h"
@@ -191,6 +192,7 @@ static bool alter(const Proposal *proposal, GError **error)
         return request_answer(request, &receipt);
     }
 
+    audit_note_alteration(request, job);
     if (is_for_some_runs(job, alteration)) {
         retime_runs(request, job, runtime_s);
         return request_answer(request, &receipt);

@@ -3,6 +3,7 @@
  * What is taken out is what the command reads back from its file, so nothing goes that is not
  * there.
  */
+#include "qmaster/audit.h"
 #include "qmaster/jobs/history.h"
 #include "qmaster/requests/requests.h"
 #include "spool/changes.h"
@@ -86,6 +87,7 @@ typedef struct {
     Journal *journal;
     Call *call;
     SpoolBatch *batch;
+    AuditEntry caller;
     uint32_t records;
 } Move;
 
@@ -141,9 +143,14 @@ static void on_planned(void *data, const GError *error)
 {
     g_autofree Move *move = data;
     g_autoptr(SpoolBatch) batch = move->batch;
+    g_auto(AuditEntry) caller = move->caller;
     if (error) {
         call_refuse(move->call, error);
     } else {
+        const ArchiveOrder *order = move->call->arguments;
+        g_autofree char *detail = g_strdup_printf("%u records", move->records);
+        audit_add(move->journal, &caller, order->brings_back ? "unarchive" : "archive", "history",
+                  detail);
         spool_batch_join(journal_batch(move->journal), batch);
         journal_answer(move->journal, move->call, &move->records);
     }
@@ -161,7 +168,7 @@ bool handle_move_archive(const Incoming *request, GError **error)
         return error_set(error, ROTA_ERROR_WRONG_STATE,
                          "the history is still being indexed by user; try again later");
     }
-    const Move move = {journal, request->call, spool_batch_new()};
+    const Move move = {journal, request->call, spool_batch_new(), audit_caller(request)};
     journal_read(journal, plan_move, on_planned, g_memdup2(&move, sizeof move));
     return true;
 }

@@ -1,4 +1,5 @@
 /* PROC_BACKUP. */
+#include "qmaster/audit.h"
 #include "qmaster/requests/requests.h"
 #include "spool/dump.h"
 
@@ -63,6 +64,7 @@ bool handle_backup(const Incoming *request, GError **error)
                          "another backup or check is under way; try again after it");
     }
     if (count == 0) {
+        audit_note(request, "copy", "spool", NULL);
         qmaster->backup = g_memdup2(&(Backup){connection_ref(call->connection)}, sizeof(Backup));
     }
     Backup *backup = qmaster->backup;

@@ -1,7 +1,9 @@
 /* PROC_GET_CLUSTER, PROC_GET_OUTLINE and PROC_CONTROL_HOSTS: the state of hosts and queues. */
 #include "common/config_object.h"
+#include "common/hostlist.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "qmaster/audit.h"
 #include "qmaster/hosts/faults.h"
 #include "qmaster/hosts/instances.h"
 #include "qmaster/hosts/loads.h"
@@ -243,5 +245,9 @@ bool handle_control_hosts(const Incoming *request, GError **error)
             evict(request, node);
         }
     }
+    g_autofree char *hosts = hostlist_fold(&control->hosts);
+    g_autofree char *object = g_strconcat("host ", hosts, NULL);
+    audit_note(request, control->drain ? (control->down ? "down" : "drain") : "resume", object,
+               control->reason);
     return request_answer(request, NULL);
 }

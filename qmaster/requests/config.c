@@ -1,6 +1,7 @@
 /* PROC_GET_CONFIG and PROC_EDIT_CONFIG. */
 #include "common/config_object.h"
 #include "common/text.h"
+#include "qmaster/audit_words.h"
 #include "qmaster/config/vocabulary.h"
 #include "qmaster/reconfigure.h"
 #include "qmaster/requests/requests.h"
@@ -77,6 +78,10 @@ bool handle_edit_config(const Incoming *request, GError **error)
         if (!edit->dry_run) {
             g_message("%s %s %s %s", caller->user, verb, object->kind, config_object_name(object));
         }
+    }
+    if (!edit->dry_run) {
+        audit_note_config(request, &changes);
+        audit_prune(request->qmaster);
     }
     return request_answer(request, &changes);
 }

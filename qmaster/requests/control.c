@@ -3,6 +3,7 @@
 #include "common/pattern.h"
 #include "common/ranges.h"
 #include "common/text.h"
+#include "qmaster/audit_words.h"
 #include "qmaster/jobs/settle.h"
 #include "qmaster/requests/requests.h"
 #include "qmaster/runs/runs.h"
@@ -454,5 +455,6 @@ bool handle_control(const Incoming *request, GError **error)
             report(&order, match->job ? VERDICT_DENIED : VERDICT_NO_JOB, order.wanted);
         }
     }
+    audit_note_control(request, &effects);
     return request_answer(request, &effects);
 }

@@ -21,8 +21,16 @@ static bool check_registration(const Incoming *request, GError **error)
 {
     const Registration *registration = request->call->arguments;
     const Node *node = nodes_find(request->qmaster->nodes, registration->host);
-    if (*request->node) {
-        return error_set(error, ROTA_ERROR_INVALID, "this connection has registered already");
+    /* New jobs get ids above those that it holds, and one host must not use them all up. */
+    const uint32_t highest =
+        MAX(journal_counters(request->qmaster->journal)->last_job, JOB_MAX_ID / 2);
+    WIRE_EACH (run, &registration->runs) {
+        if (run->job > highest) {
+            return error_set(
+                error, ROTA_ERROR_INVALID,
+                "this cluster has had no job %u; remove its folder from the execd's spool",
+                run->job);
+        }
     }
     if (!attribute_is_name(registration->host) || registration->hardware.memory < 0) {
         return error_set(error, ROTA_ERROR_INVALID,

@@ -4,6 +4,7 @@
  * been taken in between, it is looked for again.
  */
 #include "common/units.h"
+#include "qmaster/audit.h"
 #include "qmaster/jobs/history.h"
 #include "qmaster/reconfigure.h"
 #include "qmaster/requests/requests.h"
@@ -15,6 +16,7 @@ typedef struct {
     Qmaster *qmaster;
     Call *call;
     const Import *import;
+    AuditEntry caller;
     uint64_t last_history; /* these two when the search began */
     uint64_t imports;
     ImportVerdict screened[MAX_IMPORT];
@@ -125,6 +127,10 @@ static void store(Importing *importing)
             qmaster->imports++;
         }
     }
+    if (specs->len > 0) {
+        g_autofree char *detail = g_strdup_printf("%u records", specs->len);
+        audit_add(qmaster->journal, &importing->caller, "import", "history", detail);
+    }
     for (guint i = 0; i < specs->len; i++) {
         parts_unref(qmaster->parts, qmaster->journal, specs->pdata[i]);
     }
@@ -145,6 +151,7 @@ static void on_places(void *data, const GError *error)
         journal_answer(importing->qmaster->journal, importing->call,
                        &(ImportVerdictList){importing->import->runs.len, importing->verdicts});
     }
+    wire_clear(WIRE(AuditEntry), &importing->caller);
     g_free(importing);
 }
 
@@ -176,6 +183,7 @@ bool handle_import(const Incoming *request, GError **error)
     importing->qmaster = qmaster;
     importing->call = request->call;
     importing->import = import;
+    importing->caller = audit_caller(request);
     uint32_t *last_job = &journal_counters(qmaster->journal)->last_job;
     for (guint i = 0; i < import->runs.len; i++) {
         const JobView *view = &import->runs.val[i].view;

@@ -12,12 +12,19 @@ typedef struct {
     GBytes *answer;
 } HistoryRead;
 
+static bool encode(HistoryRead *read, const void *result)
+{
+    const Call *call = read->call;
+    read->answer =
+        procedure_result_body(call->procedure, connection_format(call->connection), result);
+    return true;
+}
+
 static bool read_page(Spool *spool, void *data, GError **error)
 {
     HistoryRead *read = data;
     g_auto(JobPage) page = {0};
-    return history_read(spool, read->call->arguments, &page, error) &&
-           (read->answer = procedure_result_body(read->call->procedure, &page));
+    return history_read(spool, read->call->arguments, &page, error) && encode(read, &page);
 }
 
 static bool read_start(Spool *spool, void *data, GError **error)
@@ -31,8 +38,7 @@ static bool read_start(Spool *spool, void *data, GError **error)
     WIRE_EACH (row, &page.rows) {
         end.started = end.started || row->running;
     }
-    read->answer = procedure_result_body(read->call->procedure, &end);
-    return true;
+    return encode(read, &end);
 }
 
 static void on_read(void *data, const GError *error)
@@ -46,6 +52,12 @@ static void on_read(void *data, const GError *error)
     }
 }
 
+static void start_read(Qmaster *qmaster, Call *call, ReadFunc read)
+{
+    journal_read_for(qmaster->journal, connection_peer(call->connection)->uid, read, on_read,
+                     g_memdup2(&(HistoryRead){call}, sizeof(HistoryRead)));
+}
+
 static void read_or_wait(Qmaster *qmaster, Call *call)
 {
     const JobQuery *query = call->arguments;
@@ -53,9 +65,7 @@ static void read_or_wait(Qmaster *qmaster, Call *call)
         waits_add(qmaster->waits, (Event){EVENT_HISTORY}, call);
         return;
     }
-    HistoryRead *read = g_new(HistoryRead, 1);
-    *read = (HistoryRead){call};
-    journal_read(qmaster->journal, read_page, on_read, read);
+    start_read(qmaster, call, read_page);
 }
 
 bool handle_history(const Incoming *request, GError **error)
@@ -92,9 +102,7 @@ bool handle_wait(const Incoming *request, G_GNUC_UNUSED GError **error)
     const Job *job = job_table_find(qmaster->jobs, event.job);
     JobEnd end = {0};
     if (!job && event.kind == EVENT_JOB_START) {
-        HistoryRead *read = g_new(HistoryRead, 1);
-        *read = (HistoryRead){request->call};
-        journal_read(qmaster->journal, read_start, on_read, read);
+        start_read(qmaster, request->call, read_start);
     } else if (!job || settle_job_has_reached(job, event.kind, &end)) {
         request_answer(request, &end);
     } else {

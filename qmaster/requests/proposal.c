@@ -1,6 +1,7 @@
 #include "qmaster/requests/proposal.h"
 
 #include "common/text.h"
+#include "qmaster/audit.h"
 #include "qmaster/jobs/links.h"
 
 static void proposal_free(Proposal *proposal)
@@ -48,13 +49,16 @@ static void resume(void *data, const GError *failure)
 {
     Proposal *proposal = data;
     const Incoming request = proposal->request;
+    g_rc_box_acquire(request.account);
     g_autoptr(GError) error = NULL;
     if (failure) {
         call_refuse(request.call, failure);
         proposal_free(proposal);
     } else if (!go_on(proposal, &error)) {
+        audit_note_failure(&request, request.call->procedure, error);
         journal_refuse(request.qmaster->journal, request.call, error);
     }
+    account_unref(request.account);
 }
 
 static bool take_ruling(Proposal *proposal, Ruling *ruling, GError **error)

@@ -1,5 +1,6 @@
 /* PROC_CONTROL_QUEUES and PROC_GET_QUOTAS. */
 #include "common/text.h"
+#include "qmaster/audit.h"
 #include "qmaster/hosts/instances.h"
 #include "qmaster/requests/requests.h"
 
@@ -21,6 +22,27 @@ static Verdict control_instance(const Incoming *request, const Queue *queue, gui
     g_message("%s %s the %s state of queue %s on %s", user, control->set ? "set" : "cleared", state,
               queue->name, node->record.name);
     return VERDICT_DONE;
+}
+
+static void audit(const Incoming *request, const QueueEffectList *effects, Verdict verdict)
+{
+    const QueueControl *control = request->call->arguments;
+    const char *action = control->state == QUEUE_ERROR      ? "clear"
+                         : control->state == QUEUE_DISABLED ? (control->set ? "disable" : "enable")
+                                                            : (control->set ? "suspend" : "resume");
+    for (guint i = 0; i < effects->len;) {
+        g_autoptr(GString) queues = g_string_new("queue");
+        for (; i < effects->len && queues->len < AUDIT_TEXT_BYTES / 2; i++) {
+            if (effects->val[i].verdict == verdict) {
+                g_string_append_printf(queues, " %s@%s", effects->val[i].queue,
+                                       effects->val[i].host);
+            }
+        }
+        if (queues->len > strlen("queue")) {
+            (verdict == VERDICT_DENIED ? audit_note_refusal : audit_note)(request, action,
+                                                                          queues->str, NULL);
+        }
+    }
 }
 
 bool handle_control_queues(const Incoming *request, GError **error)
@@ -47,6 +69,8 @@ bool handle_control_queues(const Incoming *request, GError **error)
             *WIRE_PUSH(&effects) = (QueueEffect){pattern, VERDICT_NO_JOB};
         }
     }
+    audit(request, &effects, VERDICT_DONE);
+    audit(request, &effects, VERDICT_DENIED);
     request_answer(request, &effects);
     g_free(effects.val);
     return true;

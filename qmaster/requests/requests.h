@@ -1,9 +1,10 @@
-/* requests.h - the handlers of the qmaster's procedures. server.c says who may call each. */
+/* requests.h - the handlers of the qmaster's procedures. rpc/access.c says who may call each. */
 #pragma once
 
 #include "qmaster/qmaster.h"
 #include "qmaster/server/accounts.h"
 #include "qmaster/server/strangers.h"
+#include "qmaster/server/visitors.h"
 
 typedef struct {
     Qmaster *qmaster;
@@ -13,6 +14,8 @@ typedef struct {
     bool is_operator; /* a manager is one too */
     Node **node;      /* of the connection, once an execd has registered on it */
     Strangers *strangers;
+    Visitor *visitor;
+    Connection *connection; /* the call's */
 } Incoming;
 
 /* A handler sees to the call's answer, through the journal, or else fails and changes nothing. */
@@ -25,6 +28,7 @@ Handler handle_start_step, handle_wait_run, handle_control_queues, handle_get_qu
 Handler handle_reserve, handle_get_reservations, handle_delete_reservation;
 Handler handle_get_shares, handle_clear_usage, handle_diagnose;
 Handler handle_examine, handle_backup, handle_read_archive, handle_move_archive;
+Handler handle_get_audit;
 Handler handle_pulse, handle_register, handle_report, handle_load;
 
 /* Answers through the journal, and returns true. */

@@ -1,6 +1,7 @@
 /* PROC_RESERVE, PROC_GET_RESERVATIONS and PROC_DELETE_RESERVATION. */
 #include "common/job_spec.h"
 #include "common/units.h"
+#include "qmaster/audit.h"
 #include "qmaster/reconfigure.h"
 #include "qmaster/requests/admission.h"
 #include "qmaster/reservations.h"
@@ -76,6 +77,15 @@ static bool check_reserving(const Incoming *request, ReservationSpec *spec,
                           error);
 }
 
+static void audit(const Incoming *request, const char *action, const Reservation *reservation)
+{
+    g_autofree char *object = g_strdup_printf("reservation %u", reservation->id);
+    g_autofree char *detail =
+        g_strdup_printf("name=\"%s\", owner=\"%s\", duration=\"%s\"", reservation->spec.name,
+                        reservation->owner.user, units_time(reservation->spec.duration_s).text);
+    audit_note(request, action, object, detail);
+}
+
 bool handle_reserve(const Incoming *request, GError **error)
 {
     Qmaster *qmaster = request->qmaster;
@@ -117,6 +127,7 @@ bool handle_reserve(const Incoming *request, GError **error)
     if (placed && !reserving->dry_run) {
         ReservationRecord record;
         wire_copy(WIRE(ReservationRecord), &made, &record);
+        audit(request, replaced ? "change" : "add", &record.reservation);
         counters->last_reservation += !replaced;
         reservations_add(qmaster, &record);
     } else if (replaced) {
@@ -140,9 +151,11 @@ bool handle_get_reservations(const Incoming *request, G_GNUC_UNUSED GError **err
 bool handle_delete_reservation(const Incoming *request, GError **error)
 {
     uint32_t id = *(const uint32_t *)request->call->arguments;
-    if (!find_own(request, id, error)) {
+    const ReservationRecord *record = find_own(request, id, error);
+    if (!record) {
         return false;
     }
+    audit(request, "remove", &record->reservation);
     reservations_delete(request->qmaster, id, &request->account->owner);
     return request_answer(request, NULL);
 }

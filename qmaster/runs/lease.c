@@ -2,6 +2,21 @@
 
 #include "qmaster/runs/runs.h"
 
+enum { FIRST_FORMAT_WITH_LEASES = 3 };
+
+uint32_t lease_offer(const Qmaster *qmaster, const Placement *placement)
+{
+    const int64_t lease_s = qmaster_cluster(qmaster)->settings.host_lease_s;
+    for (guint i = 0; lease_s > 0 && i < placement->shares.len; i++) {
+        const Connection *connection =
+            nodes_get(qmaster->nodes, placement->shares.val[i].host)->connection;
+        if (!connection || connection_format(connection) < FIRST_FORMAT_WITH_LEASES) {
+            return 0;
+        }
+    }
+    return MAX(lease_s, 0);
+}
+
 /* The margin is for the kill, and for a host's clock that runs slow. */
 static int64_t end_us(const Node *node, uint32_t lease_s)
 {

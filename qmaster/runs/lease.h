@@ -8,6 +8,9 @@
 
 #include "qmaster/qmaster.h"
 
+/* The site's lease, or 0 if it has none or one of the hosts would not keep it. */
+uint32_t lease_offer(const Qmaster *qmaster, const Placement *placement);
+
 /* Call it for each run that is put on the node. */
 void lease_watch(Qmaster *qmaster, Node *node, const Run *run);
 

@@ -122,8 +122,7 @@ void runs_start(Qmaster *qmaster, Decision *decision, int64_t now_ms)
     wire_copy(WIRE(Terms), &decision->terms, &record->terms);
     record->terms.rerun =
         spec->rerun_as_queue_says ? rules->rerun && !spec->attachment : spec->rerun;
-    record->terms.lease_s =
-        record->terms.rerun ? MAX(qmaster_cluster(qmaster)->settings.host_lease_s, 0) : 0;
+    record->terms.lease_s = record->terms.rerun ? lease_offer(qmaster, &record->placement) : 0;
     if (spec->finish_ms != 0) {
         record->terms.runtime_s = MIN(value_from_limit(record->terms.runtime_s),
                                       MAX((spec->finish_ms - now_ms) / 1000, 1));

@@ -1,7 +1,9 @@
 #include "qmaster/server/server.h"
 
 #include "common/hostlist.h"
+#include "common/rpc/access.h"
 #include "common/text.h"
+#include "qmaster/audit.h"
 #include "qmaster/requests/requests.h"
 
 #include <netinet/in.h>
@@ -12,53 +14,41 @@ enum {
     HOST_THREADS = 2, /* munged has two, so with more a command would queue there */
 };
 
-typedef enum {
-    FOR_NO_ONE,
-    FOR_ANYONE,
-    FOR_SUBMIT_HOSTS,
-    FOR_OPERATORS,
-    FOR_MANAGERS,
-    FOR_EXECDS,
-    FOR_REGISTERED_EXECDS
-} Audience;
-
-static const struct {
-    Audience audience;
-    Handler *handle;
-} procedures[] = {
-    [PROC_SUBMIT] = {FOR_SUBMIT_HOSTS, handle_submit},
-    [PROC_LIST] = {FOR_ANYONE, handle_list},
-    [PROC_HISTORY] = {FOR_ANYONE, handle_history},
-    [PROC_WAIT] = {FOR_ANYONE, handle_wait},
-    [PROC_CONTROL] = {FOR_ANYONE, handle_control},
-    [PROC_ALTER] = {FOR_SUBMIT_HOSTS, handle_alter},
-    [PROC_GET_PAYLOAD] = {FOR_ANYONE, handle_get_payload},
-    [PROC_GET_CLUSTER] = {FOR_ANYONE, handle_get_cluster},
-    [PROC_GET_OUTLINE] = {FOR_ANYONE, handle_get_cluster},
-    [PROC_GET_CONFIG] = {FOR_ANYONE, handle_get_config},
-    [PROC_EDIT_CONFIG] = {FOR_ANYONE, handle_edit_config}, /* more than a dry run is for managers */
-    [PROC_CONTROL_HOSTS] = {FOR_OPERATORS, handle_control_hosts},
-    [PROC_WAIT_START] = {FOR_ANYONE, handle_wait},
-    [PROC_START_STEP] = {FOR_ANYONE, handle_start_step},
-    [PROC_WAIT_RUN] = {FOR_ANYONE, handle_wait_run},
-    [PROC_CONTROL_QUEUES] = {FOR_ANYONE, handle_control_queues}, /* each queue has its owners */
-    [PROC_GET_QUOTAS] = {FOR_ANYONE, handle_get_quotas},
-    [PROC_RESERVE] = {FOR_SUBMIT_HOSTS, handle_reserve},
-    [PROC_GET_RESERVATIONS] = {FOR_ANYONE, handle_get_reservations},
-    [PROC_DELETE_RESERVATION] = {FOR_ANYONE, handle_delete_reservation},
-    [PROC_MEASURE] = {FOR_ANYONE, handle_measure},
-    [PROC_DIAGNOSE] = {FOR_ANYONE, handle_diagnose},
-    [PROC_GET_SHARES] = {FOR_ANYONE, handle_get_shares},
-    [PROC_CLEAR_USAGE] = {FOR_OPERATORS, handle_clear_usage}, /* and of those, for managers */
-    [PROC_EXAMINE] = {FOR_OPERATORS, handle_examine},
-    [PROC_IMPORT] = {FOR_MANAGERS, handle_import},
-    [PROC_BACKUP] = {FOR_MANAGERS, handle_backup},
-    [PROC_READ_ARCHIVE] = {FOR_MANAGERS, handle_read_archive},
-    [PROC_MOVE_ARCHIVE] = {FOR_MANAGERS, handle_move_archive},
-    [PROC_PULSE] = {FOR_ANYONE, handle_pulse},
-    [PROC_REGISTER] = {FOR_EXECDS, handle_register},
-    [PROC_REPORT] = {FOR_REGISTERED_EXECDS, handle_report},
-    [PROC_LOAD] = {FOR_REGISTERED_EXECDS, handle_load},
+static Handler *const handlers[] = {
+    [PROC_SUBMIT] = handle_submit,
+    [PROC_LIST] = handle_list,
+    [PROC_HISTORY] = handle_history,
+    [PROC_WAIT] = handle_wait,
+    [PROC_CONTROL] = handle_control,
+    [PROC_ALTER] = handle_alter,
+    [PROC_GET_PAYLOAD] = handle_get_payload,
+    [PROC_GET_CLUSTER] = handle_get_cluster,
+    [PROC_GET_OUTLINE] = handle_get_cluster,
+    [PROC_GET_CONFIG] = handle_get_config,
+    [PROC_EDIT_CONFIG] = handle_edit_config,
+    [PROC_CONTROL_HOSTS] = handle_control_hosts,
+    [PROC_WAIT_START] = handle_wait,
+    [PROC_START_STEP] = handle_start_step,
+    [PROC_WAIT_RUN] = handle_wait_run,
+    [PROC_CONTROL_QUEUES] = handle_control_queues,
+    [PROC_GET_QUOTAS] = handle_get_quotas,
+    [PROC_RESERVE] = handle_reserve,
+    [PROC_GET_RESERVATIONS] = handle_get_reservations,
+    [PROC_DELETE_RESERVATION] = handle_delete_reservation,
+    [PROC_MEASURE] = handle_measure,
+    [PROC_DIAGNOSE] = handle_diagnose,
+    [PROC_GET_SHARES] = handle_get_shares,
+    [PROC_CLEAR_USAGE] = handle_clear_usage,
+    [PROC_EXAMINE] = handle_examine,
+    [PROC_IMPORT] = handle_import,
+    [PROC_GET_AUDIT] = handle_get_audit,
+    [PROC_BACKUP] = handle_backup,
+    [PROC_READ_ARCHIVE] = handle_read_archive,
+    [PROC_MOVE_ARCHIVE] = handle_move_archive,
+    [PROC_PULSE] = handle_pulse,
+    [PROC_REGISTER] = handle_register,
+    [PROC_REPORT] = handle_report,
+    [PROC_LOAD] = handle_load,
 };
 
 struct Server {
@@ -68,7 +58,10 @@ struct Server {
     Accounts *accounts;
     Crew *crew; /* for the handshakes of hosts */
     Strangers *strangers;
+    Visitors visitors;
     GQueue peers;
+    GQueue unknown;        /* those of them that have not said who they are, or have no place */
+    int64_t complained_us; /* of there being too many */
 };
 
 /* It is a GRcBox, because a lookup may outlast its connection. */
@@ -78,7 +71,10 @@ typedef struct {
     Account *account;
     char *address; /* NULL on this host */
     Node *node;    /* once it has registered */
+    Visitor *visitor;
+    bool has_place;
     GList link;
+    GList unknown_link; /* its data is set while it is in that queue */
 } Peer;
 
 static int listen_on(const AddressList *address)
@@ -142,11 +138,33 @@ static void on_account(Account *account, void *data)
     g_rc_box_release_full(peer, peer_clear);
 }
 
+static void unlist_unknown(Peer *peer)
+{
+    if (g_steal_pointer(&peer->unknown_link.data)) {
+        g_queue_unlink(&peer->server->unknown, &peer->unknown_link);
+    }
+}
+
+static bool find_place(Peer *peer, GError **error)
+{
+    Server *server = peer->server;
+    if (!peer->has_place &&
+        visitors_give_place(&server->visitors, peer->visitor,
+                            &qmaster_cluster(server->qmaster)->settings, error)) {
+        peer->has_place = true;
+        unlist_unknown(peer);
+    }
+    return peer->has_place;
+}
+
 static void on_opened(Connection *connection, void *data)
 {
     Peer *peer = data;
     const Settings *settings = &qmaster_cluster(peer->server->qmaster)->settings;
     peer->address = connection_remote_address(connection);
+    peer->visitor =
+        visitors_greet(&peer->server->visitors, peer->server->listener.loop, connection);
+    find_place(peer, NULL);
     strangers_forget(peer->server->strangers, peer->address);
     /* An execd's rights don't go by its host's name, and looking up thousands would be slow. */
     bool needs_host =
@@ -155,12 +173,6 @@ static void on_opened(Connection *connection, void *data)
     accounts_look_up(peer->server->accounts, peer->server->listener.loop,
                      *connection_peer(connection), needs_host ? peer->address : NULL, on_account,
                      g_rc_box_acquire(peer));
-}
-
-/* An unprivileged cluster has execds of the qmaster's own user, which run only that user's jobs. */
-static bool is_trusted(uid_t uid)
-{
-    return uid == 0 || uid == geteuid();
 }
 
 static bool is_listed(const Account *account, const char *list)
@@ -195,7 +207,7 @@ static Incoming describe_caller(Peer *peer, Call *call)
     Qmaster *qmaster = peer->server->qmaster;
     const Settings *settings = &qmaster_cluster(qmaster)->settings;
     const Account *account = peer->account;
-    bool is_manager = is_trusted(account->owner.uid) || is_listed(account, settings->managers);
+    bool is_manager = peer->visitor->is_trusted || is_listed(account, settings->managers);
     bool is_operator = is_manager || is_listed(account, settings->operators);
     bool on_admin_host = is_operator && !peer->node && calls_from(peer, settings->admin_hosts);
     return (Incoming){qmaster,
@@ -204,15 +216,21 @@ static Incoming describe_caller(Peer *peer, Call *call)
                       is_manager && on_admin_host,
                       is_operator && on_admin_host,
                       &peer->node,
-                      peer->server->strangers};
+                      peer->server->strangers,
+                      peer->visitor,
+                      peer->connection};
 }
 
-static bool permits(Connection *connection, uint32_t procedure, void *data, GError **error)
+static bool is_in_audience(Peer *peer, Audience audience, GError **error)
 {
-    Peer *peer = data;
     const Owner *owner = &peer->account->owner;
-    switch (procedure < G_N_ELEMENTS(procedures) ? procedures[procedure].audience : FOR_NO_ONE) {
+    if (peer->node && audience != FOR_ANYONE && audience != FOR_REGISTERED_EXECDS) {
+        return error_set(error, ROTA_ERROR_DENIED, "an execd may only report on its host");
+    }
+    switch (audience) {
     case FOR_ANYONE:
+    case FOR_USERS:
+    case FOR_OWNERS:
         return true;
     case FOR_SUBMIT_HOSTS:
         return calls_from(peer, qmaster_cluster(peer->server->qmaster)->settings.submit_hosts) ||
@@ -223,15 +241,35 @@ static bool permits(Connection *connection, uint32_t procedure, void *data, GErr
     case FOR_MANAGERS:
         return describe_caller(peer, NULL).is_manager || request_refuse_non_manager(owner, error);
     case FOR_EXECDS:
-        return is_trusted(owner->uid) ||
+        /* An unprivileged cluster has execds of the qmaster's own user, for that user's jobs. */
+        return peer->visitor->is_trusted ||
                error_set(error, ROTA_ERROR_DENIED, "an execd must run as root, not as %s",
                          owner->user);
     case FOR_REGISTERED_EXECDS:
-        return (peer->node && peer->node->connection == connection) ||
+        return (peer->node && peer->node->connection == peer->connection) ||
                error_set(error, ROTA_ERROR_DENIED, "only a registered execd may call this");
     default:
         return error_set(error, ROTA_ERROR_DENIED, "a qmaster takes no such call");
     }
+}
+
+static bool permits(G_GNUC_UNUSED Connection *connection, uint32_t procedure, void *data,
+                    GError **error)
+{
+    Peer *peer = data;
+    if (!find_place(peer, error) ||
+        !visitor_take_request(peer->visitor, &qmaster_cluster(peer->server->qmaster)->settings,
+                              error)) {
+        return false;
+    }
+    GError *refusal = NULL;
+    if (is_in_audience(peer, access_find(DOOR_QMASTER, procedure), &refusal)) {
+        return true;
+    }
+    const Incoming request = describe_caller(peer, NULL);
+    audit_note_failure(&request, procedure, refusal);
+    g_propagate_error(error, refusal);
+    return false;
 }
 
 static void on_called(Call *call, void *data)
@@ -243,7 +281,8 @@ static void on_called(Call *call, void *data)
         node_hear(peer->node);
     }
     g_autoptr(GError) error = NULL;
-    if (!procedures[call->procedure].handle(&request, &error)) {
+    if (!handlers[call->procedure](&request, &error)) {
+        audit_note_failure(&request, call->procedure, error);
         journal_refuse(qmaster->journal, call, error);
     }
 }
@@ -263,16 +302,42 @@ static void on_closed(Connection *connection, const GError *why, void *data)
         if (!peer->account) {
             strangers_note(peer->server->strangers, error_subject(why), why->message);
         }
+    } else if (why && why->code == ROTA_ERROR_LIMIT && peer->account) {
+        g_message("closed a connection of %s: %s", peer->account->owner.user, why->message);
     }
+    if (peer->has_place) {
+        peer->visitor->connections--;
+    }
+    unlist_unknown(peer);
     waits_forget(qmaster->waits, connection);
     g_queue_unlink(&peer->server->peers, &peer->link);
     peer->connection = NULL;
     g_rc_box_release_full(peer, peer_clear);
 }
 
+/* A caller says who it is at once, so the oldest is the least likely to. */
+static void limit_unknown(Server *server)
+{
+    const guint limit =
+        visitors_most_unknown(&server->visitors, server->peers.length - server->unknown.length,
+                              &qmaster_cluster(server->qmaster)->settings);
+    while (server->unknown.length > limit) {
+        Peer *oldest = g_queue_peek_head(&server->unknown);
+        unlist_unknown(oldest);
+        connection_close(oldest->connection);
+        const int64_t now_us = g_get_monotonic_time();
+        if (!server->complained_us || now_us - server->complained_us > G_TIME_SPAN_MINUTE) {
+            server->complained_us = now_us;
+            g_message("closing the oldest of more than %u connections that have not said who they "
+                      "are (max-unknown-connections)",
+                      limit);
+        }
+    }
+}
+
 static void on_connection(uv_stream_t *listener, int status)
 {
-    static const ConnectionHandlers handlers = {on_opened, permits, on_called, on_closed};
+    static const ConnectionHandlers events = {on_opened, permits, on_called, on_closed};
     Server *server = listener->data;
     if (status < 0) {
         g_warning("can't accept a connection: %s", uv_strerror(status));
@@ -280,9 +345,11 @@ static void on_connection(uv_stream_t *listener, int status)
     }
     Peer *peer = g_rc_box_new0(Peer);
     peer->server = server;
-    peer->link.data = peer;
+    peer->link.data = peer->unknown_link.data = peer;
+    g_queue_push_tail_link(&server->unknown, &peer->unknown_link);
     g_queue_push_tail_link(&server->peers, &peer->link);
-    peer->connection = connection_accept(listener, server->site, server->crew, &handlers, peer);
+    peer->connection = connection_accept(listener, server->site, server->crew, &events, peer);
+    limit_unknown(server);
 }
 
 Server *server_start(uv_loop_t *loop, int socket, const Site *site, Qmaster *qmaster)
@@ -292,7 +359,8 @@ Server *server_start(uv_loop_t *loop, int socket, const Site *site, Qmaster *qma
                        .qmaster = qmaster,
                        .accounts = accounts_new(),
                        .crew = crew_new(loop, HOST_THREADS),
-                       .strangers = strangers_new()};
+                       .strangers = strangers_new(),
+                       .visitors = visitors_make()};
     uv_tcp_init(loop, &server->listener);
     server->listener.data = server;
     bool listening = uv_tcp_open(&server->listener, socket) == 0 &&
@@ -308,11 +376,13 @@ void server_stop(Server *server)
         connection_close(((Peer *)link->data)->connection);
     }
     crew_dismiss(server->crew);
+    visitors_close(&server->visitors);
 }
 
 void server_free(Server *server)
 {
     accounts_free(server->accounts);
     g_hash_table_unref(server->strangers);
+    g_hash_table_unref(server->visitors.by_uid);
     g_free(server);
 }

@@ -12,6 +12,7 @@ int server_listen(const char *address, GError **error);
 /* Takes over the socket. The site and the qmaster must outlast the server. */
 Server *server_start(uv_loop_t *loop, int socket, const Site *site, Qmaster *qmaster);
 
-/* Closes every connection. The loop must run again before server_free(). */
+/* Closes every connection. The loop must run again, and every call be answered, before
+ * server_free(). */
 void server_stop(Server *server);
 void server_free(Server *server);

@@ -1,9 +1,11 @@
 #include "spool/replica/links.h"
 
+#include "common/rpc/access.h"
 #include "common/rpc/listener.h"
 #include "common/text.h"
 
 #include <fcntl.h>
+#include <raft.h>
 #include <unistd.h>
 
 enum { MOST_UNANSWERED_BYTES = 8 << 20, SILENCE_MS = 3000, REDIAL_MS = 250 };
@@ -42,8 +44,8 @@ static void complain(Link *link, const char *cause)
 static bool permits(Connection *connection, uint32_t procedure, G_GNUC_UNUSED void *data,
                     GError **error)
 {
-    const uid_t uid = connection_peer(connection)->uid;
-    return ((uid == 0 || uid == geteuid()) && (procedure == PROC_NOTE || procedure == PROC_COPY)) ||
+    return (connection_is_trusted(connection) &&
+            access_find(DOOR_REPLICA, procedure) == FOR_QMASTERS) ||
            error_set(error, ROTA_ERROR_DENIED,
                      "this port is for the other qmasters, which run as uid %u", geteuid());
 }
@@ -82,13 +84,22 @@ static bool take_fragment(Links *links, const Call *call, GError **error)
     }
     g_autoptr(GByteArray) bytes = g_steal_pointer(&link->incoming);
     Note note = {0};
-    if (!wire_decode(WIRE(Note), bytes->data, bytes->len, &note)) {
-        return error_set(error, ROTA_ERROR_INVALID,
-                         "its note can't be read; are both the same release of Rota?");
+    if (!wire_decode_format(WIRE(Note), connection_format(call->connection), bytes->data,
+                            bytes->len, &note)) {
+        return error_set(error, ROTA_ERROR_INVALID, "its note can't be read");
     }
     links->handlers.noted(&fragment->envelope, &note, links->handlers.data);
     wire_clear(WIRE(Note), &note);
     return true;
+}
+
+static bool check_copy(const Call *call, GError **error)
+{
+    return connection_format(call->connection) == WIRE_FORMAT ||
+           error_set(error, ROTA_ERROR_SYSTEM,
+                     "its spool is of version %d, which a qmaster of version %u can't read; "
+                     "upgrade this one",
+                     WIRE_FORMAT, connection_format(call->connection));
 }
 
 /* The arguments of both procedures start with an Envelope. */
@@ -97,7 +108,8 @@ static void on_called(Call *call, void *data)
     Links *links = data;
     g_autoptr(GError) error = NULL;
     if (!check_envelope(links, call->arguments, &error) ||
-        (call->procedure == PROC_NOTE && !take_fragment(links, call, &error))) {
+        !(call->procedure == PROC_NOTE ? take_fragment(links, call, &error)
+                                       : check_copy(call, &error))) {
         call_refuse(call, error);
     } else if (call->procedure == PROC_NOTE) {
         call_answer(call, NULL);
@@ -154,18 +166,27 @@ Envelope links_envelope(const Links *links, uint32_t member)
                       member};
 }
 
+/* An older release could not read what this one commits, so this one may only follow it. */
+static bool is_fit(const Link *link, const Note *note)
+{
+    return connection_format(link->connection) == WIRE_FORMAT ||
+           note->kind == RAFT_IO_APPEND_ENTRIES_RESULT || note->kind == RAFT_IO_REQUEST_VOTE_RESULT;
+}
+
 void links_send(Links *links, uint32_t member, const Note *note)
 {
     Link *link = &links->links[member];
-    if (!links_find(links, member) || link->unanswered_bytes > MOST_UNANSWERED_BYTES) {
+    if (!links_find(links, member) || link->unanswered_bytes > MOST_UNANSWERED_BYTES ||
+        !is_fit(link, note)) {
         return;
     }
     if (g_queue_is_empty(&link->unanswered)) {
         link->heard_ms = uv_now(links->loop);
     }
-    g_autoptr(GBytes) encoded = wire_encode(WIRE(Note), note);
-    size_t size = 0;
-    char *bytes = (char *)g_bytes_get_data(encoded, &size);
+    g_autoptr(GByteArray) encoded = g_byte_array_new();
+    wire_append_format(encoded, WIRE(Note), connection_format(link->connection), note);
+    const size_t size = encoded->len;
+    char *bytes = (char *)encoded->data;
     for (size_t at = 0; at < size; at += MAX_FRAGMENT) {
         const size_t length = MIN(size - at, MAX_FRAGMENT);
         const Fragment fragment = {

@@ -276,6 +276,11 @@ typedef struct {
     int64_t max_jobs_per_user;
     int64_t max_array_tasks;
     int64_t max_running_tasks;
+    int64_t max_connections_per_user;
+    int64_t max_requests_per_user; /* a second */
+    int64_t max_buffered_per_user;
+    int64_t max_unknown_connections;
+    int64_t keep_audit_s;
 } Settings;
 
 typedef enum { ORDER_FILL, ORDER_SPREAD } HostOrder;
