@@ -51,8 +51,8 @@ struct Store {
     int failure;    /* the status of the first write that failed */
 };
 
-/* The errno of the first flush that failed. Berkeley DB's hook has no argument to put it in, and a
- * process has one store open at a time. */
+/* The errno of the first write or flush that failed. Berkeley DB's hook has no argument to put it
+ * in, and a process has one store open at a time. */
 static int flush_failure;
 
 /* Linux reports a lost write once, and then takes the pages for clean. Berkeley DB would flush
@@ -63,6 +63,22 @@ static int flush_file(int fd)
         g_atomic_int_compare_and_exchange(&flush_failure, 0, errno);
     }
     return g_atomic_int_get(&flush_failure);
+}
+
+/* Once it has failed to begin a log file, Berkeley DB takes the log for flushed. It would then
+ * write pages that are ahead of the log, which no recovery can mend. */
+static ssize_t write_file(int fd, const void *bytes, size_t size)
+{
+    const int earlier = g_atomic_int_get(&flush_failure);
+    if (earlier != 0) {
+        errno = earlier;
+        return -1;
+    }
+    const ssize_t count = write(fd, bytes, size);
+    if (count < 0 && errno != EINTR) {
+        g_atomic_int_compare_and_exchange(&flush_failure, 0, errno);
+    }
+    return count;
 }
 
 /* Between the machine's byte order and the big-endian one in which keys sort. */
@@ -234,6 +250,7 @@ Store *store_open(const char *folder, GError **error)
     g_autoptr(Store) store = store_new(folder);
     g_atomic_int_set(&flush_failure, 0);
     db_env_set_func_fsync(flush_file);
+    db_env_set_func_write(write_file); /* which then takes the place of pwrite() too */
     if (!lock_folder(store, error) || !check_log(store, error) ||
         (is_new(store) && !check(store, upkeep_prepare_log(store->lock, 1), "make", error)) ||
         !check(store, open_environment(store), "open", error) || !open_trees(store, error)) {
