@@ -47,8 +47,12 @@ bool wire_decode_format(WireType type, uint32_t format, const void *data, size_t
 void wire_copy(WireType type, const void *value, void *copy)
 {
     g_autoptr(GByteArray) buffer = g_byte_array_new();
-    bool copied =
-        wire_append(buffer, type, value) && wire_decode(type, buffer->data, buffer->len, copy);
+    WireStream out = wire_stream_to(buffer, WIRE_FORMAT);
+    out.is_boundless = true;
+    bool copied = type.code(&out.xdr, value);
+    WireStream in = wire_stream_from(buffer->data, out.at - buffer->data, WIRE_FORMAT);
+    in.is_boundless = true;
+    copied = copied && type.code(&in.xdr, memset(copy, 0, type.size));
     g_assert(copied);
 }
 

@@ -39,7 +39,7 @@ bool wire_decode(WireType type, const void *data, size_t size, void *value);
 /* The same for what an earlier release wrote. Fields that were added since are zero or NULL. */
 bool wire_decode_format(WireType type, uint32_t format, const void *data, size_t size, void *value);
 
-/* Makes `copy`, which must hold nothing, a deep copy of a value that is within its bounds. */
+/* Makes `copy`, which must hold nothing, a deep copy of a value, within its bounds or not. */
 void wire_copy(WireType type, const void *value, void *copy);
 
 bool wire_equal(WireType type, const void *one, const void *other);

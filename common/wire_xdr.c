@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#undef xdr_array
+#undef xdr_bytes
+
 enum { LEAST_GROWTH = 256 };
 
 static G_GNUC_NO_INLINE void grow(WireStream *stream, size_t size)
@@ -121,6 +124,47 @@ bool_t wire_bool(XDR *xdrs, bool_t *value)
     return coded;
 }
 
+static inline u_int bound(const XDR *xdrs, u_int limit)
+{
+    const bool is_own = xdrs->x_op != XDR_FREE && xdrs->x_ops == &wire_stream_ops;
+    return is_own && ((const WireStream *)xdrs)->is_boundless ? UINT_MAX : limit;
+}
+
+static size_t unread(const XDR *xdrs)
+{
+    return ((const WireStream *)xdrs)->end - ((const WireStream *)xdrs)->at;
+}
+
+bool_t wire_bytes(XDR *xdrs, char **bytes, u_int *size, u_int limit)
+{
+    limit = bound(xdrs, limit);
+    return xdr_bytes(xdrs, bytes, size,
+                     xdrs->x_op == XDR_DECODE ? MIN(limit, unread(xdrs)) : limit);
+}
+
+bool_t wire_array(XDR *xdrs, char **items, u_int *count, u_int limit, u_int item_size,
+                  xdrproc_t code)
+{
+    enum { USUAL_GROWTH = 4 }; /* from an item's bytes to its struct */
+    if (xdrs->x_op != XDR_DECODE) {
+        return xdr_array(xdrs, items, count, bound(xdrs, limit), item_size, code);
+    }
+    uint32_t claimed = 0;
+    if (!wire_word(xdrs, &claimed) || claimed > bound(xdrs, limit)) {
+        return FALSE;
+    }
+    for (size_t room = 0; *count < claimed;) {
+        if (*count == room) {
+            room = MIN(claimed, 2 * room + 1 + USUAL_GROWTH * unread(xdrs) / item_size);
+            *items = g_realloc_n(*items, room, item_size);
+        }
+        if (!code(xdrs, memset(*items + (size_t)(*count)++ * item_size, 0, item_size))) {
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
 bool_t wire_string(XDR *xdrs, char **text, u_int limit)
 {
     if (xdrs->x_op == XDR_FREE) {
@@ -129,6 +173,7 @@ bool_t wire_string(XDR *xdrs, char **text, u_int limit)
     }
     size_t length = xdrs->x_op == XDR_ENCODE && *text ? strlen(*text) : 0;
     uint32_t size = length;
+    limit = bound(xdrs, limit);
     if (length > limit || !wire_word(xdrs, &size) || size > limit) {
         return FALSE;
     }

@@ -7,6 +7,7 @@
 
 #include <glib.h>
 #include <rpc/xdr.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* An XDR stream in memory. One that encodes grows as it needs to. */
@@ -16,6 +17,7 @@ typedef struct {
     uint8_t *end;
     GByteArray *output; /* its length is that of `end`, and not of `at` */
     uint32_t format;
+    bool is_boundless; /* it takes strings and lists of any length */
 } WireStream;
 
 WireStream wire_stream_to(GByteArray *output, uint32_t format);
@@ -28,7 +30,14 @@ bool_t wire_bool(XDR *xdrs, bool_t *value);
 /* A NULL string encodes as "", so a zeroed struct is a valid message. */
 bool_t wire_string(XDR *xdrs, char **text, u_int limit);
 
+/* libtirpc's would allocate all that a count claims, before it has seen that the input has it. */
+bool_t wire_bytes(XDR *xdrs, char **bytes, u_int *size, u_int limit);
+bool_t wire_array(XDR *xdrs, char **items, u_int *count, u_int limit, u_int item_size,
+                  xdrproc_t code);
+
+#define xdr_array wire_array
 #define xdr_bool wire_bool
+#define xdr_bytes wire_bytes
 #define xdr_double wire_long_word
 #define xdr_enum wire_word
 #define xdr_int32_t wire_word

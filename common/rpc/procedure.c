@@ -97,10 +97,12 @@ GBytes *procedure_result_body(uint32_t number, uint32_t format, const void *resu
 GBytes *procedure_refusal_body(const GError *error)
 {
     g_autofree char *message = g_strndup(error->message, MIN(strlen(error->message), MAX_TEXT));
+    const char *about = error_subject(error);
+    g_autofree char *subject = g_strndup(about, MIN(strlen(about), MAX_TEXT));
     const Problem problem = {
         .code = error->domain == ROTA_ERROR ? (ErrorCode)error->code : ROTA_ERROR_SYSTEM,
         .message = message,
-        .subject = (char *)error_subject(error),
+        .subject = subject,
     };
     return finish_body(start_reply(TRUE), WIRE(Problem), WIRE_FORMAT, &problem, RECORD_MAX_BODY);
 }
