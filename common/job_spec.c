@@ -42,10 +42,27 @@ static bool check_texts(const JobSpec *spec, GError **error)
         {"the input path", spec->input.path, PATH_MAX},
         {"the output path", spec->output.path, PATH_MAX},
         {"the error path", spec->error.path, PATH_MAX},
+        {"the input file's name", spec->input.file_name, PATH_MAX},
+        {"the output file's name", spec->output.file_name, PATH_MAX},
+        {"the error file's name", spec->error.file_name, PATH_MAX},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         if (!check_length(texts[i].what, texts[i].text, texts[i].limit, error)) {
             return false;
+        }
+    }
+    return true;
+}
+
+static bool check_host_paths(const JobSpec *spec, GError **error)
+{
+    const AttributeList *const lists[] = {&spec->host_shells, &spec->input.host_paths,
+                                          &spec->output.host_paths, &spec->error.host_paths};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        WIRE_EACH (path, lists[i]) {
+            if (!check_length("a path for one host", path->value, PATH_MAX, error)) {
+                return false;
+            }
         }
     }
     return true;
@@ -93,6 +110,8 @@ static bool check_numbers(const JobSpec *spec, GError **error)
         {"the dialect", spec->dialect, 0, DIALECT_SLURM},
         {"the command's dialect", spec->command_dialect, 0, DIALECT_SLURM},
         {"the start mode", spec->start_mode, 0, START_TASKS},
+        {"the binding's strategy", spec->binding.strategy, 0, BIND_EXPLICIT},
+        {"the binding's use", spec->binding.use, 0, BINDING_IN_HOST_FILE},
         {"the priority", spec->priority, JOB_MIN_PRIORITY, JOB_MAX_PRIORITY},
         {"the begin time", spec->begin_ms, 0, max_time_ms},
         {"the time by which it should start", spec->deadline_ms, 0, max_time_ms},
@@ -104,7 +123,7 @@ static bool check_numbers(const JobSpec *spec, GError **error)
         {"the warning signal", spec->warn_signal, 0, NSIG - 1},
         {"the number of tasks in the array", (int64_t)ranges_count(&spec->tasks), 0, JOB_MAX_TASKS},
         {"the number of ranges in the array", spec->tasks.len, 0, MAX_LIST},
-        {"the number of dependencies", spec->dependencies.len, 0, MAX_LIST},
+        {"the number of dependencies", spec->dependencies.len, 0, JOB_MAX_DEPENDENCIES},
         {"the number of resource requests", needs->requests.len, 0, MAX_ITEMS},
         {"the number of slot ranges", needs->task_counts.len, 0, MAX_ITEMS},
         {"the number of slots for each task", needs->slots_per_task, 0, MAX_LIST},
@@ -144,7 +163,9 @@ static bool check_requests(const RequestList *requests, GError **error)
 
 static bool check_dependencies(const DependencyList *dependencies, GError **error)
 {
+    guint wildcards = 0; /* each is tried on every name among the owner's jobs */
     WIRE_EACH (dependency, dependencies) {
+        wildcards += !pattern_is_plain(text_or(dependency->name, ""));
         if (!check_length("a predecessor's name", dependency->name, MAX_NAME, error) ||
             !ranges_check(&dependency->tasks, error)) {
             return false;
@@ -153,7 +174,11 @@ static bool check_dependencies(const DependencyList *dependencies, GError **erro
             return error_set(error, ROTA_ERROR_INVALID, "a dependency is of an unknown kind");
         }
     }
-    return true;
+    return wildcards <= MAX_ITEMS ||
+           error_set(
+               error, ROTA_ERROR_LIMIT,
+               "the job follows more than the limit of %d patterns of names; join them with |",
+               MAX_ITEMS);
 }
 
 static bool check_pattern(const char *pattern, GError **error)
@@ -173,8 +198,8 @@ static bool check_size(const JobSpec *spec, GError **error)
 bool job_spec_check(const JobSpec *spec, GError **error)
 {
     return ranges_check(&spec->tasks, error) && ranges_check(&spec->needs.task_counts, error) &&
-           check_texts(spec, error) && check_lists(spec, error) && check_numbers(spec, error) &&
-           check_requests(&spec->needs.requests, error) &&
+           check_texts(spec, error) && check_host_paths(spec, error) && check_lists(spec, error) &&
+           check_numbers(spec, error) && check_requests(&spec->needs.requests, error) &&
            check_dependencies(&spec->dependencies, error) && check_pattern(spec->needs.pe, error) &&
            check_pattern(spec->needs.constraint, error) &&
            check_pattern(spec->needs.preference, error) && check_size(spec, error);

@@ -8,6 +8,7 @@ enum {
     JOB_MIN_PRIORITY = -1023,
     JOB_MAX_PRIORITY = 1024,
     JOB_MAX_TASKS = 10000000,
+    JOB_MAX_DEPENDENCIES = 65000, /* more would not fit in a spec */
     JOB_MAX_SPEC_BYTES = 1048576,
 };
 

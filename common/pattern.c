@@ -108,8 +108,16 @@ bool pattern_check(const char *pattern, GError **error)
                                       pattern, parser.fault);
 }
 
+bool pattern_is_plain(const char *pattern)
+{
+    return !strpbrk(pattern, "*?[|&!()\\ \t\n\v\f\r");
+}
+
 static bool match(const char *pattern, const char *text, int flags)
 {
+    if (pattern_is_plain(pattern)) {
+        return (flags & FNM_CASEFOLD ? g_ascii_strcasecmp : strcmp)(pattern, text) == 0;
+    }
     char *only = (char *)text;
     return g_str_equal(pattern, text) ||
            evaluate(&(Parser){.at = pattern, .texts = &(TextList){1, &only}, .flags = flags});

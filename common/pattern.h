@@ -6,6 +6,9 @@
 
 bool pattern_check(const char *pattern, GError **error);
 
+/* True if it has no wildcard, operator or space, and so matches only itself. */
+bool pattern_is_plain(const char *pattern);
+
 /* A text that equals the pattern always matches; a malformed pattern matches nothing else. */
 bool pattern_match(const char *pattern, const char *text);
 bool pattern_match_any_case(const char *pattern, const char *text);

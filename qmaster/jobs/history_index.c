@@ -1,4 +1,5 @@
 #include "qmaster/jobs/history_index.h"
+#include "common/pattern.h"
 
 #include <sodium.h>
 #include <string.h>
@@ -102,7 +103,7 @@ static bool search_under(Search *search, Spool *spool, Table table, SpoolKey fro
 static bool are_plain_names(const TextList *patterns)
 {
     WIRE_EACH (pattern, patterns) {
-        if (strpbrk(*pattern, "*?[|&!()\\ \t\n\v\f\r")) {
+        if (!pattern_is_plain(*pattern)) {
             return false;
         }
     }

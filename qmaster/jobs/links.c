@@ -114,7 +114,7 @@ static bool resolve_number(const JobTable *table, const Dependent *dependent,
         return error_set_about(error, ROTA_ERROR_BAD_DEPENDENCY, subject,
                                "it depends on job %u, and there is no such job", id);
     }
-    return !job || task_map_check_wanted(&job->tasks, tasks_or_all(&dependency->tasks), error);
+    return true;
 }
 
 /* Walks from the job to all that wait for it, since a new job has none. */
@@ -144,6 +144,24 @@ static bool check_no_circle(const Job *job, const LinkRecordList *records, GErro
     return true;
 }
 
+/* A link that goes by tasks is worked out anew whenever its predecessor changes. */
+static bool check_stretches(const JobTable *table, const LinkRecordList *records, GHashTable *fates,
+                            GError **error)
+{
+    uint64_t stretches = 0;
+    WIRE_EACH (record, records) {
+        if (record->tasks.len == 0 && !is_by_task(record->kind)) {
+            continue;
+        }
+        const Job *job = find_predecessor(table, record->job);
+        job = job ? job : g_hash_table_lookup(fates, GUINT_TO_POINTER(record->job));
+        if (!task_map_check_wanted(&job->tasks, tasks_or_all(&record->tasks), &stretches, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool links_resolve(const JobTable *table, const Dependent *dependent, GHashTable *fates,
                    LinkRecordList *records, GError **error)
 {
@@ -160,7 +178,8 @@ bool links_resolve(const JobTable *table, const Dependent *dependent, GHashTable
                              "it depends on more than the limit of %d jobs", MAX_RUNS);
         }
     }
-    return !dependent->job || check_no_circle(dependent->job, records, error);
+    return check_stretches(table, records, fates, error) &&
+           (!dependent->job || check_no_circle(dependent->job, records, error));
 }
 
 /* ---- Judging ---- */

@@ -59,6 +59,23 @@ static int by_first(const void *left, const void *right)
     return (one->first > other->first) - (one->first < other->first);
 }
 
+static void merge_intervals(RangeList *intervals)
+{
+    if (intervals->len < 2) {
+        return;
+    }
+    qsort(intervals->val, intervals->len, sizeof *intervals->val, by_first);
+    Range *last = intervals->val;
+    WIRE_EACH (next, intervals) {
+        if (next->first <= last->last + 1) {
+            last->last = MAX(last->last, next->last);
+        } else {
+            *++last = *next;
+        }
+    }
+    intervals->len = last - intervals->val + 1;
+}
+
 /* ---- Making one ---- */
 
 static bool is_ascending(const RangeList *tasks)
@@ -79,20 +96,26 @@ bool tasks_normalise(RangeList *tasks, GError **error)
     if (is_ascending(tasks)) {
         return true;
     }
-    g_auto(RangeList) singles = {0};
+    enum { MOST_SINGLES = 1000000 };
+    uint64_t singles = 0;
     WIRE_EACH (range, tasks) {
-        for (uint64_t task = range->first; task <= range->last; task += range->step) {
-            ranges_add(&singles, task, task, 1);
+        singles += range->step > 1 ? range_count(*range) : 0;
+    }
+    if (singles > MOST_SINGLES) {
+        return error_set(error, ROTA_ERROR_LIMIT,
+                         "the array's ranges overlap, and those with a step have more than the "
+                         "limit of %d tasks; submit it as several arrays",
+                         MOST_SINGLES);
+    }
+    g_auto(RangeList) given = *tasks;
+    *tasks = (RangeList){0};
+    WIRE_EACH (range, &given) {
+        const uint32_t width = range->step > 1 ? 0 : range->last - range->first;
+        for (uint64_t task = range->first; task <= range->last; task += width + range->step) {
+            ranges_add(tasks, task, task + width, 1);
         }
     }
-    g_assert(singles.val);
-    qsort(singles.val, singles.len, sizeof *singles.val, by_first);
-    tasks->len = 0;
-    WIRE_EACH (single, &singles) {
-        if (single == singles.val || single->first != single[-1].first) {
-            ranges_extend(tasks, *single);
-        }
-    }
+    merge_intervals(tasks);
     return tasks->len <= MAX_LIST ||
            error_set(error, ROTA_ERROR_LIMIT,
                      "the array's overlapping ranges come to more than the limit of %d separate "
@@ -153,7 +176,7 @@ static uint64_t add_shared(Range own, uint32_t offset, Range wanted, uint64_t bu
     uint32_t high = MIN(own.last, wanted.last);
     Range sparser = own.step % wanted.step == 0 || own.step > wanted.step ? own : wanted;
     uint64_t task = low + (sparser.step - (low - sparser.first) % sparser.step) % sparser.step;
-    uint64_t steps = 1;
+    uint64_t steps = 0;
     for (; task <= high && steps <= budget; task += sparser.step, steps++) {
         bool shared = range_contains(own, task) && range_contains(wanted, task);
         uint32_t place = offset + (task - own.first) / own.step;
@@ -167,57 +190,56 @@ static uint64_t add_shared(Range own, uint32_t offset, Range wanted, uint64_t bu
             ranges_add(places, place, place, 1);
         }
     }
-    return steps;
+    return MAX(steps, 1);
 }
 
-static void merge_places(RangeList *places)
-{
-    if (places->len < 2) {
-        return;
-    }
-    qsort(places->val, places->len, sizeof *places->val, by_first);
-    Range *last = places->val;
-    WIRE_EACH (next, places) {
-        if (next->first <= last->last + 1) {
-            last->last = MAX(last->last, next->last);
-        } else {
-            *++last = *next;
-        }
-    }
-    places->len = last - places->val + 1;
-}
-
-/* Gives ascending intervals of places. Returns false if that takes more than `budget` steps. */
-static bool find_places(const TaskMap *map, const RangeList *wanted, uint64_t budget,
-                        RangeList *places)
+/* Gives ascending intervals of places, and returns the steps that took. It stops once those pass
+ * `budget`. */
+static uint64_t find_places(const TaskMap *map, const RangeList *wanted, uint64_t budget,
+                            RangeList *places)
 {
     if (!wanted) {
         ranges_add(places, 0, task_total(map) - 1, 1);
-        return true;
+        return 0;
     }
+    uint64_t steps = 0;
     WIRE_EACH (range, wanted) {
         for (guint i = bisect(map, range_total(map), first_task_at, range->first);
              i < range_total(map) && first_task_at(map, i) <= range->last; i++) {
-            uint64_t steps =
-                add_shared(range_at(map, i), offset_at(map, i), *range, budget, places);
+            steps +=
+                add_shared(range_at(map, i), offset_at(map, i), *range, budget - steps, places);
             if (steps > budget) {
-                return false;
+                return steps;
             }
-            budget -= steps;
         }
     }
-    merge_places(places);
-    return true;
+    merge_intervals(places);
+    return steps;
 }
 
-bool task_map_check_wanted(const TaskMap *map, const RangeList *wanted, GError **error)
+bool task_map_check_wanted(const TaskMap *map, const RangeList *wanted, uint64_t *stretches,
+                           GError **error)
 {
+    enum { MOST_OF_ONE = 2 * MAX_LIST, MOST_IN_ALL = 8 * MOST_OF_ONE };
     g_auto(RangeList) places = {0};
-    return find_places(map, wanted, 2 * MAX_LIST, &places) ||
-           error_set(error, ROTA_ERROR_LIMIT,
-                     "that picks more than the limit of %d separate stretches of the array's "
-                     "tasks; name ranges with the array's own step",
-                     2 * MAX_LIST);
+    const uint64_t steps = find_places(map, wanted, MOST_OF_ONE, &places);
+    if (steps > MOST_OF_ONE) {
+        return error_set(error, ROTA_ERROR_LIMIT,
+                         "that picks more than the limit of %d separate stretches of the array's "
+                         "tasks; name ranges with the array's own step",
+                         MOST_OF_ONE);
+    }
+    /* However broken up an array has become, it can be named as a whole. */
+    uint64_t breaks = wanted ? 0 : range_total(map) - 1;
+    WIRE_EACH (interval, &places) {
+        breaks += bisect(map, map->spans.len, span_start, interval->last) -
+                  bisect(map, map->spans.len, span_start, interval->first);
+    }
+    *stretches += MIN(steps + breaks, MOST_OF_ONE);
+    return *stretches <= MOST_IN_ALL || error_set(error, ROTA_ERROR_LIMIT,
+                                                  "that picks more than the limit of %d separate "
+                                                  "stretches of tasks in all; name fewer at a time",
+                                                  MOST_IN_ALL);
 }
 
 static void add_numbers(const TaskMap *map, uint32_t start, uint32_t end, RangeList *tasks)

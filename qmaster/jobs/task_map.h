@@ -53,8 +53,10 @@ void task_map_init(TaskMap *map, const RangeList *tasks, TaskBits bits);
 bool task_map_restore(TaskMap *map, const RangeList *tasks, TaskSpanList *spans, GError **error);
 void task_map_clear(TaskMap *map);
 
-/* Refuses a user's choice of tasks that would break the map into too many spans. */
-bool task_map_check_wanted(const TaskMap *map, const RangeList *wanted, GError **error);
+/* Refuses a user's choice of tasks that would break the map into too many spans, or bring the
+ * `stretches` of its request, which it adds to, past their limit. */
+bool task_map_check_wanted(const TaskMap *map, const RangeList *wanted, uint64_t *stretches,
+                           GError **error);
 
 /* Appends the numbers of those that pass, in ascending order. */
 void task_map_find(const TaskMap *map, const RangeList *wanted, TaskFilter filter,

@@ -37,7 +37,8 @@ static bool check_tasks(const Job *job, const Alteration *alteration, GError **e
     if (!tasks) {
         return true;
     }
-    if (!ranges_check(tasks, error) || !task_map_check_wanted(&job->tasks, tasks, error)) {
+    if (!ranges_check(tasks, error) ||
+        !task_map_check_wanted(&job->tasks, tasks, &(uint64_t){0}, error)) {
         return false;
     }
     if (!task_map_any(&job->tasks, tasks, TASKS_UNFINISHED)) {

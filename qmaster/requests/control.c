@@ -368,11 +368,13 @@ static bool match_targets(const JobTable *jobs, const Control *control, GArray *
                           GError **error)
 {
     uint64_t effects = 0;
+    uint64_t stretches = 0;
     for (guint target = 0, i = 0; target < control->targets.len; target++) {
         match_target(jobs, control, target, matches);
         for (; i < matches->len; i++) {
             const Subject *match = &g_array_index(matches, Subject, i);
-            if (match->job && !task_map_check_wanted(&match->job->tasks, match->tasks, error)) {
+            if (match->job &&
+                !task_map_check_wanted(&match->job->tasks, match->tasks, &stretches, error)) {
                 return false;
             }
             effects += count_effects(match);

@@ -1,4 +1,5 @@
 /* PROC_CONTROL_QUEUES and PROC_GET_QUOTAS. */
+#include "common/pattern.h"
 #include "common/text.h"
 #include "qmaster/audit.h"
 #include "qmaster/hosts/instances.h"
@@ -52,6 +53,16 @@ bool handle_control_queues(const Incoming *request, GError **error)
     if (control->state != QUEUE_DISABLED && control->state != QUEUE_SUSPENDED &&
         (control->state != QUEUE_ERROR || control->set)) {
         return error_set(error, ROTA_ERROR_INVALID, "that state of a queue can't be set by hand");
+    }
+    guint wildcards = 0;
+    WIRE_EACH (pattern, &control->queues) {
+        wildcards += !pattern_is_plain(*pattern);
+    }
+    if (wildcards > MAX_ITEMS) {
+        return error_set(
+            error, ROTA_ERROR_LIMIT,
+            "that has more than the limit of %d patterns with wildcards; name fewer at a time",
+            MAX_ITEMS);
     }
     QueueEffectList effects = {0};
     for (guint pattern = 0; pattern < control->queues.len && effects.len < MAX_RUNS; pattern++) {

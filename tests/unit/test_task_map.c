@@ -95,8 +95,10 @@ START_TEST(a_huge_array_is_a_few_spans)
     ck_assert_uint_eq(map.spans.len, 2);
 
     g_autoptr(GError) error = NULL;
-    ck_assert(task_map_check_wanted(&map, &(RangeList){1, &(Range){1, 7999999, 2}}, NULL));
-    ck_assert(!task_map_check_wanted(&map, &(RangeList){1, &(Range){1, 7999999, 4}}, &error));
+    ck_assert(task_map_check_wanted(&map, &(RangeList){1, &(Range){1, 7999999, 2}}, &(uint64_t){0},
+                                    NULL));
+    ck_assert(!task_map_check_wanted(&map, &(RangeList){1, &(Range){1, 7999999, 4}}, &(uint64_t){0},
+                                     &error));
     assert_contains(error->message, "limit");
     task_map_clear(&map);
 }
