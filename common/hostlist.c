@@ -37,6 +37,10 @@ static bool add_name(TextList *names, const char *name, GError **error)
         return error_set(error, ROTA_ERROR_LIMIT, "the host list passes the limit of %d names",
                          MAX_LIST);
     }
+    if (strlen(name) > MAX_NAME) {
+        return error_set(error, ROTA_ERROR_LIMIT, "a host name passes the limit of %d bytes",
+                         MAX_NAME);
+    }
     text_list_add(names, name);
     return true;
 }
@@ -66,10 +70,6 @@ static bool expand_name(const char *name, TextList *names, GError **error)
         for (guint number = span.first; number <= span.last; number++) {
             g_autofree char *rest =
                 g_strdup_printf("%.*s%0*u%s", (int)open, name, span.width, number, close + 1);
-            if (strlen(rest) > MAX_NAME && !strchr(rest, '[')) {
-                return error_set(error, ROTA_ERROR_LIMIT,
-                                 "a host name passes the limit of %d bytes", MAX_NAME);
-            }
             if (!expand_name(rest, names, error)) {
                 return false;
             }

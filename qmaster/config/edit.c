@@ -51,7 +51,8 @@ static bool check_count(const ConfigObjectList *objects, GError **error)
 }
 
 /* <host name="node[1-64]"> stands for 64 hosts. */
-static bool add_expanded(ConfigObjectList *objects, const ConfigObject *object, GError **error)
+static bool add_expanded(ConfigObjectList *objects, const ConfigObject *object, size_t *bytes,
+                         GError **error)
 {
     const char *name = config_object_name(object);
     if (vocabulary_kind(object->kind) != KIND_HOST || !strchr(name, '[')) {
@@ -62,7 +63,8 @@ static bool add_expanded(ConfigObjectList *objects, const ConfigObject *object, 
     if (!hostlist_expand(name, &names, error)) {
         return vocabulary_blame(object, NULL, error);
     }
-    if (xdr_sizeof(WIRE(ConfigObject).code, (void *)object) * names.len > 16 << 20) {
+    *bytes += xdr_sizeof(WIRE(ConfigObject).code, (void *)object) * names.len;
+    if (*bytes > 16 << 20) {
         error_fill(error, ROTA_ERROR_LIMIT, NULL, "these hosts pass the limit of 16 MiB");
         return vocabulary_blame(object, NULL, error);
     }
@@ -74,8 +76,9 @@ static bool add_expanded(ConfigObjectList *objects, const ConfigObject *object, 
 
 static bool normalise(const ConfigObjectList *given, ConfigObjectList *objects, GError **error)
 {
+    size_t expanded_bytes = 0;
     WIRE_EACH (object, given) {
-        if (!add_expanded(objects, object, error)) {
+        if (!add_expanded(objects, object, &expanded_bytes, error)) {
             return false;
         }
     }
@@ -152,6 +155,20 @@ bool config_edit(const ConfigObjectList *stored, const ConfigEdit *edit, ConfigO
     }
     config_sort(result);
     return check_count(result, error);
+}
+
+uint64_t config_count_elements(const ConfigObjectList *objects, uint64_t enough)
+{
+    uint64_t count = 0;
+    for (guint i = 0; i < objects->len && count <= enough; i++) {
+        const ConfigObject *object = &objects->val[i];
+        g_auto(TextList) names = {0};
+        if (vocabulary_kind(object->kind) == KIND_HOST) {
+            hostlist_expand(config_object_name(object), &names, NULL);
+        }
+        count += (uint64_t)MAX(names.len, 1) * (1 + object->children.len);
+    }
+    return count;
 }
 
 static int compare_objects(const void *left, const void *right, G_GNUC_UNUSED void *data)

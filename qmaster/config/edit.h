@@ -12,6 +12,9 @@
 bool config_edit(const ConfigObjectList *stored, const ConfigEdit *edit, ConfigObjectList *result,
                  GError **error);
 
+/* The objects and their children, with each host of a host list. It stops once past `enough`. */
+uint64_t config_count_elements(const ConfigObjectList *objects, uint64_t enough);
+
 /* Sorts by kind and name, but leaves the classes in their order. */
 void config_sort(ConfigObjectList *objects);
 

@@ -3,7 +3,7 @@
 #include "common/hostlist.h"
 #include "common/text.h"
 
-enum { MAX_NESTING = 32 };
+enum { MAX_NESTING = 32, MAX_HOSTS_NAMED = 8000000 };
 
 bool resolve_usersets(const Cluster *cluster, const char *list, Bitmap **sets, GError **error)
 {
@@ -78,6 +78,7 @@ static bool add_group(Cluster *cluster, const char *name, int depth, Bitmap *hos
                 return false;
             }
             bitmap_add_all(hosts, group->hosts);
+            cluster->hosts_named += MAX(bitmap_count(group->hosts, group->hosts), 1);
             return true;
         }
     }
@@ -94,6 +95,7 @@ static bool add_hosts(Cluster *cluster, const char *list, int depth, Bitmap *hos
         const Host *host = cluster_host(cluster, *name);
         if (host) {
             bitmap_put(hosts, cluster_host_number(cluster, host), true);
+            cluster->hosts_named++;
         } else if (**name != '@') {
             return error_set_about(error, ROTA_ERROR_NO_HOST, *name,
                                    "there is no host \"%s\"; start its execd, or declare it with "
@@ -103,7 +105,11 @@ static bool add_hosts(Cluster *cluster, const char *list, int depth, Bitmap *hos
             return false;
         }
     }
-    return true;
+    return cluster->hosts_named <= MAX_HOSTS_NAMED ||
+           error_set(error, ROTA_ERROR_LIMIT,
+                     "the configuration's host lists, with their groups, pass the limit of %d "
+                     "hosts in all",
+                     MAX_HOSTS_NAMED);
 }
 
 bool resolve_hosts(Cluster *cluster, const char *list, Bitmap *hosts, GError **error)

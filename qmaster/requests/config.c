@@ -2,6 +2,7 @@
 #include "common/config_object.h"
 #include "common/text.h"
 #include "qmaster/audit_words.h"
+#include "qmaster/config/edit.h"
 #include "qmaster/config/vocabulary.h"
 #include "qmaster/reconfigure.h"
 #include "qmaster/requests/requests.h"
@@ -59,6 +60,18 @@ static void spare_implied(const Cluster *cluster, ConfigObjectList *removals)
     removals->len = kept;
 }
 
+/* Anyone may ask for a dry run, and nothing else is served while that is compiled. */
+static bool check_trial(const Config *config, const ConfigEdit *edit, GError **error)
+{
+    enum { MOST_MORE_ELEMENTS = 4096 };
+    const uint64_t most = config_count_elements(&config->objects, UINT64_MAX) + MOST_MORE_ELEMENTS;
+    return config_count_elements(&edit->objects, most) <= most ||
+           error_set(error, ROTA_ERROR_LIMIT,
+                     "that passes the limit of %d elements more than the configuration has; ask an "
+                     "operator to check it",
+                     MOST_MORE_ELEMENTS);
+}
+
 bool handle_edit_config(const Incoming *request, GError **error)
 {
     ConfigEdit *edit = request->call->arguments;
@@ -69,7 +82,8 @@ bool handle_edit_config(const Incoming *request, GError **error)
         return request_refuse_non_manager(caller, error);
     }
     g_auto(ConfigChangeList) changes = {0};
-    if (!reconfigure_edit(request->qmaster, edit, &changes, error)) {
+    if ((!request->is_operator && !check_trial(&request->qmaster->config, edit, error)) ||
+        !reconfigure_edit(request->qmaster, edit, &changes, error)) {
         return false;
     }
     WIRE_EACH (change, &changes) {

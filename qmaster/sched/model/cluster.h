@@ -342,6 +342,7 @@ typedef struct {
     bool limits_measure[MEASURES];
     bool has_load_sensors;
     bool states_follow_use; /* through subordinates, or thresholds on consumables */
+    uint64_t hosts_named;   /* in all its lists, with groups spelled out */
 } Cluster;
 
 Cluster *cluster_new(void);
