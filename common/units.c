@@ -5,8 +5,7 @@
 
 #define DIGITS "0123456789"
 
-/* Far from overflow, even in milliseconds or summed over many jobs. */
-static const int64_t max_seconds = INT64_C(1000) * 365 * 24 * 3600;
+/* Far from overflow, even summed over many jobs. */
 static const int64_t max_bytes = INT64_C(1) << 60;
 
 /* Largest first. */
@@ -23,7 +22,7 @@ static const struct {
 static bool parse_part(const char *text, guint base, int64_t *value)
 {
     char *end = NULL;
-    *value = (int64_t)MIN(g_ascii_strtoull(text, &end, base), (guint64)max_seconds + 1);
+    *value = (int64_t)MIN(g_ascii_strtoull(text, &end, base), (guint64)UNITS_MAX_SECONDS + 1);
     return g_ascii_isdigit(text[0]) && *end == '\0';
 }
 
@@ -52,7 +51,7 @@ bool units_parse_time(const char *text, int64_t *seconds, GError **error)
         return error_set(error, ROTA_ERROR_INVALID,
                          "\"%s\" is not a time; write seconds or H:MM:SS, like 1:30:00", text);
     }
-    if (*seconds > max_seconds) {
+    if (*seconds > UNITS_MAX_SECONDS) {
         return error_set(error, ROTA_ERROR_LIMIT,
                          "\"%s\" is over the limit of 1000 years; write INFINITY for no limit",
                          text);

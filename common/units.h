@@ -5,6 +5,9 @@
 
 #include <stdint.h>
 
+/* 1000 years: far from overflow, even in milliseconds or summed over many jobs. */
+#define UNITS_MAX_SECONDS (INT64_C(1000) * 365 * 24 * 3600)
+
 /* Reads seconds (0x for hexadecimal, a leading 0 for octal), or decimal H:M:S in which a part may
  * be empty or pass 59. "INFINITY", in any case, gives UNLIMITED. */
 bool units_parse_time(const char *text, int64_t *seconds, GError **error);

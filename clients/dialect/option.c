@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MAX_DEPTH = 8, MAX_SETTINGS = 10000 };
+enum { MAX_DEPTH = 8, MAX_FILES = 256, MAX_SETTINGS = 10000 };
 
 #define EACH(row, table) for (const Option *row = (table)->rows; (row)->name; (row)++)
 
@@ -98,6 +98,10 @@ static bool read_single_dash(const OptionPlace *place, char ***words, Settings *
     *words += 1 + count;
 
     if (g_str_equal(option->name, "@")) {
+        if (++settings->files > MAX_FILES) {
+            return error_set(error, ROTA_ERROR_LIMIT, "-@ names more files than the limit of %d",
+                             MAX_FILES);
+        }
         OptionPlace inner = *place;
         return ++inner.depth <= MAX_DEPTH
                    ? options_read_file(&inner, value, settings, error)

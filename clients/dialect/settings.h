@@ -22,6 +22,7 @@ typedef struct {
     guint len;
     guint source;
     bool soft;
+    guint files; /* that -@ has named */
 } Settings;
 
 void settings_clear(Settings *settings);

@@ -25,6 +25,8 @@ typedef struct {
     ConfigObjectList *objects;
     Depth depth;
     GError *error;
+    const char *unread;
+    size_t unread_size;
 } Reader;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
@@ -107,7 +109,9 @@ static void on_start(void *data, const xmlChar *name, G_GNUC_UNUSED const xmlCha
         refuse(reader, "<%s> is in a namespace, and the configuration has none; remove xmlns",
                kind);
     } else if (reader->depth == IN_CHILD) {
-        refuse(reader, "<%s> is nested too deeply; does an element before it lack its \"/>\"?",
+        refuse(reader,
+               "<%s> is nested too deeply, past the limit of 3; does an element before it lack its "
+               "\"/>\"?",
                kind);
     } else if (reader->depth != IN_DOCUMENT) {
         take_element(reader, kind, raw, count);
@@ -162,6 +166,23 @@ static void on_error(void *data, xmlError *problem)
     }
 }
 
+/* libxml2 compares each attribute of a tag with every other before it hands over any, which takes
+ * minutes for a huge tag. So it gets the text in pieces, and no more once a tag has too many. */
+static int feed(void *data, char *buffer, int room)
+{
+    enum { POINTERS_EACH = 5, SLACK = 4 }; /* its table of them grows by doubling */
+    Reader *reader = data;
+    const xmlParserCtxt *parser = reader->parser;
+    if (parser && MAX(parser->maxatts / POINTERS_EACH, parser->nsNr) > SLACK * MAX_ITEMS) {
+        refuse(reader, "an element has more attributes than the limit of %d", MAX_ITEMS);
+    }
+    const size_t size = reader->error ? 0 : MIN((size_t)room, reader->unread_size);
+    memcpy(buffer, reader->unread, size);
+    reader->unread += size;
+    reader->unread_size -= size;
+    return (int)size;
+}
+
 /* Gives up to one byte more than the limit. */
 static GBytes *read_file(const char *path, GError **error)
 {
@@ -192,9 +213,11 @@ bool config_xml_read(const char *path, ConfigObjectList *objects, GError **error
                          MAX_FILE_MIB);
     }
 
+    Reader reader = {path, .objects = objects, .unread = g_bytes_get_data(content, NULL),
+                     .unread_size = size};
     g_autoptr(xmlParserCtxt) parser =
-        xmlCreateMemoryParserCtxt(g_bytes_get_data(content, NULL), (int)size);
-    Reader reader = {path, parser, objects};
+        xmlCreateIOParserCtxt(NULL, NULL, feed, NULL, &reader, XML_CHAR_ENCODING_NONE);
+    reader.parser = parser;
     /* With no DTD, the only entities to replace are XML's own, such as &amp;. */
     xmlCtxtUseOptions(parser, XML_PARSE_NONET | XML_PARSE_NOENT);
     *parser->sax = (xmlSAXHandler){.initialized = XML_SAX2_MAGIC,

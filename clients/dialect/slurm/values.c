@@ -58,7 +58,10 @@ bool slurm_parse_duration(const char *text, int64_t *seconds, GError **error)
                 total += found.numbers[part] * forms[i].units[part];
             }
             *seconds = total ? (total + MINUTE - 1) / MINUTE * MINUTE : UNLIMITED;
-            return true;
+            return total <= UNITS_MAX_SECONDS ||
+                   error_set(error, ROTA_ERROR_LIMIT,
+                             "\"%s\" is over the limit of 1000 years; write UNLIMITED for no limit",
+                             text);
         }
     }
     return error_set(error, ROTA_ERROR_INVALID,

@@ -213,7 +213,9 @@ bool records_from_file(const char *path, RecordReader *reader, void *data, GErro
                                        "%s:%zu: this is not a line of text of at most %d MiB", path,
                                        number + 1, MAX_LINE >> 20)) &&
                     (!ferror(file) || error_set_errno(error, "%s", path));
-    fclose(file);
+    if (file != stdin) {
+        fclose(file);
+    }
     if (bad > 0) {
         command_warn("warning: %s:%zu: not a record of %d fields; %zu such lines are left out",
                      path, first_bad, FIELD_COUNT, bad);

@@ -4,7 +4,7 @@
 #include "clients/dialect/values.h"
 #include "common/text.h"
 
-enum { MAX_DEPTH = 16, MAX_FILES = 4096 };
+enum { MAX_DEPTH = 16, MAX_FILES = 4096, MAX_MEBIBYTES = 16 };
 
 typedef struct {
     ConfigObjectList *lines;
@@ -12,6 +12,7 @@ typedef struct {
     char *folder;              /* of the first file, where a relative Include starts */
     char *cluster;             /* for %c */
     int files;
+    size_t bytes;
 } Reading;
 
 const char *slurm_line_get(const ConfigObject *line, const char *key)
@@ -139,6 +140,12 @@ static bool read_file(Reading *reading, const char *path, int depth, GError **er
     g_autofree char *text = script_read(path, error);
     if (!text) {
         return false;
+    }
+    reading->bytes += strlen(text);
+    if (reading->bytes > MAX_MEBIBYTES << 20) {
+        return error_set(error, ROTA_ERROR_LIMIT,
+                         "%s: the included files pass the limit of %d MiB in all", path,
+                         MAX_MEBIBYTES);
     }
     g_auto(GStrv) parts = g_strsplit(text, "\n", -1);
     for (guint i = 0; parts[i]; i++) {

@@ -40,9 +40,10 @@ void pmi_open(Host *host)
     host->pmi_values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     host->pmi_news = g_string_new(NULL);
     /* Without the map MPICH compares host names, which is only slower. */
-    char *map = map_tasks(&host->plan.task_hosts);
+    g_autofree char *map = map_tasks(&host->plan.task_hosts);
     if (strlen(map) < MAX_VALUE) {
-        g_hash_table_insert(host->pmi_values, g_strdup("PMI_process_mapping"), map);
+        g_hash_table_insert(host->pmi_values, g_strdup("PMI_process_mapping"),
+                            g_steal_pointer(&map));
     }
     WIRE_EACH (task, &host->tasks) {
         int ends[2];
@@ -139,7 +140,8 @@ static void enter_barrier(const PmiCall *call)
 
 void pmi_end_barrier(Host *host, const Blob *news)
 {
-    for (const char *key = news->val; key && key < news->val + news->len;) {
+    const char *end = news->len > 0 ? memrchr(news->val, '\0', news->len) : NULL;
+    for (const char *key = news->val; end && key < end && key + strlen(key) < end;) {
         const char *value = key + strlen(key) + 1;
         g_hash_table_insert(host->pmi_values, g_strdup(key), g_strdup(value));
         key = value + strlen(value) + 1;
