@@ -7,6 +7,7 @@ from datetime import datetime, timezone
 
 import pytest
 
+import old_cluster
 from peer import connect
 
 
@@ -147,9 +148,14 @@ def test_old_entries_are_pruned(cluster, admin, log):
 def test_it_outlasts_its_qmaster_and_is_in_a_backup(sandbox, admin):
     admin.cwd.chmod(0o777)
     with sandbox("--hosts 1 --masters 3"):
+        admin.write("accounting", old_cluster.line(7) + old_cluster.line(8))
+        admin.out("rota import accounting accounting && rota spool archive --days 30 old && rota spool unarchive old")
         admin.out("qmod -d all.q")
         os.kill(int(admin.out("rota daemon pid qmaster")), 9)
         admin.out("rota backup saved")
     script = ("rota daemon stop qmaster && rm -r $ROTA_CLUSTER/qmaster && rota restore saved >&2 "
               "&& rota daemon start qmaster && rota audit")
-    assert "root@local disable queue all.q@node1\n" in admin.out(f"rota sandbox --hosts 1 -- sh -c '{script}'")
+    lines = admin.out(f"rota sandbox --hosts 1 -- sh -c '{script}'").splitlines()
+    assert [line.split(" ", 2)[2] for line in lines if "copy spool" not in line][-4:] == [
+        "import history: 2 records", "archive history: 2 records", "unarchive history: 2 records",
+        "disable queue all.q@node1"]

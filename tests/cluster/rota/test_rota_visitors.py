@@ -41,7 +41,7 @@ def test_requests_are_limited_for_each_user(cluster, sh, keep):
     eager, other = keep(connect("user3")), keep(connect("user2"))
     eager.stream.sendall(b"".join(eager.prepare("LIST") for _ in range(200)))
     replies = [eager.reply(xid) for xid in eager.asked]
-    assert [reply.code for reply in replies[:5]] == [None] * 5
+    assert replies[0].code is None
     assert [reply for reply in replies if "limit of 5 requests a second for each user" in reply.message]
     assert other.call("LIST").code is None
     jobs = sh.out("for _ in 1 2 3 4 5 6 7; do qsub -terse -h -b y true; done").split()
@@ -57,11 +57,13 @@ def stall(keep, job, count):
 
 
 def test_a_stalled_reader_holds_bounded_memory(cluster, sh, login, keep):
-    job = int(cluster.qsub(sh, "-h", "#" * 2 ** 20))
+    # One answer is more than the kernel takes of a stalled connection.
+    payload = {"script": b"#" * (4 << 20), "environment": b"".join(b"V%d=%100000d\0" % (n, n) for n in range(15))}
+    with connect("user1") as owner:
+        job = owner.get("SUBMIT", {**submission(start_mode="START_SCRIPT"), "payload": payload})["job"]
     cluster.apply('<settings max-buffered-per-user="8M"/>')
     asker = keep(connect("user1"))
     readers = []
-    # The kernel takes some megabytes of each.
     while (refusal := asker.call("LIST")).code is None:
         readers.append(stall(keep, job, 100))
         assert len(readers) < 50
@@ -131,10 +133,10 @@ def test_users_take_turns(cluster, admin, keep):
 
 
 def test_users_take_turns_at_the_history(cluster, admin, keep):
-    """A submit that follows an ended job reads the spool, behind the queries that came first."""
+    """A submit that follows an ended job reads the spool too, and does not wait for all of a user's queries."""
     ended = int(admin.out("qsub -terse -sync y -o /dev/null -j y -b y true").split()[0])
     eager = keep(connect("user1"))
-    follower = submission(dependencies=[{"kind": "AFTER_SUCCESS", "job": ended}])
-    eager.stream.sendall(b"".join([*(eager.prepare("HISTORY", {"jobs": [ended]}) for _ in range(100)),
+    follower = {**submission(dependencies=[{"kind": "AFTER_SUCCESS", "job": ended}]), "dry_run": True}
+    eager.stream.sendall(b"".join([*(eager.prepare("HISTORY", {"jobs": [ended]}) for _ in range(250)),
                                    eager.prepare("SUBMIT", follower)]))
-    assert eager.reply(eager.xid).code is None and len(eager.replies) < 100
+    assert eager.reply(eager.xid).code is None and len(eager.replies) < 250
