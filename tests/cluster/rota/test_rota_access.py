@@ -220,8 +220,8 @@ def test_no_process_of_root_gets_a_users_environment(scene, sh, admin):
     """At each stage of the job, root lists whose processes have its variable."""
     sh.cwd.chmod(0o777)
     search = "grep -las MARK=m4rk /proc/[0-9]*/environ"
-    spy = admin.write("spy", f"#!/bin/sh\nsave=$({search}; true)\n"
-                             f"echo $1 $(for file in $save; do stat -c %U $file; done 2>&- | sort -u) >>{sh.cwd}/seen\n")
+    users = f"for file in $({search}); do stat -c %U $file; done 2>&- | sort -u"
+    spy = admin.write("spy", f"#!/bin/sh\necho $1 $({users}) >>{sh.cwd}/seen\n")
     before = out("rota config export")
     admin.write("hooks.xml", SITE.replace('owners="user1"', f'prolog="root@{spy} prolog" epilog="root@{spy} epilog" '
                                                             f'terminate-method="root@{spy} terminate"'))
