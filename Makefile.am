@@ -27,7 +27,7 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = README.md .clang-format .clang-tidy .flake8 .ci debian scripts docs \
     tests/bench/chart tests/bench/compare tests/bench/failover tests/bench/measure tests/bench/scale \
-    tests/cgroup2 tests/cluster tests/install tests/isolate
+    tests/cgroup2 tests/cluster tests/faults tests/install tests/isolate
 TESTS = $(check_PROGRAMS)
 
 include common/common.am
@@ -42,3 +42,4 @@ include system/system.am
 include tests/unit/unit.am
 include tests/bench/bench.am
 include tests/bench/history.am
+include tests/faults/faults.am
