@@ -35,8 +35,9 @@ class Cluster:
         self.shape, self.programs, self.folder, self.daybook = shape, programs, folder, daybook
         self.key = os.urandom(64)
         self.machines: list[Machine] = []
-        self.images = Path("/run/images")
+        self.images = Path(os.environ["ISOLATE_DIR"], "images")
         self.images.mkdir()
+        subprocess.run(["mount", "-t", "tmpfs", "images", self.images], check=True)
         self.heads = [self.add(f"head{number + 1}", HEAD_MIB) for number in range(shape.masters)]
         self.hosts = [self.add(f"node{number + 1}", HOST_MIB) for number in range(shape.hosts)]
         self.clerk, self.login = self.add("clerk", 2 * HOST_MIB), self.add("login", 0)
