@@ -4,9 +4,26 @@
 #include "qmaster/hosts/instances.h"
 #include "qmaster/runs/launch.h"
 
+enum { FIRST_REST_S = 1, LONGEST_REST_S = 600 };
+
 static void drain(Qmaster *qmaster, Node *node, const char *reason)
 {
     node_drain(node, qmaster->journal, scheduler_ledger(qmaster->scheduler), reason, "rota");
+}
+
+static void drain_until_healthy(Qmaster *qmaster, Node *node, const char *reason)
+{
+    drain(qmaster, node, reason);
+    node->record.drain->by_health_check = true;
+    node_save(node, qmaster->journal);
+}
+
+/* Only another start can show that the cause is gone, and one that fails costs its job nothing. */
+static void rest(Qmaster *qmaster, Node *node, const char *reason)
+{
+    node->rest_s = CLAMP(2 * node->rest_s, FIRST_REST_S, LONGEST_REST_S);
+    node->rested_monotonic_us = g_get_monotonic_time() + node->rest_s * G_TIME_SPAN_SECOND;
+    drain_until_healthy(qmaster, node, reason);
 }
 
 static void close_queue(Qmaster *qmaster, Node *node, const char *queue, const char *reason)
@@ -37,7 +54,9 @@ void faults_note_end(Qmaster *qmaster, Node *node, const RunRecord *run, const O
 {
     const char *reason = text_or(outcome->message, "a job could not start");
     if (outcome->cause == END_HOST_FAULT && !node->record.drain) {
-        drain(qmaster, node, reason);
+        rest(qmaster, node, reason);
+    } else if (outcome->cause == END_EXITED && !node->record.drain) {
+        node->rest_s = 0;
     } else if (outcome->cause == END_QUEUE_FAULT) {
         g_autofree char *text = g_strdup_printf("job %u failed: %.4096s", run->id.job, reason);
         close_queue(qmaster, node, run->placement.queue, text);
@@ -56,10 +75,8 @@ void faults_note_health(Qmaster *qmaster, Node *node)
 {
     const Drain *was = node->record.drain;
     if (node->load.health == HEALTH_BAD && !was) {
-        drain(qmaster, node, node->load.ailment);
-        node->record.drain->by_health_check = true;
-        node_save(node, qmaster->journal);
-    } else if (was && was->by_health_check &&
+        drain_until_healthy(qmaster, node, node->load.ailment);
+    } else if (was && was->by_health_check && g_get_monotonic_time() >= node->rested_monotonic_us &&
                (node->load.health == HEALTH_GOOD || !text_is_set(node->settings.health_check))) {
         drain(qmaster, node, NULL);
     }

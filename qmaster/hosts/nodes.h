@@ -14,6 +14,8 @@ typedef struct {
     int64_t heard_ms;
     int64_t heard_monotonic_us; /* or when this qmaster learnt of it */
     uint32_t shortest_lease_s;  /* of its runs, or of some that have ended; 0 if none has one */
+    int64_t rest_s; /* after the last start that it failed, if no run has ended well since */
+    int64_t rested_monotonic_us;
     GQueue runs;        /* those whose script runs here */
     GHashTable *guests; /* Run -> its Share, for the others that have slots here */
 } Node;
