@@ -137,6 +137,7 @@ static GStrv publish_variables(Setup *setup, GError **error)
         const char *text =
             variables_format_file(setup->hook ? variables_make(job, &jobs) : variables);
         if (!run_file_fill(setup->start.environment_fd, text, strlen(text))) {
+            setup->hosts_fault = errno != EDQUOT; /* which is the user's own affair */
             error_fill_errno(error, "can't write the job's environment in %s", job->folder);
             return NULL;
         }
@@ -324,6 +325,10 @@ static void take_steps(Setup *setup, const Step *step)
     failure->failed = true;
     failure->cause = setup->sites_fault ? END_QUEUE_FAULT : END_SETUP_FAILED;
     failure->step = step->step ? step->step : setup->hook->step;
+    if (setup->hosts_fault) {
+        failure->cause = END_HOST_FAULT;
+        failure->step = SETUP_NONE;
+    }
     g_strlcpy(failure->message, error->message, sizeof failure->message);
     if (!setup->job->launch->spec.attachment) { /* whose command prints the outcome */
         tell_user(error->message, "");

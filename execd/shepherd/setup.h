@@ -26,6 +26,7 @@ typedef struct {
     Account hook_user;
     int usher;        /* the socket on which it hands over */
     bool sites_fault; /* if the present step fails */
+    bool hosts_fault;
 } Setup;
 
 /* Becomes the hook, or writes the note, or else becomes the job. */

@@ -19,3 +19,18 @@ def test_a_host_that_failed_a_start_takes_jobs_again_by_itself(cluster, admin, s
     sh.until(lambda: "can't make the scratch folder" in reason(sh, "node1"), "the drain")
     scratch.mkdir()
     assert cluster.await_lines(sh, job) == ["ran"]
+
+
+def test_a_host_with_room_for_all_but_the_environment_is_to_blame(sandbox, admin, sh):
+    with sandbox("--hosts 1"):
+        spool = Path(os.environ["SGE_ROOT"], "default/spool/node1")
+        admin.write("site.xml", '<cluster><settings load-interval="1"/></cluster>')
+        admin.out(f"rota config apply site.xml && rota daemon stop node1 && mount -t tmpfs -o size=40k,mode=755 s {spool}")
+        try:
+            admin.out("rota daemon start node1")
+            job = sh.start(f"qsub -sync y -cwd -j y -o /dev/null -v big={'x' * 60000} -b y touch ran")
+            sh.until(lambda: "can't write the job's environment" in reason(sh, "node1") or job.poll(), "the drain")
+            admin.out(f"mount -o remount,size=1m {spool}")
+            assert job.wait(60) == 0 and (sh.cwd / "ran").exists()
+        finally:
+            admin.out(f"rota daemon stop node1 && umount -l {spool}")
