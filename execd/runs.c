@@ -12,6 +12,7 @@
 #include "execd/spawn.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 /* After a longer run a new shepherd costs nothing to speak of. It is also sure to be free of what
@@ -368,7 +369,7 @@ bool runs_set_goal(Runs *runs, const RunGoal *goal, GError **error)
     if (!run && goal->stop) {
         /* The qmaster waits for a report, and a start that comes late must find the run over. */
         end(add_run(runs, &goal->run),
-            &(Outcome){.cause = END_CANCELLED, .end_ms = units_now_ms()});
+            &(Outcome){.cause = END_CANCELLED, .signal = SIGKILL, .end_ms = units_now_ms()});
         return true;
     }
     if (goal->stop) {

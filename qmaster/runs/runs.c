@@ -11,6 +11,8 @@
 #include "qmaster/runs/launch.h"
 #include "qmaster/runs/lease.h"
 
+#include <signal.h>
+
 static SpoolKey key_of(const Run *run)
 {
     return (SpoolKey){run->record.id.job, run->record.id.attempt};
@@ -329,7 +331,8 @@ void runs_end(Qmaster *qmaster, Run *run, const Outcome *outcome)
 
 void runs_give_up(Qmaster *qmaster, Run *run)
 {
-    const Outcome forced = {.cause = END_CANCELLED, .message = "a manager gave it up by force"};
+    const Outcome forced = {
+        .cause = END_CANCELLED, .signal = SIGKILL, .message = "a manager gave it up by force"};
     while (run->steps.length > 0) {
         finish(qmaster, run->steps.head->data, &forced);
     }
@@ -348,7 +351,7 @@ static void recover_unknown_run(Qmaster *qmaster, Run *run, bool may_have_forgot
         runs_end(qmaster, run,
                  &(Outcome){.cause = END_LOST, .message = "the step never reached its host"});
     } else if (run->record.stop != STOP_NONE) {
-        runs_end(qmaster, run, &(Outcome){.cause = END_CANCELLED});
+        runs_end(qmaster, run, &(Outcome){.cause = END_CANCELLED, .signal = SIGKILL});
     } else {
         launch_send(qmaster, runs_node(qmaster, run), run, NULL);
         send_goal(qmaster, run);

@@ -34,3 +34,15 @@ def test_a_host_with_room_for_all_but_the_environment_is_to_blame(sandbox, admin
             assert job.wait(60) == 0 and (sh.cwd / "ran").exists()
         finally:
             admin.out(f"rota daemon stop node1 && umount -l {spool}")
+
+
+@pytest.mark.parametrize("option", ["", "-f"])
+def test_a_job_deleted_on_its_way_to_a_host_is_no_success(cluster, admin, sh, option):
+    execd = int(admin.out("rota daemon pid node1"))
+    os.kill(execd, signal.SIGSTOP)
+    job = cluster.qsub(sh, "-l hostname=node1", "true")
+    admin.out(f"qdel {option} {job} && kill -9 {execd}")
+    admin.until(lambda: admin.run("rota daemon pid node1").returncode != 0, "the execd to be gone")
+    admin.out("rota daemon start node1")
+    cluster.await_end(job)
+    assert re.findall(r"^(?:failed|exit_status) +(\d+)", sh.out(f"qacct -j {job}"), re.M) == ["100", "137"]
