@@ -36,7 +36,7 @@ static void on_finished(uv_async_t *waker)
 Crew *crew_new(uv_loop_t *loop, int threads)
 {
     Crew *crew = g_new(Crew, 1);
-    *crew = (Crew){.threads = g_thread_pool_new(run_on_thread, crew, threads, TRUE, NULL),
+    *crew = (Crew){.threads = g_thread_pool_new(run_on_thread, crew, threads, FALSE, NULL),
                    .finished = g_async_queue_new()};
     uv_async_init(loop, &crew->waker, on_finished);
     return crew;

@@ -5,6 +5,7 @@
 
 typedef struct Crew Crew;
 
+/* It has up to that many, which start as they are needed. */
 Crew *crew_new(uv_loop_t *loop, int threads);
 
 /* As uv_queue_work(): chores start in order, and `done` runs in the loop. */

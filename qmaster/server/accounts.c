@@ -1,5 +1,6 @@
 #include "qmaster/server/accounts.h"
 
+#include "common/rpc/crew.h"
 #include "common/text.h"
 
 #include <errno.h>
@@ -8,11 +9,13 @@
 
 static const int64_t fresh_us = 30 * G_TIME_SPAN_SECOND;
 enum { FIRST_BUFFER = 4096, LARGEST_BUFFER = 64 << 20 };
+enum { MOST_LOOKUPS = 64 }; /* so many may hang before other users wait too */
 
 /* Both tables go by key_of(). */
 struct Accounts {
     GHashTable *known;   /* Account */
     GHashTable *lookups; /* the Lookup under way, which thousands of execds may wait for */
+    Crew *crew;
 };
 
 typedef struct {
@@ -42,13 +45,19 @@ void account_unref(Account *account)
     g_rc_box_release_full(account, account_clear);
 }
 
-Accounts *accounts_new(void)
+Accounts *accounts_new(uv_loop_t *loop)
 {
     Accounts *accounts = g_new(Accounts, 1);
     accounts->known =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)account_unref);
     accounts->lookups = g_hash_table_new(g_str_hash, g_str_equal);
+    accounts->crew = crew_new(loop, MOST_LOOKUPS);
     return accounts;
+}
+
+void accounts_stop(Accounts *accounts)
+{
+    crew_dismiss(accounts->crew);
 }
 
 void accounts_free(Accounts *accounts)
@@ -148,8 +157,8 @@ static void on_looked_up(uv_work_t *work, G_GNUC_UNUSED int status)
     account_unref(account);
 }
 
-void accounts_look_up(Accounts *accounts, uv_loop_t *loop, Identity identity, const char *address,
-                      AccountFunc found, void *data)
+void accounts_look_up(Accounts *accounts, Identity identity, const char *address, AccountFunc found,
+                      void *data)
 {
     g_autofree char *key = key_of(identity.uid, identity.gid, address);
     Account *known = g_hash_table_lookup(accounts->known, key);
@@ -165,7 +174,7 @@ void accounts_look_up(Accounts *accounts, uv_loop_t *loop, Identity identity, co
         lookup->account->owner = (Owner){identity.uid, identity.gid};
         lookup->account->address = g_strdup(address);
         g_hash_table_insert(accounts->lookups, lookup->key, lookup);
-        uv_queue_work(loop, &lookup->work, look_up, on_looked_up);
+        crew_queue(accounts->crew, &lookup->work, look_up, on_looked_up);
     }
     *WIRE_PUSH(&lookup->askers) = (Asker){found, data};
 }

@@ -1,4 +1,5 @@
-/* accounts.h - the names and groups behind a caller's ids. Lookups run off the event loop. */
+/* accounts.h - the names and groups behind a caller's ids. Lookups have threads of their own, as
+ * those that hang must hold up no handshake. */
 #pragma once
 
 #include "common/rpc/session.h"
@@ -18,10 +19,13 @@ void account_unref(Account *account);
 
 typedef struct Accounts Accounts;
 
-Accounts *accounts_new(void);
+Accounts *accounts_new(uv_loop_t *loop);
+
+/* Finishes the lookups that are under way. The loop must run once more before accounts_free(). */
+void accounts_stop(Accounts *accounts);
 void accounts_free(Accounts *accounts);
 
 /* Gives `found` a reference, at once if the lookup is recent. `accounts` must last until then. */
 typedef void (*AccountFunc)(Account *account, void *data);
-void accounts_look_up(Accounts *accounts, uv_loop_t *loop, Identity identity, const char *address,
-                      AccountFunc found, void *data);
+void accounts_look_up(Accounts *accounts, Identity identity, const char *address, AccountFunc found,
+                      void *data);

@@ -170,9 +170,8 @@ static void on_opened(Connection *connection, void *data)
     bool needs_host =
         (settings->admin_hosts || settings->submit_hosts) && !connection_is_from_daemon(connection);
     connection_pause(connection);
-    accounts_look_up(peer->server->accounts, peer->server->listener.loop,
-                     *connection_peer(connection), needs_host ? peer->address : NULL, on_account,
-                     g_rc_box_acquire(peer));
+    accounts_look_up(peer->server->accounts, *connection_peer(connection),
+                     needs_host ? peer->address : NULL, on_account, g_rc_box_acquire(peer));
 }
 
 static bool is_listed(const Account *account, const char *list)
@@ -357,7 +356,7 @@ Server *server_start(uv_loop_t *loop, int socket, const Site *site, Qmaster *qma
     Server *server = g_new(Server, 1);
     *server = (Server){.site = site,
                        .qmaster = qmaster,
-                       .accounts = accounts_new(),
+                       .accounts = accounts_new(loop),
                        .crew = crew_new(loop, HOST_THREADS),
                        .strangers = strangers_new(),
                        .visitors = visitors_make()};
@@ -376,6 +375,7 @@ void server_stop(Server *server)
         connection_close(((Peer *)link->data)->connection);
     }
     crew_dismiss(server->crew);
+    accounts_stop(server->accounts);
     visitors_close(&server->visitors);
 }
 

@@ -46,3 +46,21 @@ def test_a_job_deleted_on_its_way_to_a_host_is_no_success(cluster, admin, sh, op
     admin.out("rota daemon start node1")
     cluster.await_end(job)
     assert re.findall(r"^(?:failed|exit_status) +(\d+)", sh.out(f"qacct -j {job}"), re.M) == ["100", "137"]
+
+
+def test_lookups_that_hang_hold_up_no_other_user(sandbox, admin, sh):
+    admin.cwd.chmod(0o777)
+    source = Path(__file__).with_name("hanging_directory.c")
+    admin.out(f"gcc -shared -fPIC -D_GNU_SOURCE -DFOLDER='\"{admin.cwd}\"' -o directory.so {source}")
+    with sandbox("--hosts 1"):
+        admin.out("rota daemon stop qmaster && rota daemon start qmaster",
+                  env={"LD_PRELOAD": str(admin.cwd / "directory.so"),
+                       "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"})
+        marks = [admin.cwd / str(uid) for uid in range(62000, 62008)]
+        callers = [admin.start(f"setpriv --reuid {mark.name} qstat") for mark in marks]
+        try:
+            admin.until(lambda: all(mark.exists() for mark in marks), "every lookup to hang")
+            sh.out("qsub -sync y -o /dev/null -j y -b y true")
+        finally:
+            while any(caller.poll() is None for caller in callers) or any(mark.exists() for mark in marks):
+                admin.out("rm -f 620??; sleep 0.05")
