@@ -23,7 +23,7 @@ from pathlib import Path
 
 from evidence import Daybook
 
-SUBMITTERS, MOST_BLOCKING = 3, 3
+SUBMITTERS, MOST_BLOCKING = 6, 3
 PATIENCE_S = 600
 # Shares of all jobs, and the range of their milliseconds.
 LENGTHS = {(0, 10): 0.92, (100, 1000): 0.07, (2000, 20000): 0.01}

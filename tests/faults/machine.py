@@ -70,7 +70,8 @@ class Machine:
         return self.thread.submit(work).result()
 
     def spawn(self, command: list[str], **options: Any) -> "subprocess.Popen[str]":
-        return self.call(lambda: subprocess.Popen(command, text=True, **{"stdin": subprocess.DEVNULL, **options}))
+        options = {"stdin": subprocess.DEVNULL, "start_new_session": True, **options}
+        return self.call(lambda: subprocess.Popen(command, text=True, **options))
 
     def boot(self) -> None:
         self.thread = ThreadPoolExecutor(1)
