@@ -369,6 +369,34 @@ START_TEST(old_logs_go_and_prepared_ones_are_passed_over)
 }
 END_TEST
 
+/* Berkeley DB would write its cache's pages as it closes, even if their log could not be written.
+ */
+START_TEST(a_disk_that_fills_at_a_new_log_file_leaves_it_sound)
+{
+    static const uint8_t bytes[50000];
+    Store *store = store_open(folder, NULL);
+    g_autofree char *next_log = g_build_filename(folder, "log.0000000002", NULL);
+    ck_assert_int_eq(symlink("/dev/full", next_log), 0);
+    Change change = {.size = sizeof bytes, .key = {1}, .value = bytes};
+    g_autoptr(GError) error = NULL;
+    while (store_write(store, TABLE_PARTS, (ChangeList){&change, 1}, STORE_ON_DISK, &error)) {
+        change.key.major++;
+    }
+    assert_contains(error->message, "No space left");
+    store_close(store);
+    unlink(next_log);
+
+    store = store_open(folder, NULL);
+    ck_assert_ptr_nonnull(store);
+    g_autoptr(GBytes) last = NULL;
+    ck_assert(store_find(store, TABLE_PARTS, &(SpoolKey){change.key.major - 1}, &last, NULL));
+    ck_assert_ptr_nonnull(last);
+    ck_assert(store_write(store, TABLE_PARTS, (ChangeList){&change, 1}, STORE_ON_DISK, NULL));
+    store_close(store);
+    ck_assert(store_verify_file(folder, TABLE_PARTS, NULL));
+}
+END_TEST
+
 static void store_raw(Tree tree, uint64_t number, const char *bytes, uint32_t size)
 {
     Store *store = store_open(folder, NULL);
@@ -522,6 +550,7 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, reads_give_the_last_change_before_during_and_after_a_sweep);
     tcase_add_test(tests, a_kill_in_a_sweep_loses_nothing);
     tcase_add_test(tests, old_logs_go_and_prepared_ones_are_passed_over);
+    tcase_add_test(tests, a_disk_that_fills_at_a_new_log_file_leaves_it_sound);
     tcase_add_test(tests, records_of_format_2_mix_with_blocks);
     tcase_add_test(tests, an_older_release_is_warned_before_the_first_commit);
     tcase_add_test(tests, a_dump_beside_commits_and_sweeps_shows_one_moment);
