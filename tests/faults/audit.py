@@ -10,6 +10,7 @@ import disk
 from cluster import ACCOUNTING, LICENSES, PORT, SPOOL, Cluster
 
 PATIENCE_S = float(os.environ.get("FAULTS_PATIENCE", "120"))
+SUBMIT = "qsub -terse -sync y -N audit -o /dev/null -j y -b y".split()
 
 
 class Audit:
@@ -60,8 +61,7 @@ class Audit:
     def missing_room(self) -> str:
         """Only a job that takes everything shows that everything is free."""
         slots = str(self.cluster.shape.hosts * self.cluster.shape.slots)
-        done = self.cluster.command("qsub", "-N", "audit", "-now", "y", "-sync", "y", "-o", "/dev/null", "-j", "y",
-                                    "-pe", "mpi", slots, "-l", f"license={LICENSES}", "-b", "y", "true")
+        done = self.cluster.command(*SUBMIT, "-now", "y", "-pe", "mpi", slots, "-l", f"license={LICENSES}", "true")
         return done.stderr + self.output("sinfo", "-h", "-N", "-o", "%N %C") if done.returncode else ""
 
     def history(self) -> str:
@@ -70,7 +70,7 @@ class Audit:
 
     def accounting_behind(self) -> str:
         """It is in the history's order, so all else comes before the last job."""
-        job = self.output("qsub", "-terse", "-sync", "y", "-N", "audit", "-o", "/dev/null", "-j", "y", "-b", "y", "true")
+        job = self.output(*SUBMIT, "true")
         last = f":audit:{job.split()[0]}:"
         for _ in range(25):
             if last in (text := self.cluster.clerk.call(ACCOUNTING.read_text)):

@@ -38,8 +38,8 @@ class Task:
 
     def __str__(self) -> str:
         runs = [f"{run.host} {run.began:.3f} -> {run.status}" for run in self.runs]
-        return (f"j{self.submit.name}.{self.number} (job {self.submit.job}, {' '.join(self.submit.traits)}; ran {runs}; "
-                f"history {[(record.state, record.status) for record in self.records]}; "
+        return (f"j{self.submit.name}.{self.number} (job {self.submit.job}, {' '.join(self.submit.traits)}; "
+                f"ran {runs}; history {[(record.state, record.status) for record in self.records]}; "
                 f"accounting {[(line.host, line.failed, line.status) for line in self.lines]})")
 
     def is_(self, trait: str) -> bool:
@@ -129,7 +129,8 @@ def misrecorded(task: Task) -> Iterator[str]:
     if results and task.runs and not any((line.host, line.failed, line.status) == (
             task.runs[-1].host, 0, task.runs[-1].status) for line in task.lines):
         yield "the accounting file lacks its result"
-    if Counter(run.host for run in task.runs) - Counter(line.host for line in task.lines if line.failed != NEVER_STARTED):
+    starts = Counter(line.host for line in task.lines if line.failed != NEVER_STARTED)
+    if Counter(run.host for run in task.runs) - starts:
         yield "a run has no line in the accounting file"
     if (len(task.lines) != sum(record.was_placed for record in task.records)
             or sum(line.failed in (NEVER_STARTED, LOST) for line in task.lines) != len(task.in_states("NODE_FAIL"))):
@@ -144,7 +145,6 @@ def early(task: Task) -> Iterator[str]:
     began = task.runs[0].began
     if task.is_("held") and began < min((order.began for order in task.ordered("release")), default=math.inf):
         yield "it ran while it was held"
-    # A run that a cancel overtook, or whose host was given up, has not held back what depends on it.
     if any(began < (other.runs[-1].ended or other.runs[-1].began) for other in task.awaited if other.runs):
         yield "it ran before the job that it depends on had ended"
     if task.is_("after-ok") and not all(other.in_states("COMPLETED") for other in task.awaited):

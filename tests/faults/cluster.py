@@ -11,7 +11,7 @@ from pathlib import Path
 import disk
 import network
 from evidence import Daybook
-from machine import Daemon, Machine
+from machine import MUNGE, Daemon, Machine
 
 PORT, REPLICA_PORT = 6446, 6447
 SERVICE_USER = "61010"
@@ -65,9 +65,10 @@ class Cluster:
         names.write_text("127.0.0.1 localhost\n" + "".join(f"{each.address} {each.name}\n" for each in self.machines))
         subprocess.run(["mount", "--bind", names, "/etc/hosts"], check=True)
         network.start_routing()
+        files = [f"--{name}-file={MUNGE / name}" for name in ("key", "pid", "seed")]
         for machine in self.machines:
             self.install(machine, "munged", "munged", "--foreground", "--force", f"--origin={machine.address}",
-                         "--group-update-time=-1", *(f"--{name}-file=/run/munge/{name}" for name in ("key", "pid", "seed")))
+                         "--group-update-time=-1", *files)
         replicas = ",".join(f"{head.name}:{REPLICA_PORT}" for head in self.heads)
         for number, head in enumerate(self.heads, 1):
             trio = [f"--replicas={replicas}", f"--replica={number}"] + ["--found"] * (number == 1)
@@ -110,12 +111,15 @@ class Cluster:
             out, err = process.communicate()
         return subprocess.CompletedProcess(words, process.returncode, out, err)
 
+    def note_exit(self, machine: Machine, role: str, status: int) -> None:
+        self.daybook.note("exits", daemon=role, machine=machine.name, status=status, at=time.monotonic())
+
     def supervise(self) -> None:
         while not self.stopping.wait(0.2):
             for machine in self.machines:
                 for role, daemon in machine.daemons.items():
                     if (status := daemon.revive()) is not None:
-                        self.daybook.note("exits", daemon=role, machine=machine.name, status=status, at=time.monotonic())
+                        self.note_exit(machine, role, status)
 
     def leader(self) -> Machine:
         """The last to have logged that it serves. Asking would take long just when faults are at work."""
@@ -132,4 +136,4 @@ class Cluster:
         self.warden.join()
         for head in self.heads:
             if status := head.daemons["qmaster"].end(signal.SIGTERM):
-                self.daybook.note("exits", daemon="qmaster", machine=head.name, status=status, at=time.monotonic())
+                self.note_exit(head, "qmaster", status)

@@ -139,8 +139,9 @@ def parse_history(text: str) -> list[Record]:
     for job_id, name, user, state, code, hosts in (row.split("|") for row in text.splitlines() if "|audit|" not in row):
         job, _, tasks = job_id.partition("_")
         status, signal = map(int, code.split(":"))
+        status = 128 + signal if signal else status
         for first, last in re.findall(r"(\d+)(?:-(\d+))?", tasks or "0"):
-            records += [Record(int(job), task, int(name[1:]), user, state.split()[0], 128 + signal if signal else status,
+            records += [Record(int(job), task, int(name[1:]), user, state.split()[0], status,
                                hosts != "None assigned") for task in range(int(first), int(last or first) + 1)]
     return records
 

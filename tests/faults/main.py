@@ -90,10 +90,13 @@ def deal_rounds(kinds: list[Kind], total: int, dice: random.Random) -> list[list
 
 
 def start_users(cluster: Cluster, options: argparse.Namespace, number: int) -> "list[subprocess.Popen[str]]":
-    return [cluster.login.spawn(
-        [sys.executable, "-B", str(Path(__file__).with_name("load.py")), str(cluster.folder), user, str(options.seed),
-         str(1 + NAMES_PER_LOAD * (number * len(USERS) + place)), str(options.job_rate / len(USERS)), str(options.slots)],
-        stdin=subprocess.PIPE, env=cluster.variables) for place, user in enumerate(USERS)]
+    def start(place: int) -> "subprocess.Popen[str]":
+        first_name = 1 + NAMES_PER_LOAD * (number * len(USERS) + place)
+        words = [sys.executable, "-B", Path(__file__).with_name("load.py"), cluster.folder, USERS[place],
+                 options.seed, first_name, options.job_rate / len(USERS), options.slots]
+        return cluster.login.spawn(list(map(str, words)), stdin=subprocess.PIPE, env=cluster.variables)
+
+    return [start(place) for place in range(len(USERS))]
 
 
 def run_round(cluster: Cluster, options: argparse.Namespace, number: int, kinds: list[Kind]) -> bool:

@@ -118,7 +118,8 @@ UNSOUND = {
     "a cancel that reads as success": ("misrecorded", submit() + order("delete") + record("CANCELLED") + line()),
     "a start before the release": ("early", submit("held") + order("release", at=9) + done()),
     "a start after the delete of a held job": ("early", submit("held") + order("delete") + done()),
-    "a start before the dependency": ("early", submit() + done() + submit("after", name=2, after=1) + done(2.5, name=2)),
+    "a start before the dependency": ("early", submit() + done() + submit("after", name=2, after=1)
+                                      + done(2.5, name=2)),
     "a start after a failure": ("early", submit() + done(status=3) + submit("after-ok", name=2, after=1)
                                 + done(began=4, name=2)),
     "a blocking submit with the wrong status": ("misinformed", submit("blocks") + done(status=5)),
@@ -161,5 +162,6 @@ def test_it_reads_the_witness():
 
 
 def test_it_reads_the_history():
-    assert evidence.parse_history("5|j1|ann|FAILED|0:9|node1\n6_[1-2,4]|j2|ann|CANCELLED by 500|0:0|None assigned\n") == [
-        Record(5, 0, 1, "ann", "FAILED", 137, True), *(Record(6, n, 2, "ann", "CANCELLED", 0, False) for n in (1, 2, 4))]
+    rows = "5|j1|ann|FAILED|0:9|node1\n6_[1-2,4]|j2|ann|CANCELLED by 500|0:0|None assigned\n"
+    cancelled_tasks = [Record(6, task, 2, "ann", "CANCELLED", 0, False) for task in (1, 2, 4)]
+    assert evidence.parse_history(rows) == [Record(5, 0, 1, "ann", "FAILED", 137, True), *cancelled_tasks]

@@ -25,7 +25,8 @@ def test_a_host_with_room_for_all_but_the_environment_is_to_blame(sandbox, admin
     with sandbox("--hosts 1"):
         spool = Path(os.environ["SGE_ROOT"], "default/spool/node1")
         admin.write("site.xml", '<cluster><settings load-interval="1"/></cluster>')
-        admin.out(f"rota config apply site.xml && rota daemon stop node1 && mount -t tmpfs -o size=40k,mode=755 s {spool}")
+        admin.out("rota config apply site.xml && rota daemon stop node1")
+        admin.out(f"mount -t tmpfs -o size=40k,mode=755 spool {spool}")
         try:
             admin.out("rota daemon start node1")
             job = sh.start(f"qsub -sync y -cwd -j y -o /dev/null -v big={'x' * 60000} -b y touch ran")
