@@ -14,12 +14,12 @@ void renewal_note(const char *runs_folder, int64_t sent_ms)
     }
 }
 
-int64_t renewal_end_ms(const char *run_folder, const Terms *terms)
+int64_t renewal_end_ms(const char *runs_folder, const Terms *terms)
 {
     if (terms->lease_s == 0) {
         return INT64_MAX;
     }
-    g_autofree char *path = g_build_filename(run_folder, "..", HOST_SPOOL_ID, NULL);
+    g_autofree char *path = g_build_filename(runs_folder, HOST_SPOOL_ID, NULL);
     struct stat status;
     const bool is_noted =
         stat(path, &status) == 0 && status.st_mtime <= g_get_monotonic_time() / G_TIME_SPAN_SECOND;

@@ -12,5 +12,5 @@
 /* The qmaster has answered a call that was sent then. */
 void renewal_note(const char *runs_folder, int64_t sent_ms);
 
-/* When the run's lease ends as things stand, or INT64_MAX if it has none. */
-int64_t renewal_end_ms(const char *run_folder, const Terms *terms);
+/* When a run's lease ends as things stand, or INT64_MAX if it has none. */
+int64_t renewal_end_ms(const char *runs_folder, const Terms *terms);

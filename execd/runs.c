@@ -8,6 +8,7 @@
 #include "execd/gear/leases.h"
 #include "execd/health.h"
 #include "execd/measure.h"
+#include "execd/renewal.h"
 #include "execd/spares.h"
 #include "execd/spawn.h"
 
@@ -346,6 +347,7 @@ void runs_start(Runs *runs, const Launch *launch)
                              (char *)settings->programs};
     g_auto(Cgroup) cgroup = cgroup_home_name_run(&settings->home, settings->folder, launch);
     assignment.cgroup = cgroup;
+    assignment.start_by_ms = renewal_end_ms(settings->folder, &launch->terms);
     assignment.limits.job_memory = workable_memory(launch->confinement.job_memory);
     assignment.limits.memory = workable_memory(launch->confinement.step_memory);
     g_autoptr(GError) error = NULL;

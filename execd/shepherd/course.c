@@ -187,7 +187,7 @@ static void run_phases(Course *course)
 {
     const QueueSetup *setup = &course->job->launch->setup;
     steer_init(&course->steering, &course->start, course->outcome);
-    if (!may_go_on(course)) {
+    if (!steer_take_lease(&course->steering)) {
         return;
     }
     run_hook(course, SETUP_PROLOG, setup->prolog);

@@ -20,6 +20,7 @@ typedef struct {
     const char *programs; /* the folder of Rota's own */
     CoreList cores;       /* that its binding came to */
     TextList visible_gpus;
+    int64_t start_by_ms;
     int mail; /* sockets to its companions, or -1 */
     int relay;
     Kit *kit;

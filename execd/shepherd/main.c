@@ -106,6 +106,7 @@ static bool look_after(const Charge *charge, Kit *kit, GError **error)
                    .programs = assignment.programs,
                    .cores = assignment.cores,
                    .visible_gpus = assignment.visible_gpus,
+                   .start_by_ms = assignment.start_by_ms,
                    .kit = kit};
         course_run(&job, &outcome);
     } else {

@@ -177,13 +177,25 @@ static void continue_at(int64_t due_ms)
     }
 }
 
+static bool lose_lease(Steering *steering)
+{
+    steer_abort(steering, END_LOST, "its host had no word from the qmaster within its lease",
+                SIGKILL);
+    return false;
+}
+
+bool steer_take_lease(Steering *steering)
+{
+    return now_ms() < steering->job->start_by_ms ? steer_keep_lease(steering)
+                                                 : lose_lease(steering);
+}
+
 bool steer_keep_lease(Steering *steering)
 {
-    const int64_t end_ms = renewal_end_ms(steering->job->folder, &steering->job->launch->terms);
+    g_autofree char *runs_folder = g_path_get_dirname(steering->job->folder);
+    const int64_t end_ms = renewal_end_ms(runs_folder, &steering->job->launch->terms);
     if (end_ms <= now_ms()) {
-        steer_abort(steering, END_LOST, "its host had no word from the qmaster within its lease",
-                    SIGKILL);
-        return false;
+        return lose_lease(steering);
     }
     steering->due_ms[ALARM_LEASE] = end_ms;
     if (end_ms != never) {

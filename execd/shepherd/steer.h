@@ -61,6 +61,10 @@ void steer_abort(Steering *steering, EndCause cause, const char *message, int si
 /* Kills the run if its lease is over, and then returns false. */
 bool steer_keep_lease(Steering *steering);
 
+/* The same, at first. Nobody has watched the lease so far, so it may have lapsed and been renewed.
+ */
+bool steer_take_lease(Steering *steering);
+
 void steer_set_alarm(Steering *steering, Alarm alarm, int64_t seconds);
 
 /* Returns the time until the next one, as poll() takes it. */

@@ -2,6 +2,8 @@
 
 #include "common/folder.h"
 #include "common/text.h"
+#include "execd/host_spool.h"
+#include "execd/renewal.h"
 #include "execd/runs.h"
 #include "execd/spares.h"
 #include "tests/unit/unit.h"
@@ -297,6 +299,27 @@ START_TEST(an_unknown_user_is_the_jobs_own_fault)
 }
 END_TEST
 
+START_TEST(a_later_renewal_does_not_start_a_run_whose_lease_has_lapsed)
+{
+    g_autoptr(Host) host = host_new();
+    start(host, "echo $PPID >shepherd");
+    await_outcome(host);
+    runs_forget(host->runs, &id);
+    host->report_count = 0;
+    const pid_t spare = await_pid("shepherd");
+    kill(spare, SIGSTOP);
+
+    Launch launch = launch_of(host, "echo ran");
+    launch.terms.lease_s = 1000;
+    runs_start(host->runs, &launch);
+    ck_assert(g_file_set_contents(HOST_SPOOL_ID, "", 0, NULL));
+    renewal_note(host->folder, g_get_monotonic_time() / 1000);
+    kill(spare, SIGCONT);
+    ck_assert_int_eq(await_outcome(host)->cause, END_LOST);
+    assert_output("");
+}
+END_TEST
+
 START_TEST(an_order_that_came_too_late_is_not_the_next_runs)
 {
     g_autoptr(Host) host = host_new();
@@ -360,6 +383,7 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, a_missing_scratch_root_is_the_hosts_fault);
     unit_add_table(tests, a_bad_path_is_the_jobs_own_fault, faults);
     tcase_add_test(tests, an_unknown_user_is_the_jobs_own_fault);
+    tcase_add_test(tests, a_later_renewal_does_not_start_a_run_whose_lease_has_lapsed);
     tcase_add_test(tests, an_order_that_came_too_late_is_not_the_next_runs);
     tcase_add_test(tests, only_so_many_shepherds_wait);
 }
