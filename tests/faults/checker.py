@@ -199,7 +199,8 @@ def check_losses(facts: Evidence, tasks: list[Task]) -> Iterator[Finding]:
                 runs.remove(run)
                 spans.append(((run.ended or run.began) + UNREPORTED_S, run.began, loss.host, task))
             else:
-                spans.append((math.inf, task.submit.began, loss.host, task))
+                # It may have been sent to a host that the qmaster did not yet know to be gone.
+                spans.append((math.inf, task.submit.began - UNREPORTED_S, loss.host, task))
     for latest, earliest, host, task in sorted(spans, key=lambda span: span[:2]):
         first = bisect.bisect_left(deaths[host], earliest, key=lambda fault: fault.ended)
         if first < len(deaths[host]) and deaths[host][first].began <= latest:

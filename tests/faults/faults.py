@@ -3,6 +3,7 @@
 import contextlib
 import os
 import random
+import select
 import signal
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -17,6 +18,10 @@ BRIEF_S = 0.1, 2.5
 # The qmaster requeues only a while after the lease has run out.
 PAST_LEASE_S = 4, 6
 LEAST_LEASE_S = 3
+
+
+class NoTarget(Exception):
+    """A fault has found nothing to strike, and does not count."""
 
 
 @dataclass
@@ -66,7 +71,7 @@ def signal_shepherd(strike: Strike, number: int) -> Iterator[int]:
             ["rota-shepherd", "rota-execd"], ["rota-shepherd", "rota-shepherd", "rota-execd"],
             ["rota-shepherd", "sleep"])]
         if not shepherds:
-            raise LookupError
+            raise NoTarget
         with contextlib.suppress(ProcessLookupError):
             shepherd = os.pidfd_open(strike.dice.choice(shepherds))
             signal.pidfd_send_signal(shepherd, number)
@@ -76,8 +81,8 @@ def signal_shepherd(strike: Strike, number: int) -> Iterator[int]:
 
 
 def kill_shepherd(strike: Strike) -> None:
-    with signal_shepherd(strike, signal.SIGKILL):
-        pass
+    with signal_shepherd(strike, signal.SIGKILL) as shepherd:
+        select.select([shepherd], [], [])
 
 
 def stop_shepherd(strike: Strike) -> None:

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from cluster import Cluster
 from evidence import Daybook
-from faults import Kind, Strike
+from faults import Kind, NoTarget, Strike
 from machine import Machine
 
 AT_LEADER = 0.6
@@ -52,7 +52,7 @@ class Storm:
         try:
             began = time.monotonic()
             seconds = kind.duration(random.Random(~seed), self.cluster.shape.lease_s)
-            with contextlib.suppress(LookupError):  # it found nothing to strike, and does not count
+            with contextlib.suppress(NoTarget):
                 kind.inject(Strike(self.cluster, machines, dice, seconds))
                 self.daybook.note("faults", kind=kind.name, machines=[machine.name for machine in machines],
                                   began=began, ended=time.monotonic())
