@@ -146,7 +146,8 @@ static void send_load(void *data)
     Uplink *uplink = data;
     if (uplink->connection && connection_is_open(uplink->connection)) {
         g_auto(Load) load = measure(uplink);
-        connection_call(uplink->connection, PROC_LOAD, &load, on_load_answered, renewal_new(uplink), g_free);
+        connection_call(uplink->connection, PROC_LOAD, &load, on_load_answered, renewal_new(uplink),
+                        g_free);
     }
 }
 
@@ -232,7 +233,8 @@ static void on_opened(Connection *connection, void *data)
     Registration registration = {(char *)settings->host, (char *)settings->incarnation,
                                  *settings->hardware, load};
     runs_list(settings->runs, &registration);
-    connection_call(connection, PROC_REGISTER, &registration, on_registered, renewal_new(uplink), g_free);
+    connection_call(connection, PROC_REGISTER, &registration, on_registered, renewal_new(uplink),
+                    g_free);
     g_free(registration.runs.val);
     uplink->silent_s = uplink->quiet_s = 0;
     report_load_every(uplink, uplink->load_interval_s);

@@ -71,7 +71,8 @@ static int64_t next_due_ms(const Qmaster *qmaster, int64_t now_ms)
 {
     const int64_t times[] = {settle_next_begin_ms(qmaster), settle_next_expiry_ms(qmaster),
                              qmaster->reservations_due_ms,  qmaster->calendars_due_ms,
-                             yield_due_ms(qmaster),         scheduler_due_ms(qmaster->scheduler), lease_due_ms(qmaster, now_ms)};
+                             yield_due_ms(qmaster),         scheduler_due_ms(qmaster->scheduler),
+                             lease_due_ms(qmaster, now_ms)};
     int64_t next_ms = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
         next_ms = next_ms == 0 || is_due(times[i], next_ms) ? times[i] : next_ms;

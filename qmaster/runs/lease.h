@@ -1,8 +1,8 @@
 /* lease.h - taking runs back from a silent host, once it is sure to have killed them.
  *
  * A host counts a run's lease from when it sent the last call that was answered
- * (execd/renewal.h). The qmaster counts from when it last heard the host, or else from when it began
- * to serve, and neither is earlier.
+ * (execd/renewal.h). The qmaster counts from when it last heard the host, or else from when it
+ * began to serve, and neither is earlier.
  */
 #pragma once
 
