@@ -88,7 +88,9 @@ struct Assignment {
     Cgroup cgroup;
     CgroupLimits limits;
     TextList visible_gpus; /* as the GPUs' runtime knows them */
-    int64_t start_by_ms;   /* the end of its lease as the execd found it */
+
+    Added in_format_3;
+    int64_t start_by_ms; /* the end of its lease as the execd found it */
 };
 
 enum OrderKind {

@@ -10,6 +10,8 @@ enum {
     NOTE_BYTES = 4 << 20,  /* of entries, but for a larger one */
     FORGOTTEN_AT_A_TIME = 256,
     MARK_BYTES = 8, /* of a snapshot. The spool is the state, and is copied apart. */
+    MOST_DOUBLINGS = 4,
+    SETTLED_MS = 60000,
 };
 
 /* A callback that libraft is owed, after the next save. */
@@ -37,6 +39,9 @@ struct Consensus {
     GQueue debts;
     uint64_t vouched; /* how far the note that is being answered shows the two logs to be alike */
     uint64_t led_term;
+    uint64_t led_from_ms;
+    uint64_t fruitful_term; /* in which it last saw a commit */
+    unsigned patience_ms;   /* for the others' answers, while it leads */
 };
 
 static const char *const member_names[REPLICAS + 1] = {"", "1", "2", "3"};
@@ -218,6 +223,7 @@ static int apply(struct raft_fsm *machine, const struct raft_buffer *buffer, voi
         consensus->ports.apply(raft_last_applied(&consensus->raft) + 1, changes,
                                consensus->ports.data);
     }
+    consensus->fruitful_term = consensus->ballot.term;
     *result = NULL;
     return 0;
 }
@@ -401,10 +407,28 @@ uint64_t consensus_propose(Consensus *consensus, GBytes *changes)
     return raft_last_index(&consensus->raft);
 }
 
+/* A leader that hears no answers steps down. But the others may only be slow, as with large
+ * entries, and then at the same patience no leader would ever get one through. */
+static void choose_patience(Consensus *consensus)
+{
+    struct raft *raft = &consensus->raft;
+    const uint64_t now_ms = consensus->ports.now_ms(consensus->ports.data);
+    const bool leads = raft_state(raft) == RAFT_LEADER;
+    if (leads && consensus->led_term != consensus->ballot.term) {
+        const uint64_t vain_terms = consensus->ballot.term - consensus->fruitful_term - 1;
+        consensus->patience_ms = ELECTION_MS << MIN(vain_terms, MOST_DOUBLINGS);
+        consensus->led_from_ms = now_ms;
+    } else if (leads && now_ms - consensus->led_from_ms > SETTLED_MS) {
+        consensus->patience_ms = ELECTION_MS;
+    }
+    raft_set_election_timeout(raft, leads ? consensus->patience_ms : ELECTION_MS);
+}
+
 /* libraft counts the copies of its last saved entry, which Raft allows only for one of the present
  * term. So a new leader saves one before it hears of any copy. */
 static void after_input(Consensus *consensus)
 {
+    choose_patience(consensus);
     if (raft_state(&consensus->raft) == RAFT_LEADER &&
         consensus->led_term != consensus->ballot.term) {
         g_autoptr(GBytes) nothing = changes_pack("", 0);
@@ -497,6 +521,7 @@ Consensus *consensus_new(ConsensusPorts ports, Ballot ballot)
         .ports = ports,
         .random = g_rand_new_with_seed(ports.seed),
         .ballot = ballot,
+        .fruitful_term = ballot.term,
         .sizes = g_array_new(FALSE, FALSE, sizeof(u_int)),
         .unsaved = spool_batch_new(),
     };

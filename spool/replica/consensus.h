@@ -56,6 +56,7 @@ void consensus_tick(Consensus *consensus);
 void consensus_receive(Consensus *consensus, uint64_t cluster, uint32_t member, const Note *note);
 
 /* Only on the leader. It sends the entry, and returns its index. The entry is saved by the next
- * call of consensus_settle() or of the two above, so that the disks can work at the same time. */
+ * call of consensus_settle() or of the two above, so that the disks can work at the same time.
+ * libraft commits only when a majority has the last entry, so wait for that before the next. */
 uint64_t consensus_propose(Consensus *consensus, GBytes *changes);
 void consensus_settle(Consensus *consensus);

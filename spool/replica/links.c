@@ -8,7 +8,7 @@
 #include <raft.h>
 #include <unistd.h>
 
-enum { MOST_UNANSWERED_BYTES = 8 << 20, SILENCE_MS = 3000, REDIAL_MS = 250 };
+enum { MOST_UNANSWERED_BYTES = 8 << 20, BUSY_BYTES = 64 << 10, SILENCE_MS = 3000, REDIAL_MS = 250 };
 
 typedef struct {
     Links *links;
@@ -17,6 +17,8 @@ typedef struct {
     uint64_t heard_ms; /* or when it began to wait */
     GQueue unanswered; /* the sizes of fragments */
     size_t unanswered_bytes;
+    uint64_t sent_term; /* these two of the last note with entries */
+    uint64_t sent_index;
     char *complaint; /* the last one logged */
 
     GByteArray *incoming;          /* the fragments of a note from that member, */
@@ -173,12 +175,24 @@ static bool is_fit(const Link *link, const Note *note)
            note->kind == RAFT_IO_APPEND_ENTRIES_RESULT || note->kind == RAFT_IO_REQUEST_VOTE_RESULT;
 }
 
+/* libraft sends entries again with each heartbeat until they are taken, which would choke the link.
+ */
+static bool is_under_way(const Link *link, const Note *note)
+{
+    return note->entries.len > 0 && link->unanswered_bytes > BUSY_BYTES &&
+           note->term == link->sent_term && note->index == link->sent_index;
+}
+
 void links_send(Links *links, uint32_t member, const Note *note)
 {
     Link *link = &links->links[member];
     if (!links_find(links, member) || link->unanswered_bytes > MOST_UNANSWERED_BYTES ||
-        !is_fit(link, note)) {
+        !is_fit(link, note) || is_under_way(link, note)) {
         return;
+    }
+    if (note->entries.len > 0) {
+        link->sent_term = note->term;
+        link->sent_index = note->index;
     }
     if (g_queue_is_empty(&link->unanswered)) {
         link->heard_ms = uv_now(links->loop);

@@ -30,6 +30,7 @@ struct World {
     GRand *random;
     uint64_t now_ms;
     bool is_calm;
+    int slow_ms; /* that followers take to answer; a leader then has one entry under way */
     Member members[REPLICAS + 1];
     bool is_cut[REPLICAS + 1][REPLICAS + 1];
     GPtrArray *flights;
@@ -95,6 +96,7 @@ static void send_note(uint32_t to, const Note *note, void *data)
         if (!world->is_cut[from][to] && !happens(world, 8)) {
             Flight *flight = g_new(Flight, 1);
             int delay_ms = g_rand_int_range(world->random, 0, happens(world, 10) ? 3000 : 60);
+            delay_ms += note->kind == RAFT_IO_APPEND_ENTRIES_RESULT ? world->slow_ms : 0;
             *flight = (Flight){world->now_ms + delay_ms, from, to};
             wire_copy(WIRE(Note), note, &flight->note);
             g_ptr_array_add(world->flights, flight);
@@ -177,7 +179,8 @@ static void step(World *world)
         }
         const bool leads = consensus_leader(member->consensus) == id;
         disturb(world, id, leads);
-        if (leads && g_rand_int_range(world->random, 0, 8) == 0) {
+        const bool waits = world->slow_ms > 0 && member->applied + 1 < member->ballot.end;
+        if (leads && !waits && g_rand_int_range(world->random, 0, 8) == 0) {
             g_autoptr(GBytes) changes =
                 g_bytes_new(&(uint64_t){++world->proposals}, sizeof(uint64_t));
             consensus_propose(member->consensus, changes);
@@ -237,6 +240,19 @@ START_TEST(members_agree_through_faults_and_go_on_after_them)
         ck_assert_uint_gt(world.members[id].applied, before);
         ck_assert_uint_le(g_hash_table_size(world.members[id].entries), 3 * (guint)KEPT_ENTRIES);
     }
+    world_close(&world);
+}
+END_TEST
+
+START_TEST(a_leader_learns_to_wait_for_slow_followers)
+{
+    World world;
+    world_open(&world, _i);
+    run(&world, CALM_STEPS, true);
+    const uint64_t before = last_agreed(&world);
+    world.slow_ms = 3 * ELECTION_MS;
+    run(&world, CALM_STEPS, true);
+    ck_assert_uint_gt(last_agreed(&world), before + 5);
     world_close(&world);
 }
 END_TEST
@@ -324,6 +340,7 @@ END_TEST
 void unit_add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, members_agree_through_faults_and_go_on_after_them, 0, SEEDS);
+    tcase_add_loop_test(tests, a_leader_learns_to_wait_for_slow_followers, 0, 5);
     tcase_add_test(tests, a_follower_vouches_for_and_commits_only_what_the_leader_has_checked);
     tcase_add_test(tests, a_leader_commits_earlier_entries_only_with_one_of_its_own);
     tcase_add_test(tests, one_that_has_lost_its_disk_elects_no_one_and_then_catches_up);

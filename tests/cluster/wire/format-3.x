@@ -194,7 +194,7 @@ struct Cgroup { Containment kind; TextList homes; Name job; Name run; bool is_ne
 struct DeviceNumber { uint32_t major; uint32_t minor; };
 typedef DeviceNumber DeviceNumberList<MAX_LIST>;
 struct CgroupLimits { int64_t job_memory; int64_t memory; IdList processors; IdList memory_nodes; DeviceNumberList denied_devices; };
-struct Assignment { Launch launch; Name host; TextList variables; Text programs; CoreList cores; Cgroup cgroup; CgroupLimits limits; TextList visible_gpus; };
+struct Assignment { Launch launch; Name host; TextList variables; Text programs; CoreList cores; Cgroup cgroup; CgroupLimits limits; TextList visible_gpus; Added in_format_3; int64_t start_by_ms; };
 enum OrderKind { ORDER_STOP = 0, ORDER_SUSPEND = 1, ORDER_SET_RUNTIME = 2, ORDER_SIGNAL_ALL = 3, ORDER_SIGNAL_SCRIPT = 4, ORDER_MOVE = 5 };
 const ORDER_SIZE = 12;
 struct Order { OrderKind kind; int64_t value; };
