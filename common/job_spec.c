@@ -123,7 +123,7 @@ static bool check_numbers(const JobSpec *spec, GError **error)
         {"the warning signal", spec->warn_signal, 0, NSIG - 1},
         {"the number of tasks in the array", (int64_t)ranges_count(&spec->tasks), 0, JOB_MAX_TASKS},
         {"the number of ranges in the array", spec->tasks.len, 0, MAX_LIST},
-        {"the number of dependencies", spec->dependencies.len, 0, JOB_MAX_DEPENDENCIES},
+
         {"the number of resource requests", needs->requests.len, 0, MAX_ITEMS},
         {"the number of slot ranges", needs->task_counts.len, 0, MAX_ITEMS},
         {"the number of slots for each task", needs->slots_per_task, 0, MAX_LIST},
@@ -163,6 +163,11 @@ static bool check_requests(const RequestList *requests, GError **error)
 
 static bool check_dependencies(const DependencyList *dependencies, GError **error)
 {
+    if (dependencies->len > JOB_MAX_DEPENDENCIES) {
+        return error_set(error, ROTA_ERROR_LIMIT,
+                         "the job has more dependencies than the limit of %d",
+                         JOB_MAX_DEPENDENCIES);
+    }
     guint wildcards = 0; /* each is tried on every name among the owner's jobs */
     WIRE_EACH (dependency, dependencies) {
         wildcards += !pattern_is_plain(text_or(dependency->name, ""));
@@ -195,11 +200,16 @@ static bool check_size(const JobSpec *spec, GError **error)
                      "file that the job reads");
 }
 
-bool job_spec_check(const JobSpec *spec, GError **error)
+bool job_spec_check_numbers(const JobSpec *spec, GError **error)
 {
     return ranges_check(&spec->tasks, error) && ranges_check(&spec->needs.task_counts, error) &&
-           check_texts(spec, error) && check_host_paths(spec, error) && check_lists(spec, error) &&
-           check_numbers(spec, error) && check_requests(&spec->needs.requests, error) &&
+           check_numbers(spec, error);
+}
+
+bool job_spec_check(const JobSpec *spec, GError **error)
+{
+    return check_texts(spec, error) && check_host_paths(spec, error) && check_lists(spec, error) &&
+           job_spec_check_numbers(spec, error) && check_requests(&spec->needs.requests, error) &&
            check_dependencies(&spec->dependencies, error) && check_pattern(spec->needs.pe, error) &&
            check_pattern(spec->needs.constraint, error) &&
            check_pattern(spec->needs.preference, error) && check_size(spec, error);

@@ -17,6 +17,9 @@ enum {
 bool job_spec_check(const JobSpec *spec, GError **error);
 bool job_payload_check(const Payload *payload, GError **error);
 
+/* The part of that which a stored spec must pass too, so these limits may never be lowered. */
+bool job_spec_check_numbers(const JobSpec *spec, GError **error);
+
 static inline bool job_spec_is_array(const JobSpec *spec)
 {
     return spec->tasks.len > 0;

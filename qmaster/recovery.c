@@ -12,6 +12,7 @@
 #include "qmaster/reservations.h"
 #include "qmaster/runs/runs.h"
 #include "qmaster/runs/yield.h"
+#include "qmaster/soundness.h"
 #include "qmaster/usage.h"
 
 typedef struct {
@@ -36,8 +37,11 @@ static ScanStep load_token(SpoolKey key, void *record, void *data, G_GNUC_UNUSED
 }
 
 static ScanStep load_reservation(G_GNUC_UNUSED SpoolKey key, void *record, void *data,
-                                 G_GNUC_UNUSED GError **error)
+                                 GError **error)
 {
+    if (!soundness_of_reservation(&((ReservationRecord *)record)->reservation, error)) {
+        return SCAN_FAILED;
+    }
     reservations_restore(((Loader *)data)->qmaster, record);
     return SCAN_GO_ON;
 }
@@ -70,6 +74,7 @@ static ScanStep load_job(SpoolKey key, void *value, void *data, GError **error)
         !load_part(loader, PART_SUBMITTER, record->submitter, &job->submitter, error) ||
         !load_part(loader, PART_SCRIPT, record->script, &job->script, error) ||
         !load_part(loader, PART_ENVIRONMENT, record->environment, &job->environment, error) ||
+        !soundness_of_job(job, record, error) ||
         !task_map_restore(&job->tasks, &job_spec(job)->tasks, &record->spans, error)) {
         g_prefix_error(error, "job %u: ", job_id(job));
         job_free(job);
@@ -92,7 +97,8 @@ static ScanStep load_run(SpoolKey key, void *record, void *data, GError **error)
     Run *parent = job_table_find_run(
         loader->qmaster->jobs, (RunId){stored->id.job, stored->id.task,
                                        stored->step_info ? stored->step_info->job_attempt : 0});
-    Run *run = job ? job_restore_run(job, parent, stored) : NULL;
+    const bool is_its_own = job && stored->id.job == key.major && stored->id.attempt == key.minor;
+    Run *run = is_its_own ? job_restore_run(job, parent, stored) : NULL;
     if (!run) {
         error_fill(error, ROTA_ERROR_SYSTEM, NULL, "the spool has a stray run of job %u",
                    (uint32_t)key.major);
@@ -156,6 +162,25 @@ static bool load_tables(Qmaster *qmaster, Spool *spool, GError **error)
     return true;
 }
 
+static bool check_runs(const Qmaster *qmaster, const Cluster *cluster, GError **error)
+{
+    EACH_JOB (job, qmaster->jobs) {
+        for (const GList *link = job->runs.head; link; link = link->next) {
+            const Run *run = link->data;
+            bool is_sound = soundness_of_run(&run->record, run->spec->value, cluster, error);
+            for (const GList *step = run->steps.head; step && is_sound; step = step->next) {
+                is_sound = soundness_of_run(&((const Run *)step->data)->record, run->spec->value,
+                                            cluster, error);
+            }
+            if (!is_sound) {
+                g_prefix_error(error, "job %u: ", job_id(job));
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 static bool load(Qmaster *qmaster, uv_loop_t *loop, JournalSettings settings, GError **error)
 {
     Spool *spool = settings.spool;
@@ -167,15 +192,15 @@ static bool load(Qmaster *qmaster, uv_loop_t *loop, JournalSettings settings, GE
         !load_tables(qmaster, spool, error)) {
         return false;
     }
-    Cluster *cluster =
+    g_autoptr(Cluster) cluster =
         config_compile(&qmaster->config.objects, nodes_hardware, qmaster->nodes, error);
-    if (!cluster) {
+    if (!cluster || !check_runs(qmaster, cluster, error)) {
         return false;
     }
     qmaster->journal = journal_new(loop, settings, counters);
     history_index_catch_up(qmaster->journal);
     qmaster->verifier = verifier_new(loop);
-    reconfigure_scheduler(qmaster, cluster);
+    reconfigure_scheduler(qmaster, g_steal_pointer(&cluster));
 
     if (!used) {
         g_auto(ConfigEdit) seed = {0};

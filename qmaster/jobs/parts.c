@@ -86,7 +86,7 @@ Part *parts_load(Parts *parts, SpoolCursor *stored, GHashTable *loaded, PartKind
                  uint64_t serial, GError **error)
 {
     Part *part = g_hash_table_lookup(loaded, &serial);
-    if (part) {
+    if (part && part->kind == kind) {
         return part_ref(part);
     }
     part = part_new(kind, serial);
@@ -95,6 +95,11 @@ Part *parts_load(Parts *parts, SpoolCursor *stored, GHashTable *loaded, PartKind
         return NULL;
     }
     make_digest(kind, part->value, part->digest);
+    Part *twin = g_hash_table_lookup(parts->by_digest, part->digest);
+    if (twin) {
+        part_free(part);
+        return part_ref(twin);
+    }
     g_hash_table_add(parts->by_digest, part);
     g_hash_table_insert(loaded, &part->serial, part);
     return part_ref(part);

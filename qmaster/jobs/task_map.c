@@ -146,6 +146,9 @@ void task_map_init(TaskMap *map, const RangeList *tasks, TaskBits bits)
 
 bool task_map_restore(TaskMap *map, const RangeList *tasks, TaskSpanList *spans, GError **error)
 {
+    if (!ranges_check(tasks, NULL) || !is_ascending(tasks)) {
+        return error_set(error, ROTA_ERROR_SYSTEM, "its tasks are damaged");
+    }
     index_tasks(map, tasks);
     map->spans = *spans;
     *spans = (TaskSpanList){0};
