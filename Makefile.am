@@ -19,6 +19,7 @@ UNIT_LIBS = libunit.a $(CHECK_LIBS)
 bin_PROGRAMS =
 check_PROGRAMS =
 noinst_PROGRAMS =
+EXTRA_PROGRAMS =
 check_LIBRARIES =
 noinst_LIBRARIES =
 dist_man_MANS =
@@ -40,6 +41,7 @@ include clients/clients.am
 include simulator/simulator.am
 include system/system.am
 include tests/unit/unit.am
+include tests/fuzz/fuzz.am
 include tests/bench/bench.am
 include tests/bench/history.am
 include tests/faults/faults.am

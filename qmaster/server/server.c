@@ -77,6 +77,11 @@ typedef struct {
     GList unknown_link; /* its data is set while it is in that queue */
 } Peer;
 
+Handler *server_handler(uint32_t procedure)
+{
+    return procedure < G_N_ELEMENTS(handlers) ? handlers[procedure] : NULL;
+}
+
 static int listen_on(const AddressList *address)
 {
     int listener = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);

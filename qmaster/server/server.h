@@ -3,6 +3,7 @@
 #pragma once
 
 #include "qmaster/qmaster.h"
+#include "qmaster/requests/requests.h"
 
 typedef struct Server Server;
 
@@ -11,6 +12,9 @@ int server_listen(const char *address, GError **error);
 
 /* Takes over the socket. The site and the qmaster must outlast the server. */
 Server *server_start(uv_loop_t *loop, int socket, const Site *site, Qmaster *qmaster);
+
+/* Returns NULL for a procedure that no qmaster serves. */
+Handler *server_handler(uint32_t procedure);
 
 /* Closes every connection. The loop must run again, and every call be answered, before
  * server_free(). */

@@ -1,0 +1,27 @@
+/* stage_site.c - the stage's configuration, with an object of each kind. */
+#include "tests/fuzz/stage.h"
+
+const char stage_site[] =
+    "<cluster>\n"
+    "<complex name='matlab' shortcut='ml' type='int' consumable='job'/>\n"
+    "<complex name='model' type='restring'/>\n"
+    "<complex name='port' type='rsmap' consumable='host'/>\n"
+    "<global><resource name='matlab' value='2'/></global>\n"
+    "<host name='node[1-2]' features='avx ib'><resource name='model' value='gold'/></host>\n"
+    "<host name='node3'><gpu id='0' type='a100' shards='4'/><gpu id='1' type='a100'/></host>\n"
+    "<host name='node4'><resource name='port' value='2(80 81)'/></host>\n"
+    "<hostgroup name='allhosts' hosts='node[1-4]'/>\n"
+    "<hostgroup name='owned' hosts='node[1-2]' owner='lab1'/>\n"
+    "<userset name='lab1' members='root user1'/>\n"
+    "<userset name='arusers' members='user1'/>\n"
+    "<project name='physics' shares='10'><member name='user1'/></project>\n"
+    "<project name='optics' parent='physics'/>\n"
+    "<user name='user1' default-project='physics'/>\n"
+    "<calendar name='night' week='mon-fri=8-18=off'/>\n"
+    "<queue name='all.q' hosts='@allhosts' pes='smp mpi' default='true' prolog='/bin/true "
+    "$job_id'/>\n"
+    "<queue name='night.q' hosts='node4' calendar='night' max-runtime='1:00:00'/>\n"
+    "<quota name='cap' enabled='true'><limit users='{*}' to='slots=24'/></quota>\n"
+    "<class name='highp' users='owners' hosts='own' priority='100' preempt='normal'/>\n"
+    "<class name='normal' default='true' when-preempted='requeue'/>\n"
+    "</cluster>\n";
