@@ -301,6 +301,10 @@ void store_close(Store *store)
         return;
     }
     g_clear_pointer(&store->upkeep, upkeep_free);
+    /* In a panic Berkeley DB would free nothing. It can do no harm, as it can't write any more. */
+    if (store->environment && g_atomic_int_get(&flush_failure) != 0) {
+        store->environment->set_flags(store->environment, DB_NOPANIC, 1);
+    }
     for (Tree tree = 0; tree < TREE_COUNT; tree++) {
         if (store->trees[tree]) {
             store->trees[tree]->close(store->trees[tree], store->failure ? DB_NOSYNC : 0);
