@@ -123,7 +123,6 @@ static bool check_numbers(const JobSpec *spec, GError **error)
         {"the warning signal", spec->warn_signal, 0, NSIG - 1},
         {"the number of tasks in the array", (int64_t)ranges_count(&spec->tasks), 0, JOB_MAX_TASKS},
         {"the number of ranges in the array", spec->tasks.len, 0, MAX_LIST},
-
         {"the number of resource requests", needs->requests.len, 0, MAX_ITEMS},
         {"the number of slot ranges", needs->task_counts.len, 0, MAX_ITEMS},
         {"the number of slots for each task", needs->slots_per_task, 0, MAX_LIST},

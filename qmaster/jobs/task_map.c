@@ -223,7 +223,7 @@ static uint64_t find_places(const TaskMap *map, const RangeList *wanted, uint64_
 bool task_map_check_wanted(const TaskMap *map, const RangeList *wanted, uint64_t *stretches,
                            GError **error)
 {
-    enum { MOST_OF_ONE = 2 * MAX_LIST, MOST_IN_ALL = 8 * MOST_OF_ONE };
+    enum { MOST_OF_ONE = 2 * MAX_LIST, MOST_IN_ALL = 16 * MOST_OF_ONE };
     g_auto(RangeList) places = {0};
     const uint64_t steps = find_places(map, wanted, MOST_OF_ONE, &places);
     if (steps > MOST_OF_ONE) {
