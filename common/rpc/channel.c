@@ -8,7 +8,7 @@
 #include <netinet/tcp.h>
 #include <unistd.h>
 
-enum { CONNECT_S = 20, KEEPALIVE_S = 60, PROBE_INTERVAL_S = 15, LARGEST_RECORD = 2 * MAX_TEXT };
+enum { CONNECT_S = 20, PROBE_INTERVAL_S = 5, MOST_PROBES = 38, LARGEST_RECORD = 2 * MAX_TEXT };
 
 struct Channel {
     int socket;
@@ -22,10 +22,12 @@ struct Channel {
 Channel *channel_accept(int socket, const Site *site)
 {
     setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-    /* An idle session must not keep its slots after the other machine has died. */
+    /* An idle session must not keep its slots after the other machine has died. One that has
+     * rebooted says so at the next probe, and one that is silent has three minutes. */
     setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int));
-    setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &(int){KEEPALIVE_S}, sizeof(int));
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPIDLE, &(int){PROBE_INTERVAL_S}, sizeof(int));
     setsockopt(socket, IPPROTO_TCP, TCP_KEEPINTVL, &(int){PROBE_INTERVAL_S}, sizeof(int));
+    setsockopt(socket, IPPROTO_TCP, TCP_KEEPCNT, &(int){MOST_PROBES}, sizeof(int));
     Channel *channel = g_new(Channel, 1);
     *channel = (Channel){socket, .session = session_new(site), .output = g_byte_array_new()};
     return channel;

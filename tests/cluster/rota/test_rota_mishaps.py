@@ -65,3 +65,12 @@ def test_lookups_that_hang_hold_up_no_other_user(sandbox, admin, sh):
         finally:
             while any(caller.poll() is None for caller in callers) or any(mark.exists() for mark in marks):
                 admin.out("rm -f 620??; sleep 0.05")
+
+
+def test_an_idle_step_is_probed_often_enough_to_show_a_reboot_soon(cluster, sh):
+    """The timer shows what is left of the pause, which can't be more than the pause."""
+    step = sh.start("exec srun sh -c 'echo $SLURM_SRUN_COMM_PORT; read line'")
+    sockets = f"ss -Htno state established '( sport = :{step.stdout.readline().strip()} )'"
+    left = sh.until(lambda: re.search(r"timer:\(keepalive,([^,]*),", sh.out(sockets)), "an idle connection")[1]
+    step.communicate("\n")
+    assert re.fullmatch(r"([0-5](sec|\.\d+ms|\.\d+sec)|\d*ms|)", left)
