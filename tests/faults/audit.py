@@ -9,22 +9,23 @@ from collections.abc import Callable
 import disk
 from cluster import ACCOUNTING, LICENSES, PORT, SPOOL, Cluster
 
-PATIENCE_S = float(os.environ.get("FAULTS_PATIENCE", "120"))
 SUBMIT = "qsub -terse -sync y -N audit -o /dev/null -j y -b y".split()
+HISTORY = ("sacct --allusers --duplicates --allocations --noheader --parsable2 -S 2000-01-01 -E 2100-01-01 "
+           "-o JobID,JobName,User,State,ExitCode,NodeList").split()
 
 
 class Audit:
     """Each question returns what is still wrong, or nothing."""
 
-    def __init__(self, cluster: Cluster) -> None:
-        self.cluster = cluster
+    def __init__(self, cluster: Cluster, patience_s: float) -> None:
+        self.cluster, self.patience_s = cluster, patience_s
 
     def insist(self, rule: str, question: Callable[[], str]) -> bool:
         """Its patience starts anew whenever the number of wrong lines falls."""
         fewest, end = float("inf"), 0.0
         while wrong := question():
             if wrong.count("\n") < fewest:
-                fewest, end = wrong.count("\n"), time.monotonic() + PATIENCE_S
+                fewest, end = wrong.count("\n"), time.monotonic() + self.patience_s
             if time.monotonic() > end:
                 self.cluster.daybook.note("audits", rule=rule, text=wrong[:2000])
                 return False
@@ -64,20 +65,21 @@ class Audit:
         done = self.cluster.command(*SUBMIT, "-now", "y", "-pe", "mpi", slots, "-l", f"license={LICENSES}", "true")
         return done.stderr + self.output("sinfo", "-h", "-N", "-o", "%N %C") if done.returncode else ""
 
-    def history(self) -> str:
-        return self.output("sacct", "--allusers", "--duplicates", "--allocations", "--noheader", "--parsable2",
-                           "-S", "2000-01-01", "-E", "2100-01-01", "-o", "JobID,JobName,User,State,ExitCode,NodeList")
+    def history_missing(self) -> str:
+        done = self.cluster.command(*HISTORY)
+        (self.cluster.folder / "history").write_text(done.stdout)
+        return f"sacct fails: {done.stderr}" if done.returncode else ""
 
     def accounting_behind(self) -> str:
         """It is in the history's order, so all else comes before the last job."""
-        job = self.output(*SUBMIT, "true")
-        last = f":audit:{job.split()[0]}:"
+        done = self.cluster.command(*SUBMIT, "true", patience_s=self.patience_s)
         for _ in range(25):
-            if last in (text := self.cluster.clerk.call(ACCOUNTING.read_text)):
-                (self.cluster.folder / "accounting").write_text(text)
-                return ""
+            text = self.cluster.clerk.call(ACCOUNTING.read_text)
+            if is_whole := done.returncode == 0 and f":audit:{done.stdout.split()[0]}:" in text:
+                break
             time.sleep(0.2)
-        return f"the accounting file lacks job {job}"
+        (self.cluster.folder / "accounting").write_text(text)
+        return "" if is_whole else f"the accounting file lacks the last job: {done.stdout}{done.stderr}"
 
     def check_recovery(self, users: "list[subprocess.Popen[str]]") -> bool:
         def waiting_users() -> str:
@@ -93,7 +95,7 @@ class Audit:
     def close_books(self) -> None:
         cluster = self.cluster
         self.insist("stuck", self.accounting_behind)
-        (cluster.folder / "history").write_text(self.history())
+        self.insist("stuck", self.history_missing)
         cluster.stop_qmasters()
         for head in cluster.heads:
             verify = head.spawn(["rota", "spool", "verify", str(SPOOL)], env=cluster.variables,

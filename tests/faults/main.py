@@ -46,6 +46,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--hosts", type=int, choices=range(2, 17), default=4, metavar="2..16", help="hosts")
     parser.add_argument("--slots", type=int, default=16, help="on each host")
     parser.add_argument("--lease", type=int, default=4, help="host-lease in seconds, or 0 for none")
+    parser.add_argument("--patience", type=float, default=120, help="seconds for the cluster to come nearer to whole")
     parser.add_argument("--broken", choices=BROKEN, help="use this broken qmaster, and pass only if it is caught")
     options = parser.parse_args()
     if options.broken:
@@ -110,7 +111,7 @@ def run_round(cluster: Cluster, options: argparse.Namespace, number: int, kinds:
     for user in users:
         assert user.stdin
         user.stdin.close()
-    is_whole = Audit(cluster).check_recovery(users)
+    is_whole = Audit(cluster, options.patience).check_recovery(users)
     assert not any(user.poll() for user in users), "the load has failed"
     print(f"round {number + 1}: {len(kinds)} faults in {ended - began:.0f} s; "
           f"{'whole' if is_whole else 'not whole'} after {time.monotonic() - ended:.0f} s", flush=True)
@@ -124,7 +125,7 @@ def main() -> bool:
     prepare(options.folder, shape)
     cluster = Cluster(shape, install(options.build, options.broken), options.folder, Daybook(options.folder))
     cluster.start()
-    audit = Audit(cluster)
+    audit = Audit(cluster, options.patience)
     rounds = deal_rounds(options.kinds, options.faults, random.Random(options.seed))
     if audit.check_recovery([]):
         all(run_round(cluster, options, number, kinds) for number, kinds in enumerate(rounds))

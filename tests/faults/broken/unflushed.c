@@ -1,9 +1,13 @@
 /* A qmaster that acknowledges what it has not flushed. */
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-int __wrap_fdatasync(int fd);
+#include "spool/store.h"
 
-int __wrap_fdatasync(__attribute__((unused)) int fd)
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+__typeof__(store_write) __real_store_write, __wrap_store_write;
+
+bool __wrap_store_write(Store *store, Tree tree, ChangeList changes, Urgency urgency,
+                        GError **error)
 {
-    return 0;
+    return __real_store_write(store, tree, changes, tree == TREE_COMMITS ? STORE_LAZILY : urgency,
+                              error);
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
