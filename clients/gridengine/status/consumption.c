@@ -1,5 +1,7 @@
 #include "clients/gridengine/status/consumption.h"
 
+#include "clients/pair_hash.h"
+
 #include <inttypes.h>
 
 static uint64_t key_of(const JobView *view)
@@ -28,7 +30,7 @@ bool consumption_fetch(Consumption *consumption, Client *client, const Listing *
                        bool only_parallel, GError **error)
 {
     consumption->by_run =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_array_unref);
+        g_hash_table_new_full(pair_hash, g_int64_equal, g_free, (GDestroyNotify)g_array_unref);
     g_auto(IdList) ids = {0};
     WIRE_EACH (row, jobs) {
         if (row->view->running && !row->view->ending) {

@@ -1,6 +1,7 @@
 #include "clients/slurm/shares/ledger.h"
 
 #include "clients/dialect/values.h"
+#include "clients/pair_hash.h"
 #include "clients/report/ranking.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -224,8 +225,7 @@ bool ledger_read(Ledger *ledger, GError **error)
 {
     g_autoptr(Client) client = client_new();
     g_autoptr(GHashTable) entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) running =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autoptr(GHashTable) running = g_hash_table_new_full(pair_hash, g_int64_equal, g_free, NULL);
     g_autoptr(GHashTable) scopes = g_hash_table_new(g_str_hash, g_str_equal);
     Reading reading = {ledger, .scopes = scopes, .entries = entries, .running = running};
     JobQuery query = {.users = ledger->search.users, .since_ms = ledger->from_ms};

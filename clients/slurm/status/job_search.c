@@ -1,5 +1,6 @@
 #include "clients/slurm/status/job_search.h"
 
+#include "clients/pair_hash.h"
 #include "clients/slurm/status/job_state.h"
 #include "clients/slurm/status/reservation_facts.h"
 #include "common/job_spec.h"
@@ -144,7 +145,7 @@ static bool is_current(const JobRow *row, const void *ended)
 /* What ends between the two calls is in both answers. */
 static void drop_stale_rows(Listing *rows)
 {
-    g_autoptr(GHashTable) ended = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    g_autoptr(GHashTable) ended = g_hash_table_new_full(pair_hash, g_int64_equal, g_free, NULL);
     WIRE_EACH (row, rows) {
         if (supersedes(row)) {
             g_hash_table_add(ended, g_memdup2(&(uint64_t){run_key(row)}, sizeof(uint64_t)));

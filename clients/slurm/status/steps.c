@@ -1,5 +1,7 @@
 #include "clients/slurm/status/steps.h"
 
+#include "clients/pair_hash.h"
+
 static void step_free(void *data)
 {
     Step *step = data;
@@ -92,8 +94,8 @@ static uint64_t key_of(const JobView *view)
 
 GHashTable *steps_gather(Listing *listing)
 {
-    GHashTable *jobs = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
-                                             (GDestroyNotify)g_ptr_array_unref);
+    GHashTable *jobs =
+        g_hash_table_new_full(pair_hash, g_int64_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     g_auto(Listing) runs = {0};
     WIRE_EACH (row, listing) {
         if (has_started(row->view)) {
