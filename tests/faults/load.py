@@ -1,6 +1,6 @@
 """One user's commands, in both dialects, and a note of what each was told.
 
-usage: load.py FOLDER USER SEED FIRST-NAME JOBS-PER-SECOND HOST-SLOTS
+usage: load.py FOLDER USER SEED FIRST-NAME JOBS-PER-SECOND HOST-SLOTS ARRAY-TASKS
 
 It submits until its input ends. Then it releases or deletes what it has held, and awaits its blocking submits.
 """
@@ -59,8 +59,10 @@ def weighted(dice: random.Random, shares: dict[str, float]) -> str:
 
 
 class User:
-    def __init__(self, folder: Path, user: str, seed: str, first_name: int, rate: float, host_slots: int) -> None:
-        self.folder, self.user, self.seed, self.rate, self.host_slots = folder, user, seed, rate, host_slots
+    def __init__(self, folder: Path, user: str, seed: str, first_name: int, rate: float, host_slots: int,
+                 array_tasks: int) -> None:
+        self.folder, self.user, self.seed, self.rate = folder, user, seed, rate
+        self.host_slots, self.array_tasks = host_slots, array_tasks
         self.daybook = Daybook(folder)
         self.names = itertools.count(first_name)
         self.recent: deque[tuple[int, int]] = deque(maxlen=20)  # names and ids
@@ -108,7 +110,7 @@ class User:
 
     def submit(self, dice: random.Random, dialect: Dialect, name: int, shape: str, traits: set[str],
                after: tuple[int, int]) -> bool:
-        tasks = dice.randint(2, 12) if shape == "array" else 0
+        tasks = dice.randint(2, self.array_tasks) if shape == "array" else 0
         line = " ".join([dialect.submit, *(dialect.options.get(trait, "") for trait in sorted(traits))])
         began = time.monotonic()
         status, out, said = self.run(line.format(name=name, tasks=tasks, after=after[1]).split(),
@@ -154,13 +156,13 @@ class User:
                 self.errands.put((time.monotonic() + 0.5, verb, name, words))
 
 
-def main(folder: str, name: str, seed: str, first_name: str, rate: str, host_slots: str) -> None:
+def main(folder: str, name: str, seed: str, first_name: str, rate: str, host_slots: str, array_tasks: str) -> None:
     entry = pwd.getpwnam(name)
     os.setgroups([])
     os.setgid(entry.pw_gid)
     os.setuid(entry.pw_uid)
     os.chdir(entry.pw_dir)
-    user = User(Path(folder), name, seed, int(first_name), float(rate), int(host_slots))
+    user = User(Path(folder), name, seed, int(first_name), float(rate), int(host_slots), int(array_tasks))
     with ThreadPoolExecutor(1) as thread:
         errands = thread.submit(user.run_errands)
         submitters = [user.threads.submit(user.keep_submitting) for _ in range(SUBMITTERS)]

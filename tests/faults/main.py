@@ -42,6 +42,8 @@ def parse_options() -> argparse.Namespace:
                         help="only these, of: %(choices)s")
     parser.add_argument("--fault-rate", type=float, default=1.5, help="faults a second, at most")
     parser.add_argument("--job-rate", type=float, default=40, help="submits a second")
+    parser.add_argument("--array-tasks", type=int, choices=range(2, 1001), default=12, metavar="2..1000",
+                        help="the most that an array has")
     parser.add_argument("--masters", type=int, choices=(1, 3), default=3, help="qmasters")
     parser.add_argument("--hosts", type=int, choices=range(2, 17), default=4, metavar="2..16", help="hosts")
     parser.add_argument("--slots", type=int, default=16, help="on each host")
@@ -94,7 +96,7 @@ def start_users(cluster: Cluster, options: argparse.Namespace, number: int) -> "
     def start(place: int) -> "subprocess.Popen[str]":
         first_name = 1 + NAMES_PER_LOAD * (number * len(USERS) + place)
         words = [sys.executable, "-B", Path(__file__).with_name("load.py"), cluster.folder, USERS[place],
-                 options.seed, first_name, options.job_rate / len(USERS), options.slots]
+                 options.seed, first_name, options.job_rate / len(USERS), options.slots, options.array_tasks]
         return cluster.login.spawn(list(map(str, words)), stdin=subprocess.PIPE, env=cluster.variables)
 
     return [start(place) for place in range(len(USERS))]
