@@ -96,6 +96,7 @@ class Machine:
         CONTROLS_FILE.write_bytes(bytes(4 * len(CONTROLS)))
         if self.image:
             disk.mount(self.image)
+            disk.free()  # a power loss brings back a filler whose removal was not flushed
             (disk.PLACE / "tmp").mkdir(exist_ok=True)
 
     def start_munged(self, key: bytes) -> None:
