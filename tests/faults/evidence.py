@@ -149,6 +149,8 @@ def parse_history(text: str) -> list[Record]:
 def parse_accounting(text: str) -> list[Line]:
     """Leaves out the lines of steps."""
     rows = [line.split(":") for line in text.splitlines() if not line.startswith("#")]
+    if any(len(row) != 45 for row in rows):
+        raise ValueError("the accounting file has a line that is no record")
     return [Line(int(row[5]), int(row[35]), int(row[4][1:]), row[1], int(row[11]), int(row[12]))
             for row in rows if row[4] != "audit" and row[41] == "NONE"]
 

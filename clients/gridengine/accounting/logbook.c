@@ -148,6 +148,19 @@ bool logbook_append(Logbook *book, const GString *lines, uint64_t next_cursor, G
                       error);
 }
 
+/* A power loss can leave the file's new length without its data, which then reads as zeros. */
+static bool trim_zeros(const Logbook *book, GError **error)
+{
+    g_auto(Descriptor) fd = open_marked(book);
+    const off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
+    off_t end = size;
+    for (char last = 0; end > 0 && pread(fd, &last, 1, end - 1) == 1 && last == '\0';) {
+        end--;
+    }
+    return end == size || ftruncate(fd, end) == 0 ||
+           error_set_errno(error, "can't write %s", book->path);
+}
+
 Logbook *logbook_open(const char *path, const char *header, GError **error)
 {
     g_autofree char *mark_path = g_strconcat(path, ".cursor", NULL);
@@ -166,6 +179,9 @@ Logbook *logbook_open(const char *path, const char *header, GError **error)
         error_fill(error, ROTA_ERROR_INVALID, NULL,
                    "%s is damaged; remove it, and move %s away, to write all records again",
                    mark_path, path);
+        return NULL;
+    }
+    if (!trim_zeros(book, error)) {
         return NULL;
     }
     /* A file that is there may end in the middle of a line, which the first append completes. */

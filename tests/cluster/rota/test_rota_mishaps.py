@@ -74,3 +74,26 @@ def test_an_idle_step_is_probed_often_enough_to_show_a_reboot_soon(cluster, sh):
     left = sh.until(lambda: re.search(r"timer:\(keepalive,([^,]*),", sh.out(sockets)), "an idle connection")[1]
     step.communicate("\n")
     assert re.fullmatch(r"([0-5](sec|\.\d+ms|\.\d+sec)|\d*ms|)", left)
+
+
+def test_zeros_that_a_power_loss_left_in_the_accounting_file_double_no_record(cluster, admin, sh):
+    book = Path(os.environ["SGE_ROOT"], "default/common/accounting")
+    cursor = book.with_name("accounting.cursor")
+
+    def record_job():
+        job = cluster.qsub(sh, "", "true")
+        sh.until(lambda: f":STDIN:{job}:" in book.read_text(), "its record")
+
+    record_job()
+    admin.out("rota daemon stop accounting")
+    old_mark = cursor.read_bytes()
+    admin.out("rota daemon start accounting")
+    record_job()
+    record_job()
+    admin.out("rota daemon stop accounting")
+    whole = book.read_bytes()
+    book.write_bytes(whole[:-50] + bytes(5000))
+    cursor.write_bytes(old_mark)
+    admin.out("rota daemon start accounting")
+    record_job()
+    assert book.read_bytes().startswith(whole) and book.read_bytes().count(b"\n") == whole.count(b"\n") + 1
