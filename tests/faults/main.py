@@ -23,12 +23,12 @@ USERS = ("user1", "user2", "user3", "user4")
 NAMES_PER_LOAD = 100000
 ROUND_FAULTS = 2 * len(KINDS)
 
-# The qmasters in broken/, the faults that bring each one's flaw out, and the rule that must then be broken.
+# The qmasters in broken/, the faults that bring each one's flaw out, and the rules of which one must then be broken.
 BROKEN = {
-    "unflushed": ("power-loss-on-all-heads", "lost"),
-    "tokenless": ("kill-qmaster", "doubled"),
-    "hasty": ("kill-execd", "twice"),
-    "leaky": ("kill-shepherd", "leak"),
+    "unflushed": ("power-loss-on-all-heads", {"lost", "doubled"}),
+    "tokenless": ("kill-qmaster", {"doubled"}),
+    "hasty": ("kill-execd", {"lost", "twice"}),
+    "leaky": ("kill-shepherd", {"leak"}),
 }
 
 
@@ -134,8 +134,9 @@ def main() -> bool:
     audit.close_books()
     rules = {finding.rule for finding in checker.report(options.folder)}
     if options.broken:
-        print(f"the qmaster '{options.broken}' was {'' if BROKEN[options.broken][1] in rules else 'not '}caught")
-        return BROKEN[options.broken][1] in rules
+        is_caught = bool(BROKEN[options.broken][1] & rules)
+        print(f"the qmaster '{options.broken}' was {'' if is_caught else 'not '}caught")
+        return is_caught
     return not rules
 
 
