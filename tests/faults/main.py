@@ -28,7 +28,7 @@ BROKEN = {
     "unflushed": ("power-loss-on-all-heads", {"lost", "doubled"}),
     "tokenless": ("kill-qmaster", {"doubled"}),
     "hasty": ("kill-execd", {"lost", "twice"}),
-    "leaky": ("reboot-host", {"leak"}),
+    "leaky": ("reboot-host", {"leak", "stuck"}),
 }
 
 
