@@ -18,7 +18,10 @@ char *text_printable(const char *text)
             g_string_append_unichar(shown, character);
             at = g_utf8_next_char(at);
         } else {
-            g_string_append_printf(shown, "\\x%02x", (unsigned char)*at++);
+            static const char digits[] = "0123456789abcdef";
+            const unsigned char byte = *at++;
+            g_string_append_len(shown, (char[]){'\\', 'x', digits[byte >> 4], digits[byte & 15]},
+                                4);
         }
     }
     return g_string_free(shown, FALSE);

@@ -72,7 +72,9 @@ int __wrap_open(const char *path, int flags, ...)
 STANDS_IN_FOR(fopen);
 FILE *__wrap_fopen(const char *path, const char *mode)
 {
-    if (!offered) {
+    /* libFuzzer saves a failing input in the middle of its run. Rota's own modes all have an "e".
+     */
+    if (!offered || g_str_equal(mode, "wb")) {
         return __real_fopen(path, mode);
     }
     int fd = open_next(*mode != 'r');
