@@ -295,15 +295,27 @@ static void forget_cached_pages(const Store *store)
     }
 }
 
+/* In a panic Berkeley DB would free nothing. It can do no harm once it can't write any more. */
+static void end_panic(DB_ENV *environment)
+{
+    u_int32_t flags = 0;
+    environment->get_flags(environment, &flags);
+    if (flags & DB_PANIC_ENVIRONMENT) {
+        g_atomic_int_compare_and_exchange(&flush_failure, 0, EROFS);
+    }
+    if (g_atomic_int_get(&flush_failure) != 0) {
+        environment->set_flags(environment, DB_NOPANIC, 1);
+    }
+}
+
 void store_close(Store *store)
 {
     if (!store) {
         return;
     }
     g_clear_pointer(&store->upkeep, upkeep_free);
-    /* In a panic Berkeley DB would free nothing. It can do no harm, as it can't write any more. */
-    if (store->environment && g_atomic_int_get(&flush_failure) != 0) {
-        store->environment->set_flags(store->environment, DB_NOPANIC, 1);
+    if (store->environment) {
+        end_panic(store->environment);
     }
     for (Tree tree = 0; tree < TREE_COUNT; tree++) {
         if (store->trees[tree]) {
