@@ -5,7 +5,7 @@
 #include "execd/cgroup/home.h"
 #include "execd/gear/gpu_access.h"
 #include "execd/gear/gpu_meter.h"
-#include "execd/gear/leases.h"
+#include "execd/gear/holdings.h"
 #include "execd/health.h"
 #include "execd/measure.h"
 #include "execd/renewal.h"
@@ -26,7 +26,7 @@ struct Runs {
     GHashTable *by_id; /* RunId -> Run */
     Spawner *spawner;
     Spares *spares;
-    Leases *leases;
+    Holdings *holdings;
     GpuMeter *gpu_meter;
     ReportFunc report;
     void *report_data;
@@ -44,7 +44,7 @@ typedef struct {
     uid_t user;
     uint64_t start_ms; /* by the loop's clock */
     bool clearing_up;  /* its first shepherd was killed */
-    Lease *lease;
+    Holding *holding;
     bool may_have_gpus;
     bool awaits_check;
 } Run;
@@ -114,7 +114,7 @@ static void end(Run *run, const Outcome *outcome)
         uv_now(run->runs->loop) - run->start_ms > SHORT_RUN_MS) {
         hang_up(run);
     }
-    leases_release(run->runs->leases, g_steal_pointer(&run->lease));
+    holdings_release(run->runs->holdings, g_steal_pointer(&run->holding));
     if (run->may_have_gpus) {
         gpu_meter_stop(run->runs->gpu_meter, run->folder);
         gpu_meter_read(run->folder, &run->report.outcome.usage);
@@ -251,7 +251,7 @@ static void adopt(Run *run)
 {
     run->may_have_gpus = true;
     if (watch_shepherd(run, spawn_find_shepherd(run->folder))) {
-        run->lease = leases_adopt(run->runs->leases, run->report.run.job, run->folder, run);
+        run->holding = holdings_adopt(run->runs->holdings, run->report.run.job, run->folder, run);
         gpu_meter_adopt(run->runs->gpu_meter, run->folder);
         return;
     }
@@ -275,7 +275,7 @@ Runs *runs_new(uv_loop_t *loop, const RunSettings *settings, GError **error)
                    g_hash_table_new_full(hash_id, equal_ids, NULL, run_free),
                    spawner_new(settings->shepherd),
                    spares_new(loop, settings->folder),
-                   leases_new(settings->topology, settings->shares_cpus, on_moved),
+                   holdings_new(settings->topology, settings->shares_cpus, on_moved),
                    gpu_meter_new(loop)};
     for (const char *name; (name = g_dir_read_name(folder));) {
         RunId id;
@@ -291,7 +291,7 @@ void runs_free(Runs *runs)
     g_hash_table_unref(runs->by_id);
     spawner_free(runs->spawner);
     spares_free(runs->spares);
-    leases_free(runs->leases);
+    holdings_free(runs->holdings);
     gpu_meter_free(runs->gpu_meter);
     g_free(runs);
 }
@@ -324,7 +324,7 @@ static bool equip(Run *run, Assignment *assignment, GError **error)
     if (assignment->launch.placement.shares.len == 0) {
         return true;
     }
-    run->lease = leases_take(run->runs->leases, assignment, run->folder, run);
+    run->holding = holdings_take(run->runs->holdings, assignment, run->folder, run);
     return gpu_access_plan(assignment, cgroup_is_used(&assignment->cgroup) && geteuid() == 0,
                            error);
 }
@@ -354,7 +354,7 @@ void runs_start(Runs *runs, const Launch *launch)
     if (!equip(run, &assignment, &error) || !start_shepherd(run, &assignment, &error)) {
         give_up(run, END_HOST_FAULT, error->message);
     } else {
-        lease_save(run->lease);
+        holding_save(run->holding);
     }
     if (run->watch && assignment.visible_gpus.len > 0) {
         run->may_have_gpus = true;
@@ -377,7 +377,7 @@ bool runs_set_goal(Runs *runs, const RunGoal *goal, GError **error)
     if (goal->stop) {
         return send_order(run, ORDER_STOP, goal->preempted, error);
     }
-    leases_suspend(runs->leases, run ? run->lease : NULL, goal->suspended);
+    holdings_suspend(runs->holdings, run ? run->holding : NULL, goal->suspended);
     return send_order(run, ORDER_SUSPEND, goal->suspended, error) &&
            (goal->runtime_s == 0 || send_order(run, ORDER_SET_RUNTIME, goal->runtime_s, error));
 }

@@ -118,7 +118,7 @@ static void keep_house(uv_timer_t *timer)
     if (++turns->housekeepings % HOUSEKEEPINGS_AN_HOUR == 0) {
         audit_prune(qmaster);
     }
-    nodes_check_silence(qmaster->nodes);
+    nodes_check_silence(qmaster->nodes, scheduler_ledger(qmaster->scheduler));
     backup_tend(qmaster);
     tokens_expire(qmaster->tokens, journal_batch(qmaster->journal), g_get_monotonic_time());
 }

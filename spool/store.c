@@ -1,5 +1,6 @@
 #include "spool/store.h"
 
+#include "spool/disk_guard.h"
 #include "spool/upkeep.h"
 
 #include <db.h>
@@ -48,38 +49,7 @@ struct Store {
     GMutex in_tree[TREE_COUNT];
     uint32_t format;
     Upkeep *upkeep; /* under the mutex of TREE_COMMITS */
-    int failure;    /* the status of the first write that failed */
 };
-
-/* The errno of the first write or flush that failed. Berkeley DB's hook has no argument to put it
- * in, and a process has one store open at a time. */
-static int flush_failure;
-
-/* Linux reports a lost write once, and then takes the pages for clean. Berkeley DB would flush
- * again and take that for success, so here a failure lasts. */
-static int flush_file(int fd)
-{
-    if (fdatasync(fd) != 0) {
-        g_atomic_int_compare_and_exchange(&flush_failure, 0, errno);
-    }
-    return g_atomic_int_get(&flush_failure);
-}
-
-/* Once it has failed to begin a log file, Berkeley DB takes the log for flushed. It would then
- * write pages that are ahead of the log, which no recovery can mend. */
-static ssize_t write_file(int fd, const void *bytes, size_t size)
-{
-    const int earlier = g_atomic_int_get(&flush_failure);
-    if (earlier != 0) {
-        errno = earlier;
-        return -1;
-    }
-    const ssize_t count = write(fd, bytes, size);
-    if (count < 0 && errno != EINTR) {
-        g_atomic_int_compare_and_exchange(&flush_failure, 0, errno);
-    }
-    return count;
-}
 
 /* Between the machine's byte order and the big-endian one in which keys sort. */
 static SpoolKey swap_key(SpoolKey key)
@@ -96,7 +66,7 @@ static DBT key_buffer(SpoolKey *stored)
 /* After a failed flush Berkeley DB may say only that it needs recovery. */
 static const char *explain(int status)
 {
-    const int cause = g_atomic_int_get(&flush_failure);
+    const int cause = disk_guard_failure();
     return db_strerror(cause != 0 ? cause : status);
 }
 
@@ -193,7 +163,7 @@ static int commit(const Store *store, DB_TXN *transaction, Urgency urgency)
     if (status == 0 && urgency == STORE_ON_DISK) {
         status = store->environment->log_flush(store->environment, NULL);
     }
-    return status != 0 ? status : g_atomic_int_get(&flush_failure);
+    return status != 0 ? status : disk_guard_failure();
 }
 
 /* A table that is missing from a spool that has had it was lost, and is not made again. */
@@ -248,9 +218,7 @@ static Store *store_new(const char *folder)
 Store *store_open(const char *folder, GError **error)
 {
     g_autoptr(Store) store = store_new(folder);
-    g_atomic_int_set(&flush_failure, 0);
-    db_env_set_func_fsync(flush_file);
-    db_env_set_func_write(write_file); /* which then takes the place of pwrite() too */
+    disk_guard_start();
     if (!lock_folder(store, error) || !check_log(store, error) ||
         (is_new(store) && !check(store, upkeep_prepare_log(store->lock, 1), "make", error)) ||
         !check(store, open_environment(store), "open", error) || !open_trees(store, error)) {
@@ -301,9 +269,9 @@ static void end_panic(DB_ENV *environment)
     u_int32_t flags = 0;
     environment->get_flags(environment, &flags);
     if (flags & DB_PANIC_ENVIRONMENT) {
-        g_atomic_int_compare_and_exchange(&flush_failure, 0, EROFS);
+        disk_guard_note(EROFS);
     }
-    if (g_atomic_int_get(&flush_failure) != 0) {
+    if (disk_guard_failure() != 0) {
         environment->set_flags(environment, DB_NOPANIC, 1);
     }
 }
@@ -319,13 +287,13 @@ void store_close(Store *store)
     }
     for (Tree tree = 0; tree < TREE_COUNT; tree++) {
         if (store->trees[tree]) {
-            store->trees[tree]->close(store->trees[tree], store->failure ? DB_NOSYNC : 0);
+            store->trees[tree]->close(store->trees[tree], disk_guard_failure() ? DB_NOSYNC : 0);
         }
         g_mutex_clear(&store->in_tree[tree]);
     }
     if (store->environment) {
         store->environment->close(store->environment, 0);
-        if (g_atomic_int_get(&flush_failure) != 0) {
+        if (disk_guard_failure() != 0) {
             forget_cached_pages(store);
         }
     }
@@ -386,7 +354,7 @@ bool store_write(Store *store, Tree tree, ChangeList changes, Urgency urgency, G
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->in_tree[tree]);
     DB_TXN *transaction = NULL;
-    int status = g_atomic_int_get(&store->failure);
+    int status = disk_guard_failure();
     if (status == 0) {
         status = store->environment->txn_begin(store->environment, NULL, &transaction, 0);
     }
@@ -401,7 +369,7 @@ bool store_write(Store *store, Tree tree, ChangeList changes, Urgency urgency, G
     if (status == 0 && tree == TREE_COMMITS) {
         status = upkeep_after_commit(store->upkeep);
     }
-    g_atomic_int_compare_and_exchange(&store->failure, 0, status);
+    disk_guard_note(status);
     return check(store, status, "write to", error);
 }
 

@@ -68,7 +68,7 @@ void nodes_adopt_cluster(Nodes *nodes, Journal *journal, Ledger *ledger)
     }
 }
 
-void nodes_check_silence(Nodes *nodes)
+void nodes_check_silence(Nodes *nodes, Ledger *ledger)
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, nodes);
@@ -76,7 +76,7 @@ void nodes_check_silence(Nodes *nodes)
         if (node->connection &&
             g_get_monotonic_time() - node->heard_monotonic_us > silence_limit_us) {
             g_warning("host %s has been silent for a minute", node->record.name);
-            connection_close(node->connection);
+            node_hang_up(node, ledger);
         }
     }
 }
@@ -105,6 +105,14 @@ void node_update_ledger(const Node *node, Ledger *ledger)
         ledger_set_available(ledger, cluster_host_number(ledger->cluster, host),
                              node->connection && connection_is_open(node->connection) &&
                                  !node->record.drain && !awaits_check);
+    }
+}
+
+void node_hang_up(Node *node, Ledger *ledger)
+{
+    if (node->connection) {
+        connection_close(node->connection);
+        node_update_ledger(node, ledger);
     }
 }
 

@@ -41,13 +41,16 @@ const Hardware *nodes_hardware(const char *host, void *nodes);
 void nodes_adopt_cluster(Nodes *nodes, Journal *journal, Ledger *ledger);
 
 /* Closes the connection of each that has been silent for too long. */
-void nodes_check_silence(Nodes *nodes);
+void nodes_check_silence(Nodes *nodes, Ledger *ledger);
 
 void node_save(Node *node, Journal *journal);
 void node_hear(Node *node);
 
 /* Call it after the node's connection or drain has changed. */
 void node_update_ledger(const Node *node, Ledger *ledger);
+
+/* Closes its connection, if it has one. It gets no job from now on. */
+void node_hang_up(Node *node, Ledger *ledger);
 
 /* With no reason, the node takes jobs again. */
 void node_drain(Node *node, Journal *journal, Ledger *ledger, const char *reason, const char *user);

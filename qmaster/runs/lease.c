@@ -41,10 +41,7 @@ void lease_watch(Qmaster *qmaster, Node *node, const Run *run)
 
 static void take_back(Qmaster *qmaster, Node *node, Run *run)
 {
-    if (node->connection) {
-        connection_close(node->connection);
-        node_update_ledger(node, scheduler_ledger(qmaster->scheduler));
-    }
+    node_hang_up(node, scheduler_ledger(qmaster->scheduler));
     g_warning("job %u.%u is lost, as host %s has been silent past its lease", run->record.id.job,
               run->record.id.task, node->record.name);
     runs_end(qmaster, run,
