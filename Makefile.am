@@ -4,7 +4,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) \
     -DROTA_SYSCONFDIR='"$(sysconfdir)"' -DROTA_LOCALSTATEDIR='"$(localstatedir)"' \
     $(patsubst -I%,-isystem %,$(GLIB_CFLAGS) $(TIRPC_CFLAGS) $(MUNGE_CFLAGS) $(SODIUM_CFLAGS) \
         $(UV_CFLAGS) $(HWLOC_CFLAGS) $(PMIX_CFLAGS) $(XML_CFLAGS) $(JANSSON_CFLAGS) $(CHECK_CFLAGS) \
-        $(NCURSES_CFLAGS) $(ZLIB_CFLAGS) $(LZ4_CFLAGS))
+        $(NCURSES_CFLAGS) $(ZLIB_CFLAGS) $(LZ4_CFLAGS) $(HTTP_CFLAGS))
 # The commands and libdrmaa.so share their objects, hence -fPIC.
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla \
     -Wno-missing-field-initializers -fPIC -fno-semantic-interposition $(WERROR) $(CHECKING)

@@ -24,6 +24,7 @@ PKG_CHECK_MODULES([NCURSES], [ncursesw])
 PKG_CHECK_MODULES([ZLIB], [zlib])
 PKG_CHECK_MODULES([LZ4], [liblz4])
 PKG_CHECK_MODULES([RAFT], [raft])
+PKG_CHECK_MODULES([HTTP], [libmicrohttpd >= 0.9.75])
 PKG_CHECK_MODULES([CHECK], [check])
 AC_CHECK_LIB([db], [db_env_create], [AC_SUBST([DB_LIBS], [-ldb])],
     [AC_MSG_ERROR([Berkeley DB is missing; install libdb5.3-dev])])

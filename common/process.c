@@ -1,9 +1,12 @@
 #include "common/process.h"
 
 #include <fcntl.h>
+#include <grp.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/pidfd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* The fields of /proc/PID/stat, counted from the one after the program's name. */
@@ -174,4 +177,35 @@ char *process_program_folder(void)
         g_error("%s; is /proc mounted?", error->message);
     }
     return g_path_get_dirname(program);
+}
+
+bool process_find_user(const char *user, uid_t *uid, gid_t *gid, GError **error)
+{
+    guint64 number = 0;
+    bool is_number = g_ascii_string_to_unsigned(user, 10, 0, UINT32_MAX - 1, &number, NULL);
+    const struct passwd *entry = is_number ? getpwuid(number) : getpwnam(user);
+    *uid = entry ? entry->pw_uid : number;
+    *gid = entry ? entry->pw_gid : number;
+    return entry || is_number ||
+           error_set(error, ROTA_ERROR_INVALID,
+                     "there is no user \"%s\" to run as; make one with \"adduser --system %s\", or "
+                     "name another with --user",
+                     user, user);
+}
+
+bool process_become(const char *user, uid_t uid, gid_t gid, GError **error)
+{
+    return uid == geteuid() ||
+           (setgroups(0, NULL) == 0 && setresgid(gid, gid, gid) == 0 &&
+            setresuid(uid, uid, uid) == 0) ||
+           error_set_errno(error, "can't become user %s", user);
+}
+
+void process_allow_many_files(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
 }

@@ -1,8 +1,8 @@
 /* process.h - this machine's processes, as /proc shows them. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "common/error.h"
+
 #include <sys/types.h>
 
 typedef struct {
@@ -54,3 +54,10 @@ void process_reaped_close(const ReapedTraffic *reaped);
 
 /* The folder that holds the running program. The caller frees it. */
 char *process_program_folder(void);
+
+/* For a daemon that root starts. `user` is a name or a uid. */
+bool process_find_user(const char *user, uid_t *uid, gid_t *gid, GError **error);
+bool process_become(const char *user, uid_t uid, gid_t gid, GError **error);
+
+/* Raises this process's limit on open files as far as it may. */
+void process_allow_many_files(void);

@@ -21,7 +21,7 @@
 %#include "common/wire_xdr.h"
 #endif
 
-const WIRE_FORMAT = 3;
+const WIRE_FORMAT = 4;
 const WIRE_OLDEST_SPOKEN = 2; /* at most that of the release before */
 
 const MAX_NAME = 255;
@@ -83,7 +83,8 @@ enum ErrorCode {
     ROTA_ERROR_NO_RESERVATION = 18,  /* subject: its id */
     ROTA_ERROR_REJECTED = 19,        /* by the site's verifier, in its own words */
     ROTA_ERROR_OVER_LIMIT = 20,      /* of its class or project; subject: as Waiting.limit */
-    ROTA_ERROR_NOT_SERVING = 21      /* nothing was done; ask another qmaster, or again later */
+    ROTA_ERROR_NOT_SERVING = 21,     /* nothing was done; ask another qmaster, or again later */
+    ROTA_ERROR_BAD_PASS = 22         /* it is unknown, revoked or expired */
 };
 
 /* The message is in the core's words; a client may rephrase it from the code and the subject. */
@@ -514,6 +515,14 @@ struct Ranking {
     int64_t override_tickets; /* its own, its user's, its project's and its department's */
 };
 
+/* How many of a job's tasks are in each phase. */
+struct Progress {
+    uint32_t waiting;
+    uint32_t running;
+    uint32_t succeeded;
+    uint32_t failed; /* or were cancelled */
+};
+
 /* One row of a listing: a run of one task, or tasks of one job that wait, or were cancelled, alike. */
 struct JobView {
     uint32_t job;
@@ -536,6 +545,9 @@ struct JobView {
 
     Added in_format_2;
     Ranking *ranking;  /* with JobQuery.ranking */
+
+    Added in_format_4;
+    Progress *progress; /* of an array, with JobQuery.summary */
 };
 
 /* As the cursor of a query that follows: answer at once, with the cursor of the next record. */
@@ -553,6 +565,9 @@ struct JobQuery {
 
     Added in_format_3;
     bool twins;       /* of the list: a row may come as a JobTwin */
+
+    Added in_format_4;
+    bool summary;     /* of the list: only each job's first run, and an array's Progress */
 };
 
 /* A row that is an earlier one of its page, but for the last four of these fields. */
@@ -678,6 +693,9 @@ struct AuditEntry {
     Name action;
     Text object;
     Text detail;
+
+    Added in_format_4;
+    uint32_t pass; /* that the call was made with */
 };
 
 struct AuditQuery {
@@ -935,8 +953,11 @@ struct Drain {
     bool is_down; /* an admin says that it has failed */
 
     Added in_format_2;
-    bool by_health_check; /* and so it ends when that passes */
+    bool by_health_check; /* or for a rest after a failed start, and so it ends by itself */
 };
+
+/* A dynamic host exists only while it is needed. */
+enum Power { POWER_STATIC = 0, POWER_OFF = 1, POWER_STARTING = 2, POWER_ON = 3, POWER_STOPPING = 4 };
 
 struct HostView {
     Name name;
@@ -956,6 +977,9 @@ struct HostView {
     ResourceViewList resources; /* the configured ones */
     ResourceViewList loads;     /* all that are measured, by sensors too */
     GpuView gpus<MAX_ITEMS>;
+
+    Added in_format_4;
+    Power power;
 };
 
 /* Why a queue takes no jobs on a host. */
@@ -1104,6 +1128,250 @@ struct HostControl {
     bool drain; /* or else resume */
     bool down;  /* its jobs are stopped too, and count as lost */
     Text reason;
+};
+
+/* ---- Hosts on demand ---- */
+
+/* The dynamic hosts of one host group. */
+struct FleetRecord {
+    Name group;
+    uint32_t failures; /* to come up, in a row */
+    Text last_failure;
+    int64_t protected_ms; /* since when it starts no more */
+};
+typedef FleetRecord FleetRecordList<MAX_LIST>;
+
+struct FleetView {
+    FleetRecord record;
+    uint32_t hosts[5]; /* by Power */
+    uint32_t failed;   /* of those, how many are down for that */
+};
+typedef FleetView FleetViewList<MAX_LIST>;
+
+enum PowerVerb { POWER_START_HOSTS = 0, POWER_STOP_HOSTS = 1, POWER_CLEAR_GROUPS = 2 };
+
+struct PowerControl {
+    PowerVerb verb;
+    TextList names;
+};
+
+/* ---- Passes: the bearer tokens of `rota token` ---- */
+
+const SECRET_SIZE = 32;
+typedef opaque Secret[SECRET_SIZE];
+
+struct PassOrder {
+    Secret secret;      /* random; a repeat of it gets the first answer */
+    int64_t lifetime_s; /* 0 for the usual */
+    Name note;
+};
+
+struct Pass {
+    uint32_t id;
+    Owner owner;
+    Name note;
+    int64_t issued_ms;
+    int64_t expires_ms;
+};
+typedef Pass PassList<MAX_RUNS>;
+
+/* Another user's take a manager. */
+struct PassChoice {
+    uint32_t id; /* 0 for all of the user's */
+    Name user;   /* empty for the caller, and * for all */
+};
+
+/* Whom the qmaster takes a caller for. */
+struct Bearer {
+    Owner owner;
+    Text home;
+    TextList groups;
+    bool is_operator;
+    bool is_manager;
+    Pass *pass;
+};
+
+/* ---- Recurring jobs ---- */
+
+/* The minutes of a wall clock at which something is due (schedule.h). Each number is a bit. */
+struct Schedule {
+    uint64_t minutes;
+    uint32_t hours;
+    uint32_t days;     /* from 1 */
+    uint32_t months;   /* from 1 */
+    uint32_t weekdays; /* from 0, which is Sunday */
+    bool either_day;   /* a day or a weekday is enough */
+    Name zone;         /* empty for the qmaster's */
+};
+
+/* It always has one job in the queue, and the next is made when that has left. */
+struct TimetableEntry {
+    uint32_t first_line; /* of the text, from 1 */
+    uint32_t line;
+    Schedule schedule;
+    JobSpec spec;
+    Payload payload;
+    bool strict;
+
+    uint32_t job;  /* the qmaster fills these in */
+    Text stopped;  /* why it gets no more jobs */
+};
+
+const MAX_TIMETABLE_BYTES = 1048576;
+
+/* A user has one. */
+struct Timetable {
+    Text text; /* as it was written; empty if there is none */
+    Name submit_host;
+    TimetableEntry entries<MAX_ITEMS>;
+};
+
+/* ---- What happens, as it happens ---- */
+
+enum NoticeKind {
+    NOTICE_SUBMITTED = 0,
+    NOTICE_STARTED = 1,  /* a task */
+    NOTICE_ENDED = 2,    /* a task's run, or waiting tasks that are cancelled */
+    NOTICE_CHANGED = 3,  /* a job is held, released, suspended, resumed or altered */
+    NOTICE_FINISHED = 4, /* a job has left the queue */
+    NOTICE_HOST = 5,
+    NOTICE_CLUSTER = 6   /* the configuration, or the state of queues */
+};
+
+struct Notice {
+    uint64_t number;
+    int64_t time_ms;
+    NoticeKind kind;
+    uint32_t job;
+    uint32_t task;  /* the first, */
+    uint32_t tasks; /* of so many */
+    Name user;
+    Name host;
+    EndCause cause; /* these four with NOTICE_ENDED */
+    int32_t exit_status;
+    int32_t signal;
+    bool waits_again;
+};
+
+/* It is answered once there is a later notice, whoever's it is, or else within ten seconds. */
+struct NoticeQuery {
+    uint64_t after; /* 0: answer at once, with the number of the last */
+    TextList users; /* patterns, for notices of jobs; empty for all */
+};
+
+struct NoticePage {
+    Notice notices<MAX_LIST>;
+    uint64_t last;
+    bool has_gap; /* some before these are gone */
+};
+
+/* ---- Figures ---- */
+
+/* Of times, with the bounds of spread.h. */
+const SPREAD_BUCKETS = 20;
+struct Spread {
+    uint64_t counts[SPREAD_BUCKETS];
+    double sum_s;
+    double most_s;
+    double last_s;
+};
+
+/* See host_condition.h. */
+enum HostCondition {
+    HOST_IDLE = 0,
+    HOST_MIXED = 1,
+    HOST_FULL = 2,
+    HOST_DRAINED = 3,
+    HOST_DOWN = 4,
+    HOST_OFF = 5,
+    HOST_STARTING = 6,
+    HOST_STOPPING = 7
+};
+const HOST_CONDITIONS = 8;
+
+/* Jobs with no class count under "". */
+struct ClassFigures {
+    Name name;
+    uint64_t ready_tasks;
+    uint64_t blocked_tasks; /* the other waiting ones */
+    int64_t oldest_ms;      /* since when a ready job has waited */
+    uint64_t slots;
+    Spread waits;
+};
+
+struct QueueFigures {
+    Name name;
+    uint64_t slots;
+    uint64_t slots_used;
+    uint64_t ready_tasks; /* that may run in it */
+};
+
+/* Of a procedure or a user. */
+struct CallFigures {
+    uint32_t number;
+    Name name;
+    uint64_t count;
+    uint64_t refused;
+    double sum_s; /* on the qmaster's event loop */
+};
+typedef CallFigures CallFiguresList<MAX_LIST>;
+
+struct Counts {
+    uint64_t submitted; /* jobs; the next four count tasks */
+    uint64_t started;
+    uint64_t succeeded;
+    uint64_t cancelled;
+    uint64_t failed;
+    uint64_t tries;     /* to place a job */
+    Spread passes;      /* of the scheduler, in which it had something to try */
+    Spread commits;
+};
+
+/* What is counted is since `since_ms`, and the rest is as of `now_ms`. */
+struct Statistics {
+    int64_t now_ms;
+    int64_t since_ms;
+    Counts counts;
+    CallFiguresList procedures;
+    CallFiguresList users;
+    uint32_t connections;
+    uint64_t jobs;
+    uint64_t running_tasks;
+    uint64_t slots; /* of the hosts that are up */
+    uint32_t hosts[HOST_CONDITIONS];
+    ClassFigures classes<MAX_LIST>;
+    QueueFigures queues<MAX_LIST>;
+    FleetViewList fleets;
+};
+
+/* But for the first, of a userset that owns hosts. */
+enum UseKind {
+    USE_BY_CLASS = 0,
+    USE_OWN = 1,     /* its members', on its hosts */
+    USE_LENT = 2,    /* others', on its hosts */
+    USE_BORROWED = 3 /* its members', on hosts that no group of theirs owns */
+};
+const USE_KINDS = 4;
+const MAX_CENSUS_STEPS = 1440;
+
+/* The steps end with the present minute, or with the present hour if they are whole hours. */
+struct CensusQuery {
+    uint32_t step_s; /* whole minutes */
+    uint32_t steps;
+    bool of_owners;  /* in one step; or else of classes */
+};
+
+struct UseSeries {
+    UseKind kind;
+    Name name;
+    uint64_t slots; /* now */
+    double slot_s<MAX_CENSUS_STEPS>;
+};
+
+struct Census {
+    int64_t start_ms;
+    int64_t now_ms;
+    UseSeries series<MAX_LIST>;
 };
 
 /* ---- Configuration: the XML's elements, without the XML ---- */
@@ -1434,5 +1702,22 @@ program ROTA_PROGRAM {
         /* From one qmaster to another, on a port of their own. */
         void PROC_NOTE(Fragment) = 54;
         Bundle PROC_COPY(CopyQuery) = 55;
+
+        /* More from a user to the qmaster. A Name is another user's, or empty. */
+        Pass PROC_ISSUE_PASS(PassOrder) = 56;
+        PassList PROC_GET_PASSES(PassChoice) = 57;
+        PassList PROC_REVOKE_PASSES(PassChoice) = 58;
+        void PROC_PRESENT_PASS(Secret) = 59; /* the connection's later calls are its owner's */
+        Bearer PROC_WHO_AM_I(void) = 60;
+        NoticePage PROC_GET_NOTICES(NoticeQuery) = 61;
+        Statistics PROC_GET_STATISTICS(void) = 62;
+        Census PROC_GET_CENSUS(CensusQuery) = 63;
+        Timetable PROC_GET_TIMETABLE(Name) = 64;
+        TextList PROC_SET_TIMETABLE(Timetable) = 65; /* the warnings */
+        uint32_t PROC_REMOVE_TIMETABLE(Name) = 66;   /* 0 if there was none */
+
+        /* More from an operator to the qmaster. */
+        Statistics PROC_RESET_STATISTICS(void) = 67;
+        void PROC_CONTROL_POWER(PowerControl) = 68;
     } = 1;
 } = 0x20726f74;

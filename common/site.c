@@ -2,6 +2,8 @@
 
 #include "common/text.h"
 
+#include <errno.h>
+#include <netinet/in.h>
 #include <pwd.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -132,4 +134,48 @@ const char *site_containment(Containment kind)
     return kind == CONTAIN_CGROUP_V2   ? "cgroup-v2"
            : kind == CONTAIN_CGROUP_V1 ? "cgroup-v1"
                                        : "subreaper";
+}
+
+static int listen_on(const AddressList *address)
+{
+    int listener = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (listener < 0) {
+        return -1;
+    }
+    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    if (address->ai_family == AF_INET6) {
+        setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
+    }
+    if (bind(listener, address->ai_addr, address->ai_addrlen) != 0 ||
+        listen(listener, SITE_BACKLOG) != 0) {
+        int cause = errno;
+        close(listener);
+        errno = cause;
+        return -1;
+    }
+    return listener;
+}
+
+static bool is_every_address(const AddressList *address)
+{
+    return address->ai_family == AF_INET6 &&
+           IN6_IS_ADDR_UNSPECIFIED(&((const struct sockaddr_in6 *)address->ai_addr)->sin6_addr);
+}
+
+int site_listen(const char *address, GError **error)
+{
+    g_autoptr(AddressList) addresses = site_resolve(address, error);
+    if (!addresses) {
+        return -1;
+    }
+    /* Where the kernel has IPv6, its wildcard serves both families. */
+    int listener = -1;
+    for (const AddressList *next = addresses; next && listener < 0; next = next->ai_next) {
+        listener = is_every_address(next) ? listen_on(next) : -1;
+    }
+    listener = listener < 0 ? listen_on(addresses) : listener;
+    if (listener < 0) {
+        error_fill_errno(error, "can't listen on %s", address);
+    }
+    return listener;
 }

@@ -45,5 +45,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(AddressList, freeaddrinfo)
 /* Looks up host[:port] or [IPv6][:port]. With no host it gives the address to listen on all. */
 AddressList *site_resolve(const char *address, GError **error);
 
+/* Every host may call at once. The kernel cuts it to net.core.somaxconn. */
+enum { SITE_BACKLOG = 65535 };
+
+/* Returns a socket that listens at such an address, or -1. */
+int site_listen(const char *address, GError **error);
+
 /* "cgroup-v1", "cgroup-v2" or "subreaper". */
 const char *site_containment(Containment kind);

@@ -17,7 +17,8 @@ AuditEntry audit_caller(const Incoming *request)
     const Owner *caller = &request->account->owner;
     return (AuditEntry){.uid = caller->uid,
                         .user = g_strdup(caller->user),
-                        .address = connection_remote_address(request->connection)};
+                        .address = connection_remote_address(request->connection),
+                        .pass = request->pass};
 }
 
 static char *cut_short(const char *text)
@@ -94,6 +95,14 @@ static const struct {
     [PROC_BACKUP] = {"copy", "spool"},
     [PROC_READ_ARCHIVE] = {"archive", "history"},
     [PROC_MOVE_ARCHIVE] = {"archive", "history"},
+    [PROC_ISSUE_PASS] = {"add", "token"},
+    [PROC_GET_PASSES] = {"read", "tokens"},
+    [PROC_REVOKE_PASSES] = {"revoke", "tokens"},
+    [PROC_GET_TIMETABLE] = {"read", "timetable"},
+    [PROC_SET_TIMETABLE] = {"change", "timetable"},
+    [PROC_REMOVE_TIMETABLE] = {"remove", "timetable"},
+    [PROC_RESET_STATISTICS] = {"clear", "statistics"},
+    [PROC_CONTROL_POWER] = {"control", "dynamic hosts"},
 };
 
 void audit_note_failure(const Incoming *request, uint32_t procedure, const GError *error)

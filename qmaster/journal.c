@@ -1,6 +1,7 @@
 #include "qmaster/journal.h"
 
 #include "common/rpc/procedure.h"
+#include "common/spread.h"
 
 /* Something that waits for a commit: an answer, a call or a read. */
 typedef struct {
@@ -33,6 +34,8 @@ struct Journal {
     SpoolBatch *open;
     GQueue waiting;
     SpoolBatch *sealed;
+    int64_t sealed_us;
+    Spread commit_times;
     GQueue waiting_for_sealed;
     size_t calls_in_flight;
 };
@@ -125,6 +128,7 @@ static void on_finished(uv_async_t *waker)
 {
     Journal *journal = waker->data;
     if (g_atomic_int_compare_and_exchange(&journal->is_on_disk, true, false)) {
+        spread_add_us(&journal->commit_times, g_get_monotonic_time() - journal->sealed_us);
         g_clear_pointer(&journal->sealed, spool_batch_free);
         release(journal, &journal->waiting_for_sealed);
     }
@@ -265,6 +269,11 @@ void journal_read_for(Journal *journal, uid_t uid, ReadFunc read, ReadDoneFunc d
     add_errand(journal, (Errand){.read = read, .done = done, .data = data, .line = line});
 }
 
+Spread *journal_commit_times(Journal *journal)
+{
+    return &journal->commit_times;
+}
+
 bool journal_is_committing(const Journal *journal)
 {
     return journal->sealed != NULL;
@@ -280,6 +289,7 @@ void journal_seal(Journal *journal)
     spool_batch_put(journal->open, TABLE_COUNTERS, (SpoolKey){0}, WIRE(Counters),
                     &journal->counters);
     journal->sealed = journal->open;
+    journal->sealed_us = g_get_monotonic_time();
     journal->open = spool_batch_new();
     journal->waiting_for_sealed = journal->waiting;
     g_queue_init(&journal->waiting);

@@ -53,6 +53,8 @@ void journal_read(Journal *journal, ReadFunc read, ReadDoneFunc done, void *data
 /* The same for a user's query. Each user's are read one at a time, so that users take turns. */
 void journal_read_for(Journal *journal, uid_t uid, ReadFunc read, ReadDoneFunc done, void *data);
 
+Spread *journal_commit_times(Journal *journal);
+
 bool journal_is_committing(const Journal *journal);
 
 /* Starts to commit the batch. No commit may be under way. */

@@ -1,15 +1,14 @@
 /* rota-qmaster: keeps the cluster's jobs and configuration, and decides what runs where. */
 #include "common/log.h"
+#include "common/process.h"
 #include "common/text.h"
 #include "qmaster/heap.h"
-#include "qmaster/server/server.h"
 #include "qmaster/service.h"
 #include "spool/home.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 typedef struct {
@@ -64,15 +63,6 @@ static bool parse_options(int argc, char **argv, Options *options, GError **erro
            error_set(error, ROTA_ERROR_INVALID, "unexpected argument \"%s\"; see --help", argv[1]);
 }
 
-static void allow_many_connections(void)
-{
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
-}
-
 /* Returns the colon before the port, or NULL. */
 static const char *find_port(const char *address)
 {
@@ -106,7 +96,7 @@ static bool join_replicas(const Options *options, GStrv addresses, Membership *m
         g_strdup_printf("%.*s%s", end ? (int)(end - options->listen) : INT_MAX, options->listen,
                         find_port(addresses[options->replica - 1]));
     *membership =
-        (Membership){membership->site, addresses, options->replica, server_listen(own, error)};
+        (Membership){membership->site, addresses, options->replica, site_listen(own, error)};
     return membership->socket >= 0;
 }
 
@@ -118,7 +108,7 @@ static bool serve(const Options *options, GError **error)
                                 {site}, options->founds};
     const char *user = options->user || geteuid() != 0 ? options->user : site->service_user;
     return join_replicas(options, replicas, &settings.membership, error) &&
-           (settings.socket = server_listen(options->listen, error)) >= 0 &&
+           (settings.socket = site_listen(options->listen, error)) >= 0 &&
            spool_settle_in(options->spool, user, error) && service_run(&settings, error);
 }
 
@@ -126,7 +116,7 @@ int main(int argc, char **argv)
 {
     log_setup("rota-qmaster");
     signal(SIGPIPE, SIG_IGN);
-    allow_many_connections();
+    process_allow_many_files();
     heap_follow_queue(0);
 
     g_auto(Options) options = {.ready_fd = -1};

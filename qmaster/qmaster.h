@@ -5,11 +5,18 @@
 #include "qmaster/jobs/job_table.h"
 #include "qmaster/journal.h"
 #include "qmaster/sched/scheduler.h"
+#include "qmaster/server/accounts.h"
+#include "qmaster/server/passes.h"
 #include "qmaster/server/tokens.h"
 #include "qmaster/server/verifier.h"
 #include "qmaster/server/waits.h"
 
 typedef struct Backup Backup;
+typedef struct Fleets Fleets;
+typedef struct Notices Notices;
+typedef struct Tallies Tallies;
+typedef struct Timetables Timetables;
+typedef struct Usages Usages;
 
 typedef struct {
     Journal *journal;
@@ -18,6 +25,7 @@ typedef struct {
     Scheduler *scheduler;
     Past *past;
     Nodes *nodes;
+    Fleets *fleets;
     bool hardware_changed; /* since the scheduler's cluster was built */
 
     AttributeList global_load;   /* from the load sensors */
@@ -33,10 +41,16 @@ typedef struct {
     GTree *warned;     /* the Runs that were preempted, by the end of their grace */
     GQueue step_rooms; /* the Events that steps_retry() has yet to see to */
     GQueue immediate;  /* the ids of those that start at the next pass or never */
+    Timetables *timetables;
+    Accounts *accounts; /* the server's, while that runs */
     Verifier *verifier;
+    Passes *passes;
     Tokens *tokens;
     Waits *waits;
     Backup *backup; /* the one that is under way */
+    Notices *notices;
+    Tallies *tallies;
+    Usages *usages;
     int64_t started_ms;
     uint64_t imports; /* how many runs have been imported since then */
 } Qmaster;

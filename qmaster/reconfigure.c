@@ -5,6 +5,9 @@
 #include "common/units.h"
 #include "qmaster/config/compile.h"
 #include "qmaster/config/edit.h"
+#include "qmaster/figures/census.h"
+#include "qmaster/figures/notices.h"
+#include "qmaster/fleets/fleets.h"
 #include "qmaster/hosts/instances.h"
 #include "qmaster/hosts/loads.h"
 #include "qmaster/jobs/settle.h"
@@ -64,6 +67,9 @@ void reconfigure_scheduler(Qmaster *qmaster, Cluster *cluster)
 
     qmaster->scheduler = scheduler_new(cluster, qmaster->past, count_ready, qmaster, now_ms);
     nodes_adopt_cluster(qmaster->nodes, qmaster->journal, scheduler_ledger(qmaster->scheduler));
+    fleets_adopt_cluster(qmaster);
+    census_forget_runs(qmaster, now_ms);
+    notices_add(qmaster, (Notice){.kind = NOTICE_CLUSTER});
     reservations_set_aside(qmaster, now_ms);
     enrol_jobs(qmaster, jobs, now_ms);
     WIRE_EACH (host, &cluster->hosts) {

@@ -3,10 +3,15 @@
 #include "common/units.h"
 #include "qmaster/config/compile.h"
 #include "qmaster/config/edit.h"
+#include "qmaster/figures/census.h"
+#include "qmaster/figures/notices.h"
+#include "qmaster/figures/tallies.h"
+#include "qmaster/fleets/fleets.h"
 #include "qmaster/heap.h"
 #include "qmaster/jobs/history_index.h"
 #include "qmaster/jobs/links.h"
 #include "qmaster/jobs/settle.h"
+#include "qmaster/jobs/timetables.h"
 #include "qmaster/reconfigure.h"
 #include "qmaster/requests/requests.h"
 #include "qmaster/reservations.h"
@@ -23,9 +28,11 @@ typedef struct {
     GHashTable *links;         /* Job -> LinkRecordList, until every job is there */
 } Loader;
 
-static ScanStep load_host(G_GNUC_UNUSED SpoolKey key, void *record, void *data,
-                          G_GNUC_UNUSED GError **error)
+static ScanStep load_host(G_GNUC_UNUSED SpoolKey key, void *record, void *data, GError **error)
 {
+    if (!soundness_of_host(record, error)) {
+        return SCAN_FAILED;
+    }
     nodes_restore(((Loader *)data)->qmaster->nodes, record);
     return SCAN_GO_ON;
 }
@@ -50,6 +57,22 @@ static ScanStep load_usage(G_GNUC_UNUSED SpoolKey key, void *record, void *data,
                            G_GNUC_UNUSED GError **error)
 {
     usage_restore(((Loader *)data)->qmaster, record);
+    return SCAN_GO_ON;
+}
+
+static ScanStep load_pass(G_GNUC_UNUSED SpoolKey key, void *record, void *data,
+                          G_GNUC_UNUSED GError **error)
+{
+    passes_restore(((Loader *)data)->qmaster->passes, record);
+    return SCAN_GO_ON;
+}
+
+static ScanStep load_timetable(G_GNUC_UNUSED SpoolKey key, void *record, void *data, GError **error)
+{
+    if (!soundness_of_timetable(&((TimetableRecord *)record)->timetable, error)) {
+        return SCAN_FAILED;
+    }
+    timetables_restore(((Loader *)data)->qmaster, record);
     return SCAN_GO_ON;
 }
 
@@ -142,6 +165,8 @@ static bool load_tables(Qmaster *qmaster, Spool *spool, GError **error)
         {TABLE_USAGE, WIRE_INIT(UsageRecord), load_usage},
         {TABLE_JOBS, WIRE_INIT(JobRecord), load_job},
         {TABLE_RUNS, WIRE_INIT(RunRecord), load_run},
+        {TABLE_PASSES, WIRE_INIT(PassRecord), load_pass},
+        {TABLE_TIMETABLES, WIRE_INIT(TimetableRecord), load_timetable},
     };
     g_autoptr(GHashTable) parts = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GHashTable) links = g_hash_table_new_full(NULL, NULL, NULL, free_links);
@@ -189,7 +214,8 @@ static bool load(Qmaster *qmaster, uv_loop_t *loop, JournalSettings settings, GE
     if (!spool_get(spool, TABLE_COUNTERS, (SpoolKey){0}, WIRE(Counters), &counters, &used, error) ||
         (used && !spool_get(spool, TABLE_CONFIG, (SpoolKey){0}, WIRE(Config), &qmaster->config,
                             NULL, error)) ||
-        !load_tables(qmaster, spool, error)) {
+        !load_tables(qmaster, spool, error) || !fleets_load(qmaster->fleets, spool, error) ||
+        !census_load(qmaster->usages, spool, error)) {
         return false;
     }
     g_autoptr(Cluster) cluster =
@@ -214,6 +240,7 @@ static bool load(Qmaster *qmaster, uv_loop_t *loop, JournalSettings settings, GE
 
 Qmaster *recovery_open(uv_loop_t *loop, JournalSettings settings, GError **error)
 {
+    const int64_t now_ms = units_now_ms();
     Qmaster *qmaster = g_new(Qmaster, 1);
     *qmaster = (Qmaster){
         .past = past_new(),
@@ -226,7 +253,13 @@ Qmaster *recovery_open(uv_loop_t *loop, JournalSettings settings, GError **error
         .reservations = reservations_new(),
         .tokens = tokens_new(),
         .waits = waits_new(),
-        .started_ms = units_now_ms(),
+        .fleets = fleets_new(),
+        .timetables = timetables_new(),
+        .passes = passes_new(),
+        .notices = notices_new(now_ms),
+        .tallies = tallies_new(now_ms),
+        .usages = census_new(now_ms),
+        .started_ms = now_ms,
     };
     if (!load(qmaster, loop, settings, error)) {
         recovery_close(qmaster);
@@ -247,6 +280,12 @@ void recovery_close(Qmaster *qmaster)
     g_queue_clear(&qmaster->immediate);
     g_tree_unref(qmaster->reservations);
     wire_clear(WIRE(AttributeList), &qmaster->global_load);
+    census_free(qmaster->usages);
+    tallies_free(qmaster->tallies);
+    notices_free(qmaster->notices);
+    passes_free(qmaster->passes);
+    timetables_free(qmaster->timetables);
+    fleets_free(qmaster->fleets);
     waits_free(qmaster->waits);
     tokens_free(qmaster->tokens);
     past_free(qmaster->past);

@@ -3,6 +3,7 @@
 #include "common/error.h"
 #include "common/job_spec.h"
 #include "common/ranges.h"
+#include "qmaster/jobs/timetables.h"
 
 static bool need(bool holds, const char *what, GError **error)
 {
@@ -79,4 +80,21 @@ bool soundness_of_reservation(const Reservation *reservation, GError **error)
                     are_times(times, G_N_ELEMENTS(times)) &&
                     job_spec_check_numbers(&(JobSpec){.needs = spec->needs}, NULL),
                 "a reservation is", error);
+}
+
+bool soundness_of_host(const HostRecord *record, GError **error)
+{
+    return need((guint)record->power <= POWER_STOPPING, "a host's record is", error);
+}
+
+bool soundness_of_timetable(Timetable *timetable, GError **error)
+{
+    bool is_sound = true;
+    WIRE_EACH (entry, &timetable->entries) {
+        is_sound = is_sound && job_spec_check_numbers(&entry->spec, NULL) &&
+                   job_payload_check(&entry->payload, NULL) &&
+                   tasks_normalise(&entry->spec.tasks, NULL) &&
+                   timetables_check_spec(&entry->spec, NULL);
+    }
+    return need(is_sound, "a timetable is", error);
 }

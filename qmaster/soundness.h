@@ -13,3 +13,5 @@ bool soundness_of_job(const Job *job, const JobRecord *record, GError **error);
 bool soundness_of_run(const RunRecord *record, const JobSpec *spec, const Cluster *cluster,
                       GError **error);
 bool soundness_of_reservation(const Reservation *reservation, GError **error);
+bool soundness_of_host(const HostRecord *record, GError **error);
+bool soundness_of_timetable(Timetable *timetable, GError **error);

@@ -1,7 +1,12 @@
 #include "qmaster/turns.h"
 
+#include "common/spread.h"
 #include "common/units.h"
 #include "qmaster/audit.h"
+#include "qmaster/figures/census.h"
+#include "qmaster/figures/notices.h"
+#include "qmaster/figures/tallies.h"
+#include "qmaster/fleets/fleets.h"
 #include "qmaster/heap.h"
 #include "qmaster/hosts/instances.h"
 #include "qmaster/jobs/settle.h"
@@ -21,12 +26,12 @@ enum {
 };
 
 /* Returns false if it ran out of time. */
-static bool schedule(Qmaster *qmaster, int64_t now_ms)
+static bool decide(Qmaster *qmaster, int64_t now_ms, int64_t end_us)
 {
-    int64_t end_us = g_get_monotonic_time() + PASS_US;
     while (journal_calls_in_flight(qmaster->journal) < MAX_BYTES_TO_EXECDS) {
         Decision decision = {0};
         Step step = scheduler_step(qmaster->scheduler, now_ms, &decision);
+        qmaster->tallies->counts.tries += step != STEP_IDLE;
         if (step == STEP_DECIDED) {
             runs_start(qmaster, &decision, now_ms);
         } else if (step == STEP_PREEMPT) {
@@ -42,6 +47,18 @@ static bool schedule(Qmaster *qmaster, int64_t now_ms)
         }
     }
     return true;
+}
+
+static bool schedule(Qmaster *qmaster, int64_t now_ms)
+{
+    Counts *counts = &qmaster->tallies->counts;
+    const uint64_t tries = counts->tries;
+    const int64_t began_us = g_get_monotonic_time();
+    const bool finished = decide(qmaster, now_ms, began_us + PASS_US);
+    if (counts->tries != tries) {
+        spread_add_us(&counts->passes, g_get_monotonic_time() - began_us);
+    }
+    return finished;
 }
 
 /* Waking the loop is all it takes. */
@@ -64,6 +81,7 @@ static void follow_clock(Qmaster *qmaster, int64_t now_ms)
     }
     yield_follow_clock(qmaster, now_ms);
     lease_follow_clock(qmaster);
+    census_follow_clock(qmaster, now_ms);
 }
 
 /* Returns 0 if nothing waits for a time. */
@@ -72,7 +90,8 @@ static int64_t next_due_ms(const Qmaster *qmaster, int64_t now_ms)
     const int64_t times[] = {settle_next_begin_ms(qmaster), settle_next_expiry_ms(qmaster),
                              qmaster->reservations_due_ms,  qmaster->calendars_due_ms,
                              yield_due_ms(qmaster),         scheduler_due_ms(qmaster->scheduler),
-                             lease_due_ms(qmaster, now_ms)};
+                             lease_due_ms(qmaster, now_ms), fleets_due_ms(qmaster, now_ms),
+                             census_due_ms(qmaster)};
     int64_t next_ms = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
         next_ms = next_ms == 0 || is_due(times[i], next_ms) ? times[i] : next_ms;
@@ -95,6 +114,7 @@ static void take_turn(uv_prepare_t *handle)
     steps_retry(qmaster);
     settle_jobs(qmaster, now_ms);
     bool finished = qmaster->hardware_changed || schedule(qmaster, now_ms);
+    finished = !fleets_tend(qmaster, now_ms) && finished;
     finished = !settle_jobs(qmaster, now_ms) && finished;
     heap_follow_queue(id_map_size(qmaster->jobs->by_id));
     if (can_seal) {
@@ -102,6 +122,7 @@ static void take_turn(uv_prepare_t *handle)
         usage_save(qmaster);
         tokens_save(qmaster->tokens, journal_batch(qmaster->journal), g_get_monotonic_time());
         inspect_feed_followers(qmaster);
+        notices_tell(qmaster, false);
         journal_seal(qmaster->journal);
     }
 
@@ -120,12 +141,15 @@ static void keep_house(uv_timer_t *timer)
     }
     nodes_check_silence(qmaster->nodes, scheduler_ledger(qmaster->scheduler));
     backup_tend(qmaster);
+    notices_tell(qmaster, true);
+    passes_expire(qmaster->passes, journal_batch(qmaster->journal), units_now_ms());
     tokens_expire(qmaster->tokens, journal_batch(qmaster->journal), g_get_monotonic_time());
 }
 
 void turns_start(Turns *turns, uv_loop_t *loop, Qmaster *qmaster)
 {
     turns->qmaster = qmaster;
+    fleets_start(qmaster, loop);
     uv_prepare_init(loop, &turns->before_waiting);
     uv_timer_init(loop, &turns->alarm);
     uv_timer_init(loop, &turns->housekeeping);
@@ -136,6 +160,7 @@ void turns_start(Turns *turns, uv_loop_t *loop, Qmaster *qmaster)
 
 void turns_stop(Turns *turns)
 {
+    fleets_stop(turns->qmaster);
     uv_close((uv_handle_t *)&turns->before_waiting, NULL);
     uv_close((uv_handle_t *)&turns->alarm, NULL);
     uv_close((uv_handle_t *)&turns->housekeeping, NULL);

@@ -41,7 +41,7 @@ static void add_box(const Chart *chart, int x, int y, int width, int height, con
 }
 
 /* The mean in each part of the time: of the jobs that wait, or of the percent of slots in use. */
-static void find_means(const Chart *chart, const Schedule *schedule, bool of_queue,
+static void find_means(const Chart *chart, const Replayed *schedule, bool of_queue,
                        double means[BUCKETS])
 {
     for (guint i = 0; i + 1 < schedule->samples.len; i++) {
@@ -169,7 +169,7 @@ bool chart_write(const char *path, const Trial *trials, guint count, GError **er
     g_autoptr(GString) svg = g_string_new(NULL);
     Chart chart = {svg, trials, count, trials[0].schedule.samples.val[0].time_ms, 1};
     for (guint i = 0; i < count; i++) {
-        const Schedule *schedule = &trials[i].schedule;
+        const Replayed *schedule = &trials[i].schedule;
         chart.span_ms =
             MAX(chart.span_ms,
                 schedule->samples.val[schedule->samples.len - 1].time_ms - chart.start_ms);

@@ -28,7 +28,7 @@ typedef struct {
     const char *name;
     guint jobs;
     int percent; /* as last shown; -1 to show none */
-} Progress;
+} ReplayProgress;
 
 static void options_clear(Options *options)
 {
@@ -114,7 +114,7 @@ static bool load(const Options *options, Ground *ground, Workload *workload, GEr
 
 static void show_progress(const Happening *happening, void *data)
 {
-    Progress *progress = data;
+    ReplayProgress *progress = data;
     int percent = (int)((uint64_t)happening->job * 100 / progress->jobs);
     if (happening->what == HAPPENED_REST && progress->percent >= 0 && percent > progress->percent) {
         g_autofree char *name = text_printable(progress->name);
@@ -153,8 +153,8 @@ static bool simulate(const Options *options, Trial trials[MOST_TRIALS], GError *
     for (guint i = 0; i < count; i++) {
         Trial *trial = &trials[i];
         trial->name = text_or(options->configs[i], options->history ? "current" : "default");
-        Progress progress = {trial->name, workload->jobs.len,
-                             options->progress || isatty(STDERR_FILENO) ? 0 : -1};
+        ReplayProgress progress = {trial->name, workload->jobs.len,
+                                   options->progress || isatty(STDERR_FILENO) ? 0 : -1};
         Cluster *cluster = i == 0 ? g_steal_pointer(&first) : g_steal_pointer(&second);
         trial->schedule = replay(cluster, workload, show_progress, &progress);
         trial_summarise(trial, workload);

@@ -19,7 +19,7 @@ typedef struct {
     Watcher watch;
     void *data;
 
-    Schedule schedule;
+    Replayed schedule;
     Live **lives; /* by job */
     GTree *ends;  /* the Lives that run, by their end */
     Sample now;
@@ -224,7 +224,7 @@ static int64_t next_time_ms(const Replay *replay, guint next_job)
 
 static void take_sample(Replay *replay)
 {
-    Schedule *schedule = &replay->schedule;
+    Replayed *schedule = &replay->schedule;
     const Sample *last =
         schedule->samples.len ? &schedule->samples.val[schedule->samples.len - 1] : NULL;
     if (!last || last->busy_slots != replay->now.busy_slots ||
@@ -258,7 +258,7 @@ static void run(Replay *replay)
     }
 }
 
-Schedule replay(Cluster *cluster, Workload *workload, Watcher watch, void *data)
+Replayed replay(Cluster *cluster, Workload *workload, Watcher watch, void *data)
 {
     guint count = workload->jobs.len;
     int64_t start_ms = count > 0 ? workload->jobs.val[0].submit_ms : 1;
@@ -288,7 +288,7 @@ Schedule replay(Cluster *cluster, Workload *workload, Watcher watch, void *data)
     return replay.schedule;
 }
 
-void schedule_clear(Schedule *schedule)
+void schedule_clear(Replayed *schedule)
 {
     g_free(schedule->results);
     g_free(schedule->slot_s);

@@ -26,10 +26,10 @@ typedef struct {
     LIST_OF(Sample) samples;
     int64_t slots;
     char *first_refusal; /* why the first job that never started did not */
-} Schedule;
+} Replayed;
 
-void schedule_clear(Schedule *schedule);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Schedule, schedule_clear)
+void schedule_clear(Replayed *schedule);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Replayed, schedule_clear)
 
 typedef enum {
     HAPPENED_START,
@@ -53,4 +53,4 @@ typedef void (*Watcher)(const Happening *happening, void *data);
 
 /* Takes over the cluster, whose hosts are all up. The workload is sorted, and its times are above
  * 0. */
-Schedule replay(Cluster *cluster, Workload *workload, Watcher watch, void *data);
+Replayed replay(Cluster *cluster, Workload *workload, Watcher watch, void *data);

@@ -72,7 +72,7 @@ static gboolean finish_part(G_GNUC_UNUSED void *name, void *value, void *capacit
 
 void trial_summarise(Trial *trial, const Workload *workload)
 {
-    const Schedule *schedule = &trial->schedule;
+    const Replayed *schedule = &trial->schedule;
     trial->parts = g_tree_new_full(by_name, NULL, g_free, part_free);
     int64_t span_ms = 1;
     for (guint i = 0; i < workload->jobs.len; i++) {

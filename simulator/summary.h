@@ -23,7 +23,7 @@ typedef struct {
 /* One configuration's outcome. */
 typedef struct {
     const char *name;
-    Schedule schedule;
+    Replayed schedule;
     GTree *parts; /* "all", "class NAME" or "account NAME" -> Part */
 } Trial;
 

@@ -131,7 +131,7 @@ static void write_trace_line(FILE *file, const char *line, int64_t wait_s)
             wait + strcspn(wait, " \t"));
 }
 
-bool swf_write(const char *path, const Workload *workload, const Schedule *schedule, GError **error)
+bool swf_write(const char *path, const Workload *workload, const Replayed *schedule, GError **error)
 {
     FILE *file = fopen(path, "we");
     if (!file) {

@@ -8,5 +8,5 @@ bool swf_read(const char *path, Workload *workload, GError **error);
 
 /* A trace's own lines with the schedule's waits in them, or such lines for other jobs. A job that
  * never started has the wait -1. */
-bool swf_write(const char *path, const Workload *workload, const Schedule *schedule,
+bool swf_write(const char *path, const Workload *workload, const Replayed *schedule,
                GError **error);

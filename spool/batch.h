@@ -21,6 +21,9 @@ typedef enum {
     TABLE_HISTORY_BY_USER,
     TABLE_AUDIT,
     TABLE_REPLICA,
+    TABLE_PASSES,
+    TABLE_TIMETABLES,
+    TABLE_CENSUS,
     TABLE_COUNT,
 } Table;
 

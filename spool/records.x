@@ -20,9 +20,12 @@ struct Counters {
     bool has_user_index;    /* TABLE_HISTORY_BY_USER is whole */
     uint64_t next_to_index; /* until then, the history's number from which it may not be */
     uint64_t last_audit;
+
+    Added in_format_4;
+    uint32_t last_pass;
 };
 
-/* TABLE_CONFIG has one Config. */
+/* TABLE_CONFIG has one Config, and after it one FleetRecordList. */
 
 /* Of a queue on a host: the QueueState bits that last until someone clears them. */
 struct InstanceRecord {
@@ -40,6 +43,10 @@ struct HostRecord {
     Hardware hardware;
     Drain *drain;
     InstanceRecordList queues;
+
+    Added in_format_4;
+    Power power;
+    bool has_failed; /* to start or to stop, and its drain says so */
 };
 
 /* TABLE_PARTS, by serial: a JobSpec, Submitter, Script or Environment that jobs share. */
@@ -175,6 +182,32 @@ struct FateRecord {
 
 /* TABLE_AUDIT has AuditEntries, by a number that grows with each and is at least its time in
  * microseconds. */
+
+/* TABLE_PASSES, by id. */
+struct PassRecord {
+    Pass pass;
+    opaque digest[SECRET_SIZE];
+    bool may_administer; /* its owner was an operator or a manager where it was issued */
+};
+
+/* TABLE_TIMETABLES, by uid. */
+struct TimetableRecord {
+    Submitter submitter;
+    Timetable timetable;
+    IdList leftovers; /* jobs that had started when their entries were removed */
+};
+
+struct UseRecord {
+    UseKind kind;
+    Name name;
+    double slot_s;
+};
+
+/* TABLE_CENSUS, by the period's length in seconds and a place in a ring (qmaster/figures/census.c). */
+struct CensusRecord {
+    int64_t start_ms;
+    UseRecord uses<>;
+};
 
 /* TABLE_REPLICA has what is a qmaster's own, where three have one spool (replica/records.h). */
 struct Ballot {

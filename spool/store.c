@@ -38,6 +38,9 @@ static const struct {
     [TABLE_HISTORY_BY_USER] = {"history-by-user.db", 3},
     [TABLE_AUDIT] = {"audit.db", 3},
     [TABLE_REPLICA] = {"replica.db", 3},
+    [TABLE_PASSES] = {"passes.db", 4},
+    [TABLE_TIMETABLES] = {"timetables.db", 4},
+    [TABLE_CENSUS] = {"census.db", 4},
     [TREE_COMMITS] = {"commits.db", 3},
 };
 

@@ -20,7 +20,7 @@ static const struct {
     FollowFunc *follow;
 } tables[TABLE_COUNT] = {
     [TABLE_COUNTERS] = {"counters", {WIRE_INIT(Counters)}},
-    [TABLE_CONFIG] = {"configuration", {WIRE_INIT(Config)}},
+    [TABLE_CONFIG] = {"configuration", {WIRE_INIT(Config), WIRE_INIT(FleetRecordList)}},
     [TABLE_HOSTS] = {"host", {WIRE_INIT(HostRecord)}},
     [TABLE_PARTS] = {"part",
                      {WIRE_INIT(JobSpec), WIRE_INIT(Submitter), WIRE_INIT(Script),
@@ -37,6 +37,9 @@ static const struct {
     [TABLE_AUDIT] = {"audit entry", {WIRE_INIT(AuditEntry)}},
     [TABLE_REPLICA] = {"replica's record",
                        {WIRE_INIT(uint64_t), WIRE_INIT(Ballot), WIRE_INIT(LogEntry)}},
+    [TABLE_PASSES] = {"pass", {WIRE_INIT(PassRecord)}},
+    [TABLE_TIMETABLES] = {"timetable", {WIRE_INIT(TimetableRecord)}},
+    [TABLE_CENSUS] = {"period of the census", {WIRE_INIT(CensusRecord)}},
 };
 
 static void report(Verdicts *verdicts, const char *damage)

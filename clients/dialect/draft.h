@@ -37,6 +37,7 @@ typedef struct {
 struct Draft {
     DraftPurpose purpose;
     const char *folder;             /* where relative paths start */
+    const Bearer *user;             /* whose job it is; NULL for this process's user */
     const ConfigObjectList *config; /* knows shortcuts and classes; may be NULL */
     Settings settings;
     Setting *current; /* the one being applied */

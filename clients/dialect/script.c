@@ -7,9 +7,22 @@
 
 #define BOM "\xef\xbb\xbf"
 
+static bool refuses_files;
+
+void script_refuse_files(void)
+{
+    refuses_files = true;
+}
+
 static const char *shown_name(const char *path)
 {
     return path ? path : "standard input";
+}
+
+static bool refuse_size(const char *name, GError **error)
+{
+    return error_set(error, ROTA_ERROR_LIMIT,
+                     "%s is larger than the limit of 4 MiB; keep data in its own file", name);
 }
 
 static bool read_all(int fd, const char *name, GString *text, GError **error)
@@ -21,9 +34,7 @@ static bool read_all(int fd, const char *name, GString *text, GError **error)
         }
         g_string_append_len(text, block, MAX(count, 0));
         if (text->len > MAX_SCRIPT) {
-            return error_set(error, ROTA_ERROR_LIMIT,
-                             "%s is larger than the limit of 4 MiB; keep data in its own file",
-                             name);
+            return refuse_size(name, error);
         }
     }
     return true;
@@ -31,6 +42,12 @@ static bool read_all(int fd, const char *name, GString *text, GError **error)
 
 GString *script_read_bytes(const char *path, GError **error)
 {
+    if (refuses_files) {
+        error_fill(error, ROTA_ERROR_INVALID, NULL,
+                   "no file of the server's is read, so not %s; give what it holds instead",
+                   shown_name(path));
+        return NULL;
+    }
     int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
     if (fd < 0) {
         error_fill_errno(error, "Unable to open file %s", path);
@@ -61,14 +78,15 @@ static bool check_text(const GString *text, const char *name, GError **error)
     return true;
 }
 
-char *script_read(const char *path, GError **error)
+char *script_take(GString *bytes, const char *name, GError **error)
 {
-    g_autoptr(GString) text = script_read_bytes(path, error);
-    if (!text) {
+    g_autoptr(GString) text = bytes;
+    if (text->len > MAX_SCRIPT) {
+        refuse_size(name, error);
         return NULL;
     }
     g_string_erase(text, 0, g_str_has_prefix(text->str, BOM) ? (gssize)strlen(BOM) : 0);
-    if (!check_text(text, shown_name(path), error)) {
+    if (!check_text(text, name, error)) {
         return NULL;
     }
 
@@ -82,4 +100,10 @@ char *script_read(const char *path, GError **error)
             return g_string_free(g_steal_pointer(&text), FALSE);
         }
     }
+}
+
+char *script_read(const char *path, GError **error)
+{
+    GString *bytes = script_read_bytes(path, error);
+    return bytes ? script_take(bytes, shown_name(path), error) : NULL;
 }

@@ -9,3 +9,10 @@ char *script_read(const char *path, GError **error);
 
 /* The same limit, for a file whose bytes must stay as they are. */
 GString *script_read_bytes(const char *path, GError **error);
+
+/* As script_read(), for bytes that are at hand. It takes them over. */
+char *script_take(GString *bytes, const char *name, GError **error);
+
+/* From now on this process reads no file here. Options such as -@ name files, and a server that
+ * drafts other users' jobs must not open its own for them. */
+void script_refuse_files(void);

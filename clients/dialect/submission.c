@@ -44,6 +44,20 @@ bool submission_start(Draft *draft, const Submitter *submitter, Settings *overri
     return true;
 }
 
+bool submission_check_unattended(const Draft *draft, GError **error)
+{
+    static const char *const names[] = {"jsv", "get-user-env", "sync", "wait"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        const Setting *setting = settings_find(&draft->settings, names[i]);
+        if (setting && (!setting->option->apply || draft->wait)) {
+            return error_set(error, ROTA_ERROR_INVALID, "%s works only with %s",
+                             option_name(setting->dialect, setting->option).text,
+                             setting->dialect == DIALECT_SLURM ? "sbatch" : "qsub");
+        }
+    }
+    return true;
+}
+
 /* ---- The environment ---- */
 
 static guint hash_name(const void *entry)

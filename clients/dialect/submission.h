@@ -20,6 +20,9 @@ typedef struct {
 bool submission_start(Draft *draft, const Submitter *submitter, Settings *overrides,
                       GError **error);
 
+/* Refuses the options of an applied draft that take a command, run by the user, to carry out. */
+bool submission_check_unattended(const Draft *draft, GError **error);
+
 /* Finishes the draft and moves its spec into `submission`, which holds nothing but maybe
  * variables, below those that the draft exports. */
 bool submission_finish(Draft *draft, const Submitter *submitter, Submission *submission,

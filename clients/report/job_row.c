@@ -44,7 +44,12 @@ char *row_fill_path(const JobRow *row, const char *template, Dialect dialect)
 {
     const JobView *view = row->view;
     bool is_array = job_spec_is_array(row->spec);
-    const struct passwd *owner = strstr(template, "{home}") ? getpwuid(view->owner.uid) : NULL;
+    char room[4096];
+    struct passwd entry;
+    struct passwd *owner = NULL;
+    if (strstr(template, "{home}")) {
+        getpwuid_r(view->owner.uid, &entry, room, sizeof room, &owner);
+    }
     PathValues values = {
         .job = view->job,
         .alias = view->running && view->running->alias ? view->running->alias : view->job,

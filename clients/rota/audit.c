@@ -43,10 +43,11 @@ static char *format_time(int64_t time_ms, const char *format)
 static void print_line(const AuditEntry *entry)
 {
     g_autofree char *time = format_time(entry->time_ms, "%FT%T");
-    g_autofree char *line =
-        g_strdup_printf("%s %s@%s %s%s %s%s%s", time, entry->user, text_or(entry->address, "local"),
-                        entry->refused ? "REFUSED " : "", entry->action, entry->object,
-                        text_is_set(entry->detail) ? ": " : "", entry->detail);
+    g_autofree char *pass = entry->pass ? g_strdup_printf("/token%u", entry->pass) : g_strdup("");
+    g_autofree char *line = g_strdup_printf(
+        "%s %s@%s%s %s%s %s%s%s", time, entry->user, text_or(entry->address, "local"), pass,
+        entry->refused ? "REFUSED " : "", entry->action, entry->object,
+        text_is_set(entry->detail) ? ": " : "", entry->detail);
     g_autofree char *shown = text_printable(line);
     puts(shown);
 }
@@ -65,6 +66,9 @@ static void print_json(const AuditEntry *entry)
         json_text(entry->user), "uid", (json_int_t)entry->uid, "address", json_text(entry->address),
         "refused", entry->refused, "action", json_text(entry->action), "object",
         json_text(entry->object), "detail", json_text(entry->detail));
+    if (entry->pass != 0) {
+        json_object_set_new(object, "token", json_integer(entry->pass));
+    }
     json_dumpf(object, stdout, JSON_ENSURE_ASCII);
     putchar('\n');
 }

@@ -1,5 +1,6 @@
 /* rota daemon - one daemon of a sandbox, or of the cluster that `rota up` started. */
 
+#include "clients/rota/cloud.h"
 #include "clients/rota/commands.h"
 #include "clients/rota/daemons.h"
 #include "common/text.h"
@@ -48,11 +49,26 @@ static bool check_owner(const LocalCluster *cluster, GError **error)
                      cluster->folder);
 }
 
-static bool act(const char *verb, const char *name, GError **error)
+static bool switch_node(const LocalCluster *cluster, CloudVerb verb, int node, GError **error)
+{
+    if (check_owner(cluster, NULL)) {
+        local_cluster_enter(cluster);
+        return cloud_act(cluster, verb, node, error);
+    }
+    return cloud_ask(cluster, verb, node, error) || (!*error && check_owner(cluster, error));
+}
+
+static bool act(const char *verb, const char *name, bool kills_jobs, GError **error)
 {
     g_autofree char *lasting = local_cluster_lasting_folder();
     g_autoptr(LocalCluster) cluster =
         local_cluster_load(text_or(g_getenv("ROTA_CLUSTER"), lasting), error);
+    guint64 node = 0;
+    if (cluster && !g_str_equal(verb, "pid") && has_number(name, "node", cluster->hosts, &node)) {
+        const CloudVerb stop = kills_jobs ? CLOUD_SWITCH_OFF : CLOUD_STOP;
+        return switch_node(cluster, g_str_equal(verb, "start") ? CLOUD_START : stop, (int)node,
+                           error);
+    }
     if (!cluster || !check_owner(cluster, error)) {
         return false;
     }
@@ -82,12 +98,20 @@ static bool act(const char *verb, const char *name, GError **error)
 
 int rota_daemon_main(int argc, char **argv)
 {
-    if (!command_parse(&argc, &argv, "pid|start|stop qmaster[N]|accounting|nodeN", NULL)) {
+    gboolean kills_jobs = false;
+    const GOptionEntry entries[] = {
+        {"kill-jobs", 0, 0, G_OPTION_ARG_NONE, &kills_jobs, "Stop a node's jobs with it", NULL},
+        {NULL},
+    };
+    if (!command_parse(&argc, &argv, "pid|start|stop qmaster[N]|accounting|nodeN", entries)) {
         return EXIT_USAGE;
     }
     if (argc != 3 || !g_strv_contains((const char *[]){"pid", "start", "stop", NULL}, argv[1])) {
         return command_misused("say pid, start or stop, and then which daemon");
     }
+    if (kills_jobs && !(g_str_equal(argv[1], "stop") && g_str_has_prefix(argv[2], "node"))) {
+        return command_misused("--kill-jobs is for stopping a node");
+    }
     g_autoptr(GError) error = NULL;
-    return act(argv[1], argv[2], &error) ? EXIT_SUCCESS : command_fail(error);
+    return act(argv[1], argv[2], kills_jobs, &error) ? EXIT_SUCCESS : command_fail(error);
 }

@@ -315,7 +315,7 @@ bool daemons_start_all(const LocalCluster *cluster, GError **error)
            daemons_start(cluster, DAEMON_MUNGED, DAEMON_MUNGED, error) &&
            daemons_start_qmasters(cluster, error) &&
            daemons_start(cluster, DAEMON_ACCOUNTING, DAEMON_ACCOUNTING, error) &&
-           daemons_start(cluster, 1, cluster->hosts, error);
+           daemons_start(cluster, 1, cluster->hosts - cluster->dynamic, error);
 }
 
 /* ---- Stopping ---- */
@@ -377,6 +377,27 @@ void daemons_end_orphans(const LocalCluster *cluster, int node)
             cgroup_remove(&record.cgroup, STOP_PATIENCE_MS);
         }
     }
+}
+
+bool daemons_end_jobs(const LocalCluster *cluster, int node, GError **error)
+{
+    g_autofree char *runs = node_runs(cluster, node);
+    g_autoptr(GDir) folders = g_dir_open(runs, 0, NULL);
+    bool ended = true;
+    for (const char *name; folders && (name = g_dir_read_name(folders));) {
+        g_autofree char *folder = g_build_filename(runs, name, NULL);
+        g_auto(RunRecord) record = {0};
+        const int shepherd = spawn_find_shepherd(folder);
+        if (shepherd >= 0) {
+            if (run_folder_read_record(folder, &record) == RECORD_READ && record.shepherd > 0) {
+                kill(record.shepherd, SIGTERM);
+                ended &= poll(&(struct pollfd){shepherd}, 1, STOP_PATIENCE_MS) > 0;
+            }
+            close(shepherd);
+        }
+    }
+    daemons_end_orphans(cluster, node);
+    return ended || error_set(error, ROTA_ERROR_SYSTEM, "a job on node%d does not end", node);
 }
 
 bool daemons_sweep(const LocalCluster *cluster, const Cgroup *home, GError **error)

@@ -37,5 +37,8 @@ bool daemons_stop_all(const LocalCluster *cluster, GError **error);
 /* Kills the jobs of a stopped node whose shepherds have died, and removes their cgroups. */
 void daemons_end_orphans(const LocalCluster *cluster, int node);
 
+/* Kills all the jobs of a stopped node, as switching it off would. */
+bool daemons_end_jobs(const LocalCluster *cluster, int node, GError **error);
+
 /* Kills what the nodes have left in the cgroup that they were started in, and removes it. */
 bool daemons_sweep(const LocalCluster *cluster, const Cgroup *home, GError **error);

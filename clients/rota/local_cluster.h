@@ -16,7 +16,8 @@ typedef struct {
     char *munge_socket;
     char *service_user;
     int hosts;
-    int slots; /* on each; 0 if the one host is this machine as it is */
+    int dynamic; /* of those the last, which are not started at first; only its maker knows */
+    int slots;   /* on each; 0 if the one host is this machine as it is */
 } LocalCluster;
 
 /* Chooses ports, and writes the description and a MUNGE key into a folder that exists. */

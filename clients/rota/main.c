@@ -44,6 +44,7 @@ static const struct {
     {"join", rota_join_main, "add this machine to a cluster"},
     {"doctor", rota_doctor_main, "check all hosts, and say how to mend what is wrong"},
     {"config", rota_config_main, "export, check, compare, apply or edit the configuration"},
+    {"demand", rota_demand_main, "show, start or stop dynamic hosts, or clear protected mode"},
     {"audit", rota_audit_main, "show who changed what, and who was refused"},
     {"backup", run_spool, "copy the jobs, history and configuration to a file, while it runs"},
     {"restore", run_spool, "make a spool from such a file"},
@@ -52,6 +53,8 @@ static const struct {
     {"simulate", run_apart, "replay a trace or the cluster's history under a configuration"},
     {"top", run_apart, "show hosts, queues and your jobs as they change"},
     {"watch", rota_watch_main, "follow a job's output, or an array's progress, to its end"},
+    {"web", run_apart, "serve the REST API, the dashboard and metrics"},
+    {"token", rota_token_main, "print a bearer token for those, or list or revoke tokens"},
     {"import", run_apart, "carry over another batch system's configuration or accounting"},
     {"translate", rota_translate_main, "rewrite a script's directives in the other dialect"},
 };

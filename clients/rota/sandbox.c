@@ -5,6 +5,7 @@
  * whole group, was killed. The command is the keeper's child, but stays in the user's group.
  */
 
+#include "clients/rota/cloud.h"
 #include "clients/rota/commands.h"
 #include "clients/rota/config_xml.h"
 #include "clients/rota/daemons.h"
@@ -28,6 +29,7 @@ enum { GRACE_S = 5, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, EXIT_SIGNALLED 
 typedef struct {
     int masters;
     int hosts;
+    int dynamic;
     int slots;
     ConfigObjectList objects;
     char **command;
@@ -122,11 +124,17 @@ static bool serve(const Sandbox *sandbox, const LocalCluster *cluster, int *stat
     }
     setsid();
 
+    pid_t provider = 0;
     bool ready = daemons_start_all(cluster, error) &&
+                 (cluster->dynamic == 0 || ((provider = cloud_open(cluster, error)) > 0 &&
+                                            cloud_configure(cluster, error))) &&
                  (sandbox->objects.len == 0 || config_apply(&sandbox->objects, error));
     /* If the write fails, the command was interrupted at the gate, and its status says so. */
     if (ready && (write(gate, "", 1) == 1 || errno == EPIPE)) {
         *status = await_command(sandbox, command);
+    }
+    if (provider > 0) {
+        kill(provider, SIGKILL);
     }
     close(gate);
     return daemons_stop_all(cluster, ready ? error : NULL) && ready;
@@ -138,11 +146,12 @@ static bool run_cluster(const Sandbox *sandbox, const char *folder, int *status,
     if (geteuid() == 0 && chmod(folder, 0755) != 0) {
         return error_set_errno(error, "can't open %s to other users", folder);
     }
-    g_autoptr(LocalCluster) cluster =
-        local_cluster_create(folder, sandbox->masters, sandbox->hosts, sandbox->slots, error);
+    g_autoptr(LocalCluster) cluster = local_cluster_create(
+        folder, sandbox->masters, sandbox->hosts + sandbox->dynamic, sandbox->slots, error);
     if (!cluster) {
         return false;
     }
+    cluster->dynamic = sandbox->dynamic;
     bool served = serve(sandbox, cluster, status, error);
     return end_descendants(sandbox, cluster, served ? error : NULL) && served;
 }
@@ -212,6 +221,8 @@ int rota_sandbox_main(int argc, char **argv)
     g_autofree char *config = NULL;
     const GOptionEntry entries[] = {
         {"hosts", 0, 0, G_OPTION_ARG_INT, &sandbox.hosts, "How many hosts (default: 3)", "N"},
+        {"dynamic", 0, 0, G_OPTION_ARG_INT, &sandbox.dynamic,
+         "How many more that are started on demand (default: 0)", "N"},
         {"slots", 0, 0, G_OPTION_ARG_INT, &sandbox.slots, "Slots on each (default: 4)", "N"},
         {"masters", 0, 0, G_OPTION_ARG_INT, &sandbox.masters, "How many qmasters (default: 1)",
          "1|3"},
@@ -221,8 +232,12 @@ int rota_sandbox_main(int argc, char **argv)
     if (!command_parse(&argc, &argv, "-- [COMMAND [ARGUMENT...]]", entries)) {
         return EXIT_USAGE;
     }
-    if (sandbox.hosts < 1 || sandbox.hosts > LOCAL_MAX_HOSTS) {
-        return command_misused("--hosts takes 1 to %d", LOCAL_MAX_HOSTS);
+    if (sandbox.dynamic < 0 || sandbox.dynamic > LOCAL_MAX_HOSTS) {
+        return command_misused("--dynamic takes 0 to %d", LOCAL_MAX_HOSTS);
+    }
+    if (sandbox.hosts < !sandbox.dynamic || sandbox.hosts > LOCAL_MAX_HOSTS - sandbox.dynamic) {
+        return command_misused("--hosts takes %d to %d", !sandbox.dynamic,
+                               LOCAL_MAX_HOSTS - sandbox.dynamic);
     }
     if (sandbox.masters != 1 && sandbox.masters != LOCAL_MAX_MASTERS) {
         return command_misused("--masters takes 1 or %d", LOCAL_MAX_MASTERS);

@@ -1,39 +1,55 @@
 #include "common/rpc/access.h"
 
+enum { BY_PASS_TOO = true };
+
 /* tests/cluster/rota/test_rota_access.py tries every row as each kind of caller. */
-static const struct {
+static const struct Row {
     Door door;
     uint32_t procedure;
     Audience audience;
+    bool takes_pass;
 } rows[] = {
-    {DOOR_QMASTER, PROC_SUBMIT, FOR_SUBMIT_HOSTS},
+    {DOOR_QMASTER, PROC_SUBMIT, FOR_SUBMIT_HOSTS, BY_PASS_TOO},
     {DOOR_QMASTER, PROC_REPORT, FOR_REGISTERED_EXECDS},
     {DOOR_QMASTER, PROC_LOAD, FOR_REGISTERED_EXECDS},
     {DOOR_QMASTER, PROC_REGISTER, FOR_EXECDS},
-    {DOOR_QMASTER, PROC_PULSE, FOR_ANYONE},
-    {DOOR_QMASTER, PROC_LIST, FOR_USERS},
-    {DOOR_QMASTER, PROC_HISTORY, FOR_USERS},
+    {DOOR_QMASTER, PROC_PULSE, FOR_ANYONE, BY_PASS_TOO},
+    {DOOR_QMASTER, PROC_LIST, FOR_USERS, BY_PASS_TOO},
+    {DOOR_QMASTER, PROC_HISTORY, FOR_USERS, BY_PASS_TOO},
     {DOOR_QMASTER, PROC_WAIT, FOR_USERS},
     {DOOR_QMASTER, PROC_WAIT_START, FOR_USERS},
     {DOOR_QMASTER, PROC_WAIT_RUN, FOR_USERS},
-    {DOOR_QMASTER, PROC_DIAGNOSE, FOR_USERS},
-    {DOOR_QMASTER, PROC_GET_CLUSTER, FOR_USERS},
-    {DOOR_QMASTER, PROC_GET_OUTLINE, FOR_USERS},
-    {DOOR_QMASTER, PROC_GET_CONFIG, FOR_USERS},
+    {DOOR_QMASTER, PROC_DIAGNOSE, FOR_USERS, BY_PASS_TOO},
+    {DOOR_QMASTER, PROC_GET_CLUSTER, FOR_USERS, BY_PASS_TOO},
+    {DOOR_QMASTER, PROC_GET_OUTLINE, FOR_USERS, BY_PASS_TOO},
+    {DOOR_QMASTER, PROC_GET_CONFIG, FOR_USERS, BY_PASS_TOO},
     {DOOR_QMASTER, PROC_GET_QUOTAS, FOR_USERS},
-    {DOOR_QMASTER, PROC_GET_RESERVATIONS, FOR_USERS},
-    {DOOR_QMASTER, PROC_GET_SHARES, FOR_USERS},
+    {DOOR_QMASTER, PROC_GET_RESERVATIONS, FOR_USERS, BY_PASS_TOO},
+    {DOOR_QMASTER, PROC_GET_SHARES, FOR_USERS, BY_PASS_TOO},
+    {DOOR_QMASTER, PROC_WHO_AM_I, FOR_USERS, BY_PASS_TOO},
+    {DOOR_QMASTER, PROC_GET_NOTICES, FOR_USERS, BY_PASS_TOO},
+    {DOOR_QMASTER, PROC_GET_STATISTICS, FOR_USERS, BY_PASS_TOO},
+    {DOOR_QMASTER, PROC_GET_CENSUS, FOR_USERS, BY_PASS_TOO},
+    {DOOR_QMASTER, PROC_PRESENT_PASS, FOR_USERS},
     {DOOR_QMASTER, PROC_EDIT_CONFIG,
      FOR_USERS}, /* a dry run; operators change usersets, managers all */
-    {DOOR_QMASTER, PROC_ALTER, FOR_SUBMIT_HOSTS},
+    {DOOR_QMASTER, PROC_ALTER, FOR_SUBMIT_HOSTS, BY_PASS_TOO},
+    {DOOR_QMASTER, PROC_ISSUE_PASS, FOR_SUBMIT_HOSTS},
+    {DOOR_QMASTER, PROC_SET_TIMETABLE, FOR_SUBMIT_HOSTS},
     {DOOR_QMASTER, PROC_RESERVE, FOR_SUBMIT_HOSTS}, /* managers, and a userset's members */
-    {DOOR_QMASTER, PROC_CONTROL, FOR_OWNERS},
+    {DOOR_QMASTER, PROC_CONTROL, FOR_OWNERS, BY_PASS_TOO},
     {DOOR_QMASTER, PROC_GET_PAYLOAD, FOR_OWNERS}, /* and managers, but no operator */
-    {DOOR_QMASTER, PROC_MEASURE, FOR_OWNERS},
+    {DOOR_QMASTER, PROC_MEASURE, FOR_OWNERS, BY_PASS_TOO},
     {DOOR_QMASTER, PROC_START_STEP, FOR_OWNERS}, /* and no one else, not even root */
     {DOOR_QMASTER, PROC_CONTROL_QUEUES, FOR_OWNERS},
     {DOOR_QMASTER, PROC_DELETE_RESERVATION, FOR_OWNERS},
-    {DOOR_QMASTER, PROC_CONTROL_HOSTS, FOR_OPERATORS},
+    {DOOR_QMASTER, PROC_GET_PASSES, FOR_OWNERS}, /* these three: and managers, but no operator */
+    {DOOR_QMASTER, PROC_REVOKE_PASSES, FOR_OWNERS},
+    {DOOR_QMASTER, PROC_GET_TIMETABLE, FOR_OWNERS},
+    {DOOR_QMASTER, PROC_REMOVE_TIMETABLE, FOR_OWNERS},
+    {DOOR_QMASTER, PROC_CONTROL_HOSTS, FOR_OPERATORS, BY_PASS_TOO},
+    {DOOR_QMASTER, PROC_CONTROL_POWER, FOR_OPERATORS, BY_PASS_TOO},
+    {DOOR_QMASTER, PROC_RESET_STATISTICS, FOR_OPERATORS},
     {DOOR_QMASTER, PROC_EXAMINE, FOR_OPERATORS},
     {DOOR_QMASTER, PROC_CLEAR_USAGE, FOR_MANAGERS},
     {DOOR_QMASTER, PROC_IMPORT, FOR_MANAGERS},
@@ -55,12 +71,24 @@ static const struct {
     {DOOR_ATTACHMENT, CHANNEL_PROCEDURE, FOR_SAME_USER},
 };
 
-Audience access_find(Door door, uint32_t procedure)
+static const struct Row *find_row(Door door, uint32_t procedure)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         if (rows[i].procedure == procedure && rows[i].door == door) {
-            return rows[i].audience;
+            return &rows[i];
         }
     }
-    return FOR_NO_ONE;
+    return NULL;
+}
+
+Audience access_find(Door door, uint32_t procedure)
+{
+    const struct Row *row = find_row(door, procedure);
+    return row ? row->audience : FOR_NO_ONE;
+}
+
+bool access_takes_pass(uint32_t procedure)
+{
+    const struct Row *row = find_row(DOOR_QMASTER, procedure);
+    return row && row->takes_pass;
 }

@@ -25,3 +25,6 @@ typedef enum {
 } Audience;
 
 Audience access_find(Door door, uint32_t procedure);
+
+/* Whether the qmaster also takes it from a connection that has presented a pass. */
+bool access_takes_pass(uint32_t procedure);

@@ -36,6 +36,8 @@ struct Client {
     uint32_t early_procedure; /* see client_ask_early() */
     GBytes *early_request;
     int64_t deadline_ms; /* of the step under way */
+    GBytes *pass;        /* the call that presents it, or NULL */
+    bool has_presented;  /* on this connection */
 };
 
 static int64_t now_ms(void)
@@ -56,6 +58,7 @@ static void hang_up(Client *client)
         close(client->socket);
     }
     client->socket = -1;
+    client->has_presented = false;
     g_clear_pointer(&client->session, session_free);
     g_clear_pointer(&client->early_request, g_bytes_unref);
     record_reader_clear(&client->reader);
@@ -71,6 +74,7 @@ void client_free(Client *client)
         }
         hang_up(client);
         site_free(client->site);
+        g_bytes_unref(client->pass);
         g_free(client);
     }
 }
@@ -84,6 +88,15 @@ void client_set_patience(Client *client, int seconds)
 void client_set_stop(Client *client, int fd)
 {
     client->stop = fd;
+}
+
+void client_set_pass(Client *client, const uint8_t *secret)
+{
+    g_autoptr(GBytes) before = client->pass;
+    client->pass = secret ? procedure_call_body(PROC_PRESENT_PASS, WIRE_FORMAT, secret) : NULL;
+    if (client->has_presented && !(secret && g_bytes_equal(before, client->pass))) {
+        hang_up(client);
+    }
 }
 
 const char *client_address(const Client *client)
@@ -385,6 +398,21 @@ static GBytes *try_next(Client *client, Attempt *attempt, GError **error)
         return NULL;
     }
     client->deadline_ms = MAX(attempt->end_ms, now_ms() + CONNECT_MS);
+    if (client->pass && !client->has_presented) {
+        g_autoptr(GBytes) answer = exchange(client, PROC_PRESENT_PASS, client->pass, error);
+        if (!answer || !check_served(PROC_PRESENT_PASS, answer, error)) {
+            return NULL;
+        }
+        /* Then the call is not made, and this is its refusal. */
+        if (procedure_is_refusal(g_bytes_get_data(answer, NULL), g_bytes_get_size(answer))) {
+            return g_steal_pointer(&answer);
+        }
+        client->has_presented = true;
+        if (!client->session) {
+            unreachable(ECONNRESET, error);
+            return NULL;
+        }
+    }
     g_autoptr(GBytes) reply = exchange(client, attempt->number, attempt->request, error);
     attempt->is_out = attempt->is_out || !reply;
     return reply && check_served(attempt->number, reply, error) ? g_steal_pointer(&reply) : NULL;
@@ -469,7 +497,8 @@ bool client_call(Client *client, uint32_t procedure, const void *arguments, void
 void client_ask_early(Client *client, uint32_t procedure, const void *arguments)
 {
     g_autoptr(GBytes) request = procedure_call_body(procedure, WIRE_FORMAT, arguments);
-    if (!request || !client->session || client->early_request) {
+    if (!request || !client->session || client->early_request ||
+        (client->pass && !client->has_presented)) {
         return;
     }
     if (send_request(client, procedure, request, NULL)) {

@@ -31,6 +31,10 @@ void client_set_patience(Client *client, int seconds);
  * wait. The descriptor stays the caller's. */
 void client_set_stop(Client *client, int fd);
 
+/* Makes later calls those of the pass's owner, or with NULL this process's own again. They fail
+ * with ROTA_ERROR_BAD_PASS unless the qmaster takes the pass. */
+void client_set_pass(Client *client, const uint8_t *secret);
+
 /* Of the qmaster that last answered. */
 const char *client_address(const Client *client);
 

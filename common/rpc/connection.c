@@ -36,6 +36,7 @@ struct Connection {
     uv_idle_t waker;     /* sends, and takes up input again, from the event loop */
     int open_handles;
     Session *session;
+    Identity *principal; /* whom the peer acts for, or NULL */
 
     RecordReader reader;
     bool reading;
@@ -95,6 +96,7 @@ void connection_unref(Connection *connection)
         session_free(connection->session);
         g_hash_table_unref(connection->awaited);
         g_clear_error(&connection->why_closed);
+        g_free(connection->principal);
         g_free(connection->address);
         g_free(connection);
     }
@@ -201,7 +203,14 @@ bool connection_is_open(const Connection *connection)
 
 const Identity *connection_peer(const Connection *connection)
 {
-    return session_peer(connection->session);
+    return connection->principal ? connection->principal : session_peer(connection->session);
+}
+
+void connection_act_for(Connection *connection, Identity principal)
+{
+    g_free(connection->principal);
+    connection->principal = g_memdup2(&principal, sizeof principal);
+    connection->is_from_daemon = false;
 }
 
 bool connection_is_trusted(const Connection *connection)
@@ -249,6 +258,11 @@ static void go_on(void *connection)
 
 void connection_ration(Connection *connection, Ration *ration)
 {
+    if (connection->ration) {
+        ration_leave(connection->ration, &connection->place);
+        connection->ration->held_bytes -= connection->held_bytes;
+        connection->held_bytes = 0;
+    }
     connection->ration = ration;
     connection->place.go_on = go_on;
 }

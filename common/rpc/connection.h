@@ -55,6 +55,9 @@ const Identity *connection_peer(const Connection *connection);
 bool connection_is_trusted(const Connection *connection); /* root, or this process's own user */
 uint32_t connection_format(const Connection *connection); /* the older end's WIRE_FORMAT */
 
+/* The peer has shown a pass, and counts as its owner from now on. */
+void connection_act_for(Connection *connection, Identity principal);
+
 /* From now on its time and memory count against the ration, which must outlast it and its calls. */
 void connection_ration(Connection *connection, Ration *ration);
 

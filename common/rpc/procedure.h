@@ -7,6 +7,7 @@
 enum { PATIENCE_FOREVER = -1 };
 
 typedef struct {
+    const char *name;
     WireType arguments; /* zeroed where there are none */
     WireType result;
     bool repeatable; /* sending it twice does no harm */

@@ -120,6 +120,8 @@ const AttributeRule settings_rules[] = {
     {"max-buffered-per-user", ATTRIBUTE_MEMORY, offsetof(Settings, max_buffered_per_user), "256M"},
     {"max-unknown-connections", ATTRIBUTE_COUNT, offsetof(Settings, max_unknown_connections),
      "16384"},
+    {"max-token-lifetime", ATTRIBUTE_TIME, offsetof(Settings, max_pass_lifetime_s), "2160:00:00"},
+    {"forget-hosts-after", ATTRIBUTE_TIME, offsetof(Settings, forget_hosts_s), "INFINITY"},
     {"keep-audit", ATTRIBUTE_TIME, offsetof(Settings, keep_audit_s), "17520:00:00"},
     {0},
 };
@@ -171,6 +173,17 @@ const AttributeRule hostgroup_rules[] = {
     {"name", ATTRIBUTE_NAME, offsetof(HostGroup, name)},
     {"hosts", ATTRIBUTE_LIST, offsetof(HostGroup, host_list), ""},
     {"owner", ATTRIBUTE_NAME, offsetof(HostGroup, owner), ""},
+    {"dynamic", ATTRIBUTE_LIST, offsetof(HostGroup, dynamic_list), ""},
+    {"resume-program", ATTRIBUTE_TEXT, offsetof(HostGroup, resume.program), ""},
+    {"suspend-program", ATTRIBUTE_TEXT, offsetof(HostGroup, suspend.program), ""},
+    {"resume-timeout", ATTRIBUTE_TIME, offsetof(HostGroup, resume.timeout_s), "00:10:00"},
+    {"suspend-timeout", ATTRIBUTE_TIME, offsetof(HostGroup, suspend.timeout_s), "00:02:00"},
+    {"resume-rate", ATTRIBUTE_COUNT, offsetof(HostGroup, resume.per_minute), "300"},
+    {"suspend-rate", ATTRIBUTE_COUNT, offsetof(HostGroup, suspend.per_minute), "60"},
+    {"idle-time", ATTRIBUTE_TIME, offsetof(HostGroup, idle_s), "00:10:00"},
+    {"silence-time", ATTRIBUTE_TIME, offsetof(HostGroup, silence_s), "00:05:00"},
+    {"retry-time", ATTRIBUTE_TIME, offsetof(HostGroup, retry_s), "00:05:00"},
+    {"max-failures", ATTRIBUTE_COUNT, offsetof(HostGroup, max_failures), "10"},
     {0},
 };
 

@@ -3,6 +3,7 @@
 #include "common/config_object.h"
 #include "common/site.h"
 #include "common/text.h"
+#include "qmaster/config/dynamic.h"
 #include "qmaster/config/edit.h"
 #include "qmaster/config/gpu_list.h"
 #include "qmaster/config/gpus.h"
@@ -215,7 +216,7 @@ static bool link_hostgroup(Compiler *compiler, guint number,
     Cluster *cluster = compiler->cluster;
     HostGroup *group = &cluster->host_groups.val[number];
     g_autofree Bitmap *owner = bitmap_new(cluster->usersets.len);
-    if (!resolve_host_group(cluster, group, error) ||
+    if (!resolve_host_group(cluster, group, error) || !dynamic_link(cluster, group, error) ||
         !resolve_usersets(cluster, group->owner, &owner, error)) {
         return false;
     }

@@ -62,7 +62,8 @@ static bool add_members(Cluster *cluster, HostGroup *group, int depth, GError **
     }
     if (!group->hosts) {
         g_autofree Bitmap *hosts = bitmap_new(cluster->hosts.len);
-        if (!add_hosts(cluster, group->host_list, depth + 1, hosts, error)) {
+        if (!add_hosts(cluster, group->host_list, depth + 1, hosts, error) ||
+            !add_hosts(cluster, group->dynamic_list, depth + 1, hosts, error)) {
             return false;
         }
         group->hosts = g_steal_pointer(&hosts);

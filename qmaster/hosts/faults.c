@@ -1,6 +1,7 @@
 #include "qmaster/hosts/faults.h"
 
 #include "common/text.h"
+#include "qmaster/figures/notices.h"
 #include "qmaster/hosts/instances.h"
 #include "qmaster/runs/launch.h"
 
@@ -9,6 +10,7 @@ enum { FIRST_REST_S = 1, LONGEST_REST_S = 600 };
 static void drain(Qmaster *qmaster, Node *node, const char *reason)
 {
     node_drain(node, qmaster->journal, scheduler_ledger(qmaster->scheduler), reason, "rota");
+    notices_add_host(qmaster, node);
 }
 
 static void drain_until_healthy(Qmaster *qmaster, Node *node, const char *reason)

@@ -96,15 +96,19 @@ void node_hear(Node *node)
     node->heard_monotonic_us = g_get_monotonic_time();
 }
 
+bool node_is_ready(const Node *node)
+{
+    return node->connection && connection_is_open(node->connection) &&
+           !(text_is_set(node->settings.health_check) && node->load.health == HEALTH_UNKNOWN);
+}
+
 void node_update_ledger(const Node *node, Ledger *ledger)
 {
     const Host *host = cluster_host(ledger->cluster, node->record.name);
-    bool awaits_check =
-        text_is_set(node->settings.health_check) && node->load.health == HEALTH_UNKNOWN;
     if (host) {
         ledger_set_available(ledger, cluster_host_number(ledger->cluster, host),
-                             node->connection && connection_is_open(node->connection) &&
-                                 !node->record.drain && !awaits_check);
+                             node_is_ready(node) && !node->record.drain &&
+                                 node->record.power != POWER_STOPPING);
     }
 }
 
@@ -118,6 +122,7 @@ void node_hang_up(Node *node, Ledger *ledger)
 
 void node_drain(Node *node, Journal *journal, Ledger *ledger, const char *reason, const char *user)
 {
+    node->record.has_failed = false;
     if (node->record.drain) {
         wire_clear(WIRE(Drain), node->record.drain);
         g_clear_pointer(&node->record.drain, g_free);

@@ -5,6 +5,8 @@
 #include "qmaster/journal.h"
 #include "qmaster/sched/ledger.h"
 
+typedef enum { PROGRAM_DONE, PROGRAM_OWED, PROGRAM_RUNS, PROGRAM_FAILED } ProgramState;
+
 typedef struct {
     HostRecord record;
     Connection *connection; /* NULL while it is down */
@@ -16,8 +18,12 @@ typedef struct {
     uint32_t shortest_lease_s;  /* of its runs, or of some that have ended; 0 if none has one */
     int64_t rest_s; /* after the last start that it failed, if no run has ended well since */
     int64_t rested_monotonic_us;
-    GQueue runs;        /* those whose script runs here */
-    GHashTable *guests; /* Run -> its Share, for the others that have slots here */
+    ProgramState program; /* that starts or stops it, if it is dynamic */
+    int64_t
+        switched_monotonic_us;   /* when its power last changed, or that program began or failed */
+    int64_t needed_monotonic_us; /* when it last had a job, or one waited for it */
+    GQueue runs;                 /* those whose script runs here */
+    GHashTable *guests;          /* Run -> its Share, for the others that have slots here */
 } Node;
 
 /* Maps a name to its Node. */
@@ -46,7 +52,10 @@ void nodes_check_silence(Nodes *nodes, Ledger *ledger);
 void node_save(Node *node, Journal *journal);
 void node_hear(Node *node);
 
-/* Call it after the node's connection or drain has changed. */
+/* Connected, with no health check still to come. */
+bool node_is_ready(const Node *node);
+
+/* Call it after the node's connection, power or drain has changed. */
 void node_update_ledger(const Node *node, Ledger *ledger);
 
 /* Closes its connection, if it has one. It gets no job from now on. */

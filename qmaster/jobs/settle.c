@@ -1,8 +1,10 @@
 #include "qmaster/jobs/settle.h"
 
 #include "common/units.h"
+#include "qmaster/figures/notices.h"
 #include "qmaster/jobs/history.h"
 #include "qmaster/jobs/links.h"
+#include "qmaster/jobs/timetables.h"
 #include "qmaster/jobs/view.h"
 
 static int by_time(const Job *one, int64_t one_ms, const Job *other, int64_t other_ms)
@@ -77,6 +79,7 @@ static void update_ticket(Qmaster *qmaster, Job *job, int64_t now_ms)
     }
     scheduler_set_queued(qmaster->scheduler, &job->ticket,
                          !early && qmaster_can_start(qmaster, job));
+    ticket_count_waiting(&job->ticket, task_map_count(&job->tasks, PHASE_WAITING));
 }
 
 void settle_enrol(Qmaster *qmaster, Job *job, const Job *model, int64_t now_ms)
@@ -92,6 +95,30 @@ void settle_enrol(Qmaster *qmaster, Job *job, const Job *model, int64_t now_ms)
         g_queue_push_tail(&qmaster->immediate, GUINT_TO_POINTER(job_id(job)));
     }
     update_ticket(qmaster, job, now_ms);
+}
+
+Job *settle_add_job(Qmaster *qmaster, const Newcomer *newcomer)
+{
+    Parts *parts = qmaster->parts;
+    Journal *journal = qmaster->journal;
+    const JobSpec *spec = newcomer->spec;
+    Job *job = g_new(Job, 1);
+    *job = (Job){
+        .ticket.job = ++journal_counters(journal)->last_job,
+        .revision = 1,
+        .submit_ms = units_now_ms(),
+        .spec = parts_add(parts, journal, PART_SPEC, spec),
+        .submitter = parts_add(parts, journal, PART_SUBMITTER, newcomer->submitter),
+        .script = parts_add(parts, journal, PART_SCRIPT, &newcomer->payload->script),
+        .environment = parts_add(parts, journal, PART_ENVIRONMENT, &newcomer->payload->environment),
+    };
+    task_map_init(&job->tasks, &spec->tasks, spec->hold ? HOLD_USER : 0);
+    job_table_add(qmaster->jobs, job);
+    links_attach(qmaster->jobs, job, newcomer->links, newcomer->fates);
+    settle_enrol(qmaster, job, NULL, job->submit_ms);
+    job_table_touch(qmaster->jobs, job);
+    notices_add_job(qmaster, NOTICE_SUBMITTED, job);
+    return job;
 }
 
 void settle_withdraw(Qmaster *qmaster, Job *job)
@@ -119,6 +146,7 @@ void settle_cancel_waiting(Qmaster *qmaster, Job *job, const RangeList *wanted, 
     for (guint done = 0; done < cancelled->len; done += view.tasks.len) {
         view.tasks = (RangeList){MIN(cancelled->len - done, MAX_LIST), cancelled->val + done};
         history_add(qmaster->journal, job, &view);
+        notices_add_end(qmaster, &view);
         job_table_touch(qmaster->jobs, job);
     }
 }
@@ -169,6 +197,8 @@ static void retire(Qmaster *qmaster, Job *job)
     links_notify(qmaster->jobs, job);
     spool_batch_delete(journal_batch(journal), TABLE_JOBS, (SpoolKey){job_id(job)});
     history_add_fate(journal, job_id(job), &(FateRecord){job->tasks.tasks, job->tasks.spans});
+    notices_add_job(qmaster, NOTICE_FINISHED, job);
+    timetables_follow(qmaster, job);
 
     Part **parts[] = {&job->spec, &job->submitter, &job->script, &job->environment};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {

@@ -13,6 +13,17 @@ GTree *settle_expiring_new(void);
 void settle_enrol(Qmaster *qmaster, Job *job, const Job *model, int64_t now_ms);
 void settle_withdraw(Qmaster *qmaster, Job *job);
 
+typedef struct {
+    const JobSpec *spec;
+    const Submitter *submitter;
+    const Payload *payload;
+    LinkRecordList *links; /* these two as for links_attach() */
+    GHashTable *fates;
+} Newcomer;
+
+/* Puts a job that is admitted into the queue, under the next id. */
+Job *settle_add_job(Qmaster *qmaster, const Newcomer *newcomer);
+
 /* Settles every job that was touched, and every one whose begin time has come. Returns false if
  * there was none. */
 bool settle_jobs(Qmaster *qmaster, int64_t now_ms);

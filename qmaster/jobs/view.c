@@ -58,7 +58,7 @@ JobView view_of_run(const Run *run, RunDetails *details)
 static bool is_simple(const JobView *view)
 {
     return view->waiting && view->waiting->awaited.len == 0 && !view->waiting->placement &&
-           view->tasks.len == 1 && view->successors.len == 0 && !view->ranking;
+           view->tasks.len == 1 && view->successors.len == 0 && !view->ranking && !view->progress;
 }
 
 static bool have_same_terms(const Terms *one, const Terms *other)

@@ -1,5 +1,6 @@
 #include "qmaster/requests/admission.h"
 
+#include "common/ranges.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "qmaster/reservations.h"
@@ -82,4 +83,57 @@ bool admission_check_group(const Group *group, bool strict, char **warning, GErr
     }
     *warning = problem ? problem->message : excess->reason;
     return true;
+}
+
+static bool check_counts(const Qmaster *qmaster, const JobSpec *spec, const char *owner,
+                         guint added, GError **error)
+{
+    const Settings *settings = &qmaster_cluster(qmaster)->settings;
+    const struct {
+        const char *name;
+        const char *what;
+        int64_t limit;
+        int64_t count;
+    } limits[] = {
+        {"max-jobs", "jobs in the cluster", settings->max_jobs,
+         id_map_size(qmaster->jobs->by_id) + added},
+        {"max-jobs-per-user", "jobs for each user", settings->max_jobs_per_user,
+         job_table_count(qmaster->jobs, owner) + added},
+        {"max-array-tasks", "tasks in an array", settings->max_array_tasks,
+         (int64_t)ranges_count(&spec->tasks)},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+        if (limits[i].count > value_from_limit(limits[i].limit)) {
+            return error_set_about(error, ROTA_ERROR_LIMIT, limits[i].name,
+                                   "this site's limit is %" G_GINT64_FORMAT " %s (%s)",
+                                   limits[i].limit, limits[i].what, limits[i].name);
+        }
+    }
+    return true;
+}
+
+static bool check_open(const Group *group, GError **error)
+{
+    const char *closed = NULL;
+    WIRE_EACH (route, &group_profile(group)->routes) {
+        if (!route->queue->rules->is_closed) {
+            return true;
+        }
+        closed = route->queue->name;
+    }
+    return !closed || error_set_about(error, ROTA_ERROR_WRONG_STATE, "queue",
+                                      "queue %s takes no new jobs; use another", closed);
+}
+
+bool admission_check_newcomer(const Incoming *request, const JobSpec *spec, const Group *group,
+                              Intake intake, GError **error)
+{
+    const Qmaster *qmaster = request->qmaster;
+    return check_counts(qmaster, spec, request->account->owner.user, intake.added, error) &&
+           admission_check_group(group, intake.strict, intake.warning, error) &&
+           check_open(group, error) &&
+           (intake.added == 0 || scheduler_check_headcount(qmaster->scheduler, group, error)) &&
+           (journal_counters(qmaster->journal)->last_job < JOB_MAX_ID ||
+            error_set(error, ROTA_ERROR_LIMIT, "this spool has used all of its %d job ids",
+                      JOB_MAX_ID));
 }

@@ -19,5 +19,15 @@ void admission_forecast(Qmaster *qmaster, Group *group, Receipt *receipt);
  * warning, which the group owns, unless it is strict. */
 bool admission_check_group(const Group *group, bool strict, char **warning, GError **error);
 
+typedef struct {
+    guint added; /* how many more jobs the caller will have */
+    bool strict; /* these two as above */
+    char **warning;
+} Intake;
+
+/* That, and the limits and closed queues that only a new job meets. */
+bool admission_check_newcomer(const Incoming *request, const JobSpec *spec, const Group *group,
+                              Intake intake, GError **error);
+
 /* Sets the job's project from its account, or else to its owner's default, where that is due. */
 void admission_choose_project(const Qmaster *qmaster, const char *owner, JobSpec *spec);

@@ -3,6 +3,7 @@
 #include "common/ranges.h"
 #include "common/units.h"
 #include "qmaster/audit_words.h"
+#include "qmaster/figures/notices.h"
 #include "qmaster/jobs/links.h"
 #include "qmaster/jobs/settle.h"
 #include "qmaster/requests/admission.h"
@@ -194,6 +195,7 @@ static bool alter(const Proposal *proposal, GError **error)
     }
 
     audit_note_alteration(request, job);
+    notices_add_job(qmaster, NOTICE_CHANGED, job);
     if (is_for_some_runs(job, alteration)) {
         retime_runs(request, job, runtime_s);
         return request_answer(request, &receipt);

@@ -4,6 +4,8 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "qmaster/audit.h"
+#include "qmaster/figures/notices.h"
+#include "qmaster/fleets/fleets.h"
 #include "qmaster/hosts/faults.h"
 #include "qmaster/hosts/instances.h"
 #include "qmaster/hosts/loads.h"
@@ -89,6 +91,7 @@ static void view_host(const Qmaster *qmaster, const Host *host, HostView *view)
     const Node *node = nodes_find(qmaster->nodes, host->name);
     if (node) {
         view->up = node->connection != NULL;
+        view->power = node->record.power;
         view->heard_ms = node->heard_ms;
         wire_copy(WIRE(Load), &node->load, &view->load);
         wire_copy(WIRE(Hardware), &node->record.hardware, &view->hardware);
@@ -244,7 +247,9 @@ bool handle_control_hosts(const Incoming *request, GError **error)
             node_save(node, qmaster->journal);
             evict(request, node);
         }
+        notices_add_host(qmaster, node);
     }
+    fleets_stir(qmaster);
     g_autofree char *hosts = hostlist_fold(&control->hosts);
     g_autofree char *object = g_strconcat("host ", hosts, NULL);
     audit_note(request, control->drain ? (control->down ? "down" : "drain") : "resume", object,

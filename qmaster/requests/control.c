@@ -4,7 +4,9 @@
 #include "common/ranges.h"
 #include "common/text.h"
 #include "qmaster/audit_words.h"
+#include "qmaster/figures/notices.h"
 #include "qmaster/jobs/settle.h"
+#include "qmaster/jobs/timetables.h"
 #include "qmaster/requests/requests.h"
 #include "qmaster/runs/runs.h"
 
@@ -62,6 +64,9 @@ static Verdict change_bits(const Order *order, TaskFilter filter, TaskBits clear
     task_map_find(&job->tasks, order->wanted, filter, tasks);
     task_map_change(&job->tasks, order->wanted, filter, clear, set);
     job_table_touch(order->request->qmaster->jobs, job);
+    if (tasks->len > 0) {
+        notices_add_job(order->request->qmaster, NOTICE_CHANGED, job);
+    }
     return VERDICT_DONE;
 }
 
@@ -453,6 +458,9 @@ bool handle_control(const Incoming *request, GError **error)
             queue_hosts, attempts};
         if (match->job && request_may_touch(request, match->job)) {
             carry_out(&order);
+            if (control->action == ACTION_CANCEL) {
+                timetables_note_cancel(request->qmaster, match->job, &request->account->owner);
+            }
         } else {
             report(&order, match->job ? VERDICT_DENIED : VERDICT_NO_JOB, order.wanted);
         }

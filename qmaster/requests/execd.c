@@ -1,6 +1,8 @@
 /* PROC_REGISTER, PROC_REPORT and PROC_LOAD: what execds call. */
 #include "common/attribute_rules.h"
 #include "common/text.h"
+#include "qmaster/figures/notices.h"
+#include "qmaster/fleets/fleets.h"
 #include "qmaster/hosts/faults.h"
 #include "qmaster/hosts/instances.h"
 #include "qmaster/hosts/loads.h"
@@ -67,6 +69,8 @@ bool handle_register(const Incoming *request, GError **error)
     node_hear(node);
     *request->node = node;
     g_message("host %s is up", node->record.name);
+    notices_add_host(qmaster, node);
+    fleets_stir(qmaster);
     request_answer(request, NULL);
     runs_reconcile(qmaster, node, registration);
 

@@ -73,6 +73,13 @@ static void add_row(Lister *lister, const Job *job, JobView view, guint items)
                      view.ranking);
         lister->bytes += sizeof(Ranking);
     }
+    if (lister->query->summary && job->tasks.tasks.len > 0) {
+        const TaskMap *tasks = &job->tasks;
+        view.progress = keep(lister, g_new(Progress, 1));
+        *view.progress =
+            (Progress){task_map_count(tasks, PHASE_WAITING), task_map_count(tasks, PHASE_RUNNING),
+                       task_map_count(tasks, PHASE_SUCCEEDED), task_map_count(tasks, PHASE_FAILED)};
+    }
     if (lister->query->jobs.len > 0) {
         links_successors(job, &view.successors);
         keep(lister, view.successors.val);
@@ -243,6 +250,9 @@ static bool add_job(Lister *lister, Job *job, uint32_t first_attempt)
                 run->record.placement.shares.len);
         for (const GList *step = run->steps.head; step && lister->query->steps; step = step->next) {
             add_row(lister, job, view_of_run(step->data, keep(lister, g_new(RunDetails, 1))), 1);
+        }
+        if (lister->query->summary) {
+            break;
         }
     }
     if (whole) {

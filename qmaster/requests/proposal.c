@@ -81,6 +81,10 @@ static void on_ruling(Ruling *ruling, const GError *failure, void *data)
     if (!failure) {
         take_ruling(data, ruling, &error);
     }
+    const uint32_t line = ((const Proposal *)data)->line;
+    if (line != 0) {
+        g_prefix_error(&error, "line %u: ", line);
+    }
     resume(data, failure ? failure : error);
 }
 

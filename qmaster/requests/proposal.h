@@ -20,6 +20,7 @@ struct Proposal {
     bool (*check)(const Proposal *proposal, GError **error);
     bool (*admit)(const Proposal *proposal, GError **error);
 
+    uint32_t line; /* of a timetable's entry, which a rejection names */
     char *remarks; /* the verifier's */
     GHashTable *fates;
     IdList missing;

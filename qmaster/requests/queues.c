@@ -2,6 +2,7 @@
 #include "common/pattern.h"
 #include "common/text.h"
 #include "qmaster/audit.h"
+#include "qmaster/figures/notices.h"
 #include "qmaster/hosts/instances.h"
 #include "qmaster/requests/requests.h"
 
@@ -82,6 +83,7 @@ bool handle_control_queues(const Incoming *request, GError **error)
     }
     audit(request, &effects, VERDICT_DONE);
     audit(request, &effects, VERDICT_DENIED);
+    notices_add(request->qmaster, (Notice){.kind = NOTICE_CLUSTER});
     request_answer(request, &effects);
     g_free(effects.val);
     return true;

@@ -16,6 +16,7 @@ typedef struct {
     Strangers *strangers;
     Visitor *visitor;
     Connection *connection; /* the call's */
+    uint32_t pass;          /* that it has presented, or 0 */
 } Incoming;
 
 /* A handler sees to the call's answer, through the journal, or else fails and changes nothing. */
@@ -28,7 +29,9 @@ Handler handle_start_step, handle_wait_run, handle_control_queues, handle_get_qu
 Handler handle_reserve, handle_get_reservations, handle_delete_reservation;
 Handler handle_get_shares, handle_clear_usage, handle_diagnose;
 Handler handle_examine, handle_backup, handle_read_archive, handle_move_archive;
-Handler handle_get_audit;
+Handler handle_get_audit, handle_issue_pass, handle_get_passes, handle_revoke_passes;
+Handler handle_who_am_i, handle_get_notices, handle_get_statistics, handle_get_census;
+Handler handle_get_timetable, handle_set_timetable, handle_remove_timetable, handle_control_power;
 Handler handle_pulse, handle_register, handle_report, handle_load;
 
 /* Answers through the journal, and returns true. */

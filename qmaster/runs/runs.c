@@ -4,6 +4,8 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "common/usage.h"
+#include "qmaster/figures/census.h"
+#include "qmaster/figures/notices.h"
 #include "qmaster/hosts/faults.h"
 #include "qmaster/hosts/instances.h"
 #include "qmaster/jobs/history.h"
@@ -72,6 +74,7 @@ void runs_book(Qmaster *qmaster, Run *run, int64_t now_ms)
     run->booking = scheduler_book(qmaster->scheduler, as_started.group ? &as_started : &job->ticket,
                                   &record->placement, tenancy, now_ms);
     scheduler_withdraw(qmaster->scheduler, &as_started);
+    census_count(qmaster, run, 1, now_ms);
     if (record->stop || record->yield.stop_ms) {
         scheduler_note_leaving(qmaster->scheduler, run->booking,
                                record->stop ? VALUE_INFINITY : record->yield.stop_ms);
@@ -136,6 +139,8 @@ void runs_start(Qmaster *qmaster, Decision *decision, int64_t now_ms)
     }
 
     launch(qmaster, run, NULL);
+    census_count(qmaster, run, 1, now_ms);
+    notices_add_start(qmaster, run);
     scheduler_set_queued(qmaster->scheduler, &job->ticket, qmaster_can_start(qmaster, job));
     review_hosts(qmaster, &record->placement);
 }
@@ -235,8 +240,12 @@ bool runs_suspend(Qmaster *qmaster, Run *run, Suspender by, bool suspend)
     if (((run->record.suspenders & by) != 0) == suspend) {
         return false;
     }
+    const int64_t now_ms = units_now_ms();
+    census_count(qmaster, run, -1, now_ms);
     run->record.suspenders ^= by;
+    census_count(qmaster, run, 1, now_ms);
     runs_steer(qmaster, run);
+    notices_add_job(qmaster, NOTICE_CHANGED, run->job);
     return true;
 }
 
@@ -276,6 +285,9 @@ static void record_end(Qmaster *qmaster, Run *run, const Outcome *outcome)
     } else {
         history_add(qmaster->journal, run->job, &view);
     }
+    if (!run->parent) {
+        notices_add_end(qmaster, &view);
+    }
     /* Someone sits before an attached job, so it is as impatient as it was at first. */
     const JobSpec *spec = job_spec(run->job);
     if (ending.waits_again && spec->attachment && spec->needs.immediate) {
@@ -292,17 +304,25 @@ static void finish(Qmaster *qmaster, Run *run, const Outcome *outcome)
     record_end(qmaster, run, outcome);
     note_room(qmaster, run->parent ? run->parent : run);
     spool_batch_delete(journal_batch(qmaster->journal), TABLE_RUNS, key_of(run));
-    g_queue_unlink(&runs_node(qmaster, run)->runs, &run->on_node);
     const ShareList *shares = &run->record.placement.shares;
-    for (guint i = 1; i < shares->len; i++) {
-        g_hash_table_remove(nodes_get(qmaster->nodes, shares->val[i].host)->guests, run);
+    const int64_t now_us = g_get_monotonic_time();
+    WIRE_EACH (share, shares) {
+        Node *node = nodes_get(qmaster->nodes, share->host);
+        node->needed_monotonic_us = now_us;
+        if (share == shares->val) {
+            g_queue_unlink(&node->runs, &run->on_node);
+        } else {
+            g_hash_table_remove(node->guests, run);
+        }
     }
     job_table_remove_run(qmaster->jobs, run);
     g_tree_remove(qmaster->warned, run);
     if (run->booking) {
         bool ran_its_course = (outcome->cause == END_EXITED || outcome->cause == END_TIMEOUT) &&
                               run->record.yield.to == 0;
-        scheduler_end(qmaster->scheduler, run->booking, ran_its_course, units_now_ms());
+        const int64_t now_ms = units_now_ms();
+        census_count(qmaster, run, -1, now_ms);
+        scheduler_end(qmaster->scheduler, run->booking, ran_its_course, now_ms);
         review_hosts(qmaster, &run->record.placement);
     }
     job_table_touch(qmaster->jobs, run->job);
@@ -337,6 +357,19 @@ void runs_give_up(Qmaster *qmaster, Run *run)
         finish(qmaster, run->steps.head->data, &forced);
     }
     finish(qmaster, run, run->record.outcome ? run->record.outcome : &forced);
+}
+
+/* Ending a step may end its job's run too, but that comes before it on the node. */
+void runs_lose_host(Qmaster *qmaster, Node *node, const char *how)
+{
+    g_autoptr(GList) guests = g_hash_table_get_keys(node->guests);
+    for (const GList *link = guests; link; link = link->next) {
+        runs_stop(qmaster, link->data, STOP_AS_LOST, NULL);
+    }
+    for (GList *link = node->runs.head, *next = NULL; link; link = next) {
+        next = link->next;
+        runs_end(qmaster, link->data, &(Outcome){.cause = END_LOST, .message = (char *)how});
+    }
 }
 
 /* ---- After a broken connection ---- */

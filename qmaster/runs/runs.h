@@ -41,6 +41,9 @@ void runs_end(Qmaster *qmaster, Run *run, const Outcome *outcome);
 /* Ends a run and its steps without their hosts' word. */
 void runs_give_up(Qmaster *qmaster, Run *run);
 
+/* Ends the runs of a host that is known to be gone, and stops those that had slots there. */
+void runs_lose_host(Qmaster *qmaster, Node *node, const char *how);
+
 Node *runs_node(const Qmaster *qmaster, const Run *run);
 
 /* Brings a node that has just connected and the qmaster's record of it into agreement. */

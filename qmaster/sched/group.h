@@ -25,6 +25,8 @@ typedef struct {
     Branch *user;
     Lane *lane;
     GSequenceIter *place; /* NULL unless it is queued */
+    uint32_t waiting;     /* its tasks, as its group has counted them, */
+    bool is_ready;        /* and among which */
 } Ticket;
 
 struct Lane {
@@ -46,6 +48,7 @@ struct Group {
     bool draws_globally;
     Ranking common; /* the factors that are the same for all of its jobs */
 
+    uint64_t waiting[2]; /* its jobs' tasks, by Ticket.is_ready */
     GSequence *lanes;
     GSequence *lanes_by_age;
     Lane *best; /* NULL if no job is queued */
@@ -118,6 +121,15 @@ static inline bool group_is_owners(const Group *group)
 static inline bool group_preempts(const Group *group)
 {
     return group->profile->class && group->profile->class->victims.len > 0;
+}
+
+/* Brings the group's count of an enrolled ticket's waiting tasks up to date. */
+static inline void ticket_count_waiting(Ticket *ticket, uint32_t waiting)
+{
+    ticket->group->waiting[ticket->is_ready] -= ticket->waiting;
+    ticket->waiting = waiting;
+    ticket->is_ready = ticket->place != NULL;
+    ticket->group->waiting[ticket->is_ready] += waiting;
 }
 
 /* To start a ticket with that rank now. */

@@ -12,6 +12,8 @@ Ledger *ledger_new(Cluster *cluster)
         .cluster = cluster,
         .available = bitmap_new(hosts),
         .open = bitmap_new(hosts),
+        .on_call = bitmap_new(hosts),
+        .barred = bitmap_new(hosts),
         .fence_ms = g_new0(int64_t, hosts),
         .gained = bitmap_new(hosts),
         .bookings = g_new0(GQueue, hosts),
@@ -26,6 +28,8 @@ void ledger_free(Ledger *ledger)
 {
     g_free(ledger->available);
     g_free(ledger->open);
+    g_free(ledger->on_call);
+    g_free(ledger->barred);
     g_free(ledger->fence_ms);
     g_free(ledger->gained);
     g_free(ledger->bookings);
@@ -51,6 +55,16 @@ void ledger_set_available(Ledger *ledger, guint host, bool available)
         bitmap_put(ledger->available, host, available);
         bitmap_put(ledger->gained, host, true);
         update_open(ledger, host);
+        ledger->epoch++;
+    }
+}
+
+void ledger_set_on_call(Ledger *ledger, guint host, bool on_call, bool barred)
+{
+    if (bitmap_has(ledger->on_call, host) != on_call ||
+        bitmap_has(ledger->barred, host) != barred) {
+        bitmap_put(ledger->on_call, host, on_call);
+        bitmap_put(ledger->barred, host, barred);
         ledger->epoch++;
     }
 }

@@ -12,6 +12,8 @@ typedef struct {
     Cluster *cluster;
     Bitmap *available; /* the hosts that are up and not drained */
     Bitmap *open;      /* those of them that have a free slot */
+    Bitmap *on_call;   /* dynamic hosts that are not available, and will be if jobs need them */
+    Bitmap *barred;    /* those that would be, but for their group's protected mode */
     int64_t *fence_ms; /* by host: a borrower must end before this. See promise.h */
     uint64_t epoch;    /* grows with every change */
     uint64_t effort;   /* counts the bookings and hosts that plans have looked at */
@@ -62,6 +64,7 @@ Ledger *ledger_new(Cluster *cluster);
 void ledger_free(Ledger *ledger);
 
 void ledger_set_available(Ledger *ledger, guint host, bool available);
+void ledger_set_on_call(Ledger *ledger, guint host, bool on_call, bool barred);
 void ledger_set_state(Ledger *ledger, Queue *queue, guint host, QueueState state);
 void ledger_note_load(Ledger *ledger);
 void ledger_forget_gains(Ledger *ledger);

@@ -1,5 +1,6 @@
 /* Makes a scheduler, and keeps its waiting jobs. rounds.c decides, and tenants.c keeps the runs. */
 #include "qmaster/sched/parts.h"
+#include "qmaster/sched/plan/wanted.h"
 #include "qmaster/sched/why/diagnose.h"
 
 Scheduler *scheduler_new(Cluster *cluster, Past *past, CountReady count_ready, void *data,
@@ -56,6 +57,33 @@ ShareTree *scheduler_shares(Scheduler *scheduler, int64_t now_ms)
     return scheduler->lineup.shares;
 }
 
+GList *scheduler_groups(const Scheduler *scheduler)
+{
+    return g_hash_table_get_values(scheduler->groups.by_key);
+}
+
+guint scheduler_count_runs(const Scheduler *scheduler)
+{
+    guint runs = scheduler->ledger->booking_count;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, scheduler->windows);
+    for (const Window *window = NULL; g_hash_table_iter_next(&iterator, NULL, (void **)&window);) {
+        runs -= window->booking != NULL;
+    }
+    return runs;
+}
+
+uint64_t scheduler_version(const Scheduler *scheduler)
+{
+    return scheduler->ledger->epoch + scheduler->lineup.version;
+}
+
+Bitmap *scheduler_want_hosts(Scheduler *scheduler, const Bitmap *coming, const Bitmap *off,
+                             int64_t now_ms)
+{
+    return wanted_find(scheduler->ledger, &scheduler->lineup, coming, off, now_ms);
+}
+
 Forecasts *scheduler_forecasts(Scheduler *scheduler)
 {
     return &scheduler->forecasts;
@@ -88,6 +116,7 @@ void scheduler_withdraw(Scheduler *scheduler, Ticket *ticket)
 {
     if (ticket->group) {
         scheduler_set_queued(scheduler, ticket, false);
+        ticket_count_waiting(ticket, 0);
         g_clear_pointer(&ticket->group, group_unref);
     }
 }
@@ -152,8 +181,9 @@ const Explanation *scheduler_explain(Scheduler *scheduler, Group *group, int64_t
     if (!problem && (!group->why.reason || group->explained_version != version)) {
         explanation_clear(&group->why);
         const Rank last = {group->profile->class, .job = UINT32_MAX};
-        group->why = explain_wait(&(Attempt){scheduler->ledger, group->profile, OUTLOOK_NOW, now_ms,
-                                             .rank = group->best ? &group->rank : &last});
+        group->why = wanted_explain(scheduler->ledger,
+                                    &(Attempt){scheduler->ledger, group->profile, OUTLOOK_NOW,
+                                               now_ms, .rank = group->best ? &group->rank : &last});
         group->explained_version = version;
         group->explained_ms = now_ms;
         group->explained_effort = effort_to_explain(scheduler->ledger, group);

@@ -78,6 +78,16 @@ void scheduler_diagnose(Scheduler *scheduler, const Ticket *ticket, int64_t now_
 
 Forecasts *scheduler_forecasts(Scheduler *scheduler);
 
+/* Every Group, some of them with no job. The caller frees the list. */
+GList *scheduler_groups(const Scheduler *scheduler);
+
+/* Grows whenever a waiting job or a host's room changes. */
+uint64_t scheduler_version(const Scheduler *scheduler);
+
+/* As wanted_find(). */
+Bitmap *scheduler_want_hosts(Scheduler *scheduler, const Bitmap *coming, const Bitmap *off,
+                             int64_t now_ms);
+
 /* ---- Runs ---- */
 
 /* A run that the scheduler is told of, as after a restart. */
@@ -92,6 +102,8 @@ typedef struct {
 
 Booking *scheduler_book(Scheduler *scheduler, const Ticket *ticket, const Placement *placement,
                         Tenancy tenancy, int64_t now_ms);
+
+guint scheduler_count_runs(const Scheduler *scheduler);
 
 /* Takes a run out that has not ended, and leaves the past as it is. */
 void scheduler_unbook(Scheduler *scheduler, Booking *booking, int64_t now_ms);

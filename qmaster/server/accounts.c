@@ -36,6 +36,7 @@ static void account_clear(void *data)
     Account *account = data;
     wire_clear(WIRE(Owner), &account->owner);
     wire_clear(WIRE(TextList), &account->groups);
+    g_free(account->home);
     g_free(account->address);
     g_free(account->host);
 }
@@ -130,6 +131,7 @@ static void look_up(uv_work_t *work)
     text_list_add(&account->groups, account->owner.group);
     /* One that failed is not remembered: the directory may be back in a moment. */
     if (found) {
+        account->home = g_strdup(found->pw_dir);
         add_groups(account, found);
         account->looked_up_us = g_get_monotonic_time();
     }

@@ -10,6 +10,7 @@
 typedef struct {
     Owner owner;
     TextList groups;
+    char *home;    /* NULL if it has no entry */
     char *address; /* of the calling host; NULL for this one, or if no one asked */
     char *host;    /* its name, if that leads back to the address; else the address */
     int64_t looked_up_us;

@@ -3,14 +3,14 @@
 #include "common/hostlist.h"
 #include "common/rpc/access.h"
 #include "common/text.h"
+#include "common/units.h"
 #include "qmaster/audit.h"
+#include "qmaster/figures/notices.h"
+#include "qmaster/figures/tallies.h"
+#include "qmaster/fleets/fleets.h"
 #include "qmaster/requests/requests.h"
 
-#include <netinet/in.h>
-#include <unistd.h>
-
 enum {
-    BACKLOG = 65535,  /* every host may call at once; the kernel cuts it to net.core.somaxconn */
     HOST_THREADS = 2, /* munged has two, so with more a command would queue there */
 };
 
@@ -45,6 +45,18 @@ static Handler *const handlers[] = {
     [PROC_BACKUP] = handle_backup,
     [PROC_READ_ARCHIVE] = handle_read_archive,
     [PROC_MOVE_ARCHIVE] = handle_move_archive,
+    [PROC_ISSUE_PASS] = handle_issue_pass,
+    [PROC_GET_PASSES] = handle_get_passes,
+    [PROC_REVOKE_PASSES] = handle_revoke_passes,
+    [PROC_WHO_AM_I] = handle_who_am_i,
+    [PROC_GET_NOTICES] = handle_get_notices,
+    [PROC_GET_STATISTICS] = handle_get_statistics,
+    [PROC_RESET_STATISTICS] = handle_get_statistics,
+    [PROC_GET_CENSUS] = handle_get_census,
+    [PROC_GET_TIMETABLE] = handle_get_timetable,
+    [PROC_SET_TIMETABLE] = handle_set_timetable,
+    [PROC_REMOVE_TIMETABLE] = handle_remove_timetable,
+    [PROC_CONTROL_POWER] = handle_control_power,
     [PROC_PULSE] = handle_pulse,
     [PROC_REGISTER] = handle_register,
     [PROC_REPORT] = handle_report,
@@ -72,6 +84,8 @@ typedef struct {
     char *address; /* NULL on this host */
     Node *node;    /* once it has registered */
     Visitor *visitor;
+    uint32_t pass;    /* that it has presented; the account and the visitor are then its owner's */
+    Call *presenting; /* until that account is known */
     bool has_place;
     GList link;
     GList unknown_link; /* its data is set while it is in that queue */
@@ -80,50 +94,6 @@ typedef struct {
 Handler *server_handler(uint32_t procedure)
 {
     return procedure < G_N_ELEMENTS(handlers) ? handlers[procedure] : NULL;
-}
-
-static int listen_on(const AddressList *address)
-{
-    int listener = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (listener < 0) {
-        return -1;
-    }
-    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    if (address->ai_family == AF_INET6) {
-        setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
-    }
-    if (bind(listener, address->ai_addr, address->ai_addrlen) != 0 ||
-        listen(listener, BACKLOG) != 0) {
-        int cause = errno;
-        close(listener);
-        errno = cause;
-        return -1;
-    }
-    return listener;
-}
-
-static bool is_every_address(const AddressList *address)
-{
-    return address->ai_family == AF_INET6 &&
-           IN6_IS_ADDR_UNSPECIFIED(&((const struct sockaddr_in6 *)address->ai_addr)->sin6_addr);
-}
-
-int server_listen(const char *address, GError **error)
-{
-    g_autoptr(AddressList) addresses = site_resolve(address, error);
-    if (!addresses) {
-        return -1;
-    }
-    /* Where the kernel has IPv6, its wildcard serves both families. */
-    int listener = -1;
-    for (const AddressList *next = addresses; next && listener < 0; next = next->ai_next) {
-        listener = is_every_address(next) ? listen_on(next) : -1;
-    }
-    listener = listener < 0 ? listen_on(addresses) : listener;
-    if (listener < 0) {
-        error_fill_errno(error, "can't listen on %s", address);
-    }
-    return listener;
 }
 
 static void peer_clear(void *data)
@@ -136,7 +106,11 @@ static void peer_clear(void *data)
 static void on_account(Account *account, void *data)
 {
     Peer *peer = data;
+    g_clear_pointer(&peer->account, account_unref);
     peer->account = account;
+    if (peer->presenting) {
+        call_answer(g_steal_pointer(&peer->presenting), NULL);
+    }
     if (peer->connection) {
         connection_resume(peer->connection);
     }
@@ -162,21 +136,58 @@ static bool find_place(Peer *peer, GError **error)
     return peer->has_place;
 }
 
-static void on_opened(Connection *connection, void *data)
+/* No call is taken until the account is known. */
+static void identify(Peer *peer)
 {
-    Peer *peer = data;
+    Connection *connection = peer->connection;
     const Settings *settings = &qmaster_cluster(peer->server->qmaster)->settings;
-    peer->address = connection_remote_address(connection);
     peer->visitor =
         visitors_greet(&peer->server->visitors, peer->server->listener.loop, connection);
     find_place(peer, NULL);
-    strangers_forget(peer->server->strangers, peer->address);
     /* An execd's rights don't go by its host's name, and looking up thousands would be slow. */
     bool needs_host =
         (settings->admin_hosts || settings->submit_hosts) && !connection_is_from_daemon(connection);
     connection_pause(connection);
     accounts_look_up(peer->server->accounts, *connection_peer(connection),
                      needs_host ? peer->address : NULL, on_account, g_rc_box_acquire(peer));
+}
+
+static void on_opened(Connection *connection, void *data)
+{
+    Peer *peer = data;
+    peer->address = connection_remote_address(connection);
+    strangers_forget(peer->server->strangers, peer->address);
+    identify(peer);
+}
+
+static void present_pass(Peer *peer, Call *call)
+{
+    Qmaster *qmaster = peer->server->qmaster;
+    const PassRecord *record = passes_find_secret(qmaster->passes, call->arguments);
+    g_autoptr(GError) error = NULL;
+    if (!passes_check(record, units_now_ms(), &error)) {
+        journal_refuse(qmaster->journal, call, error);
+        return;
+    }
+    peer->pass = record->pass.id;
+    peer->presenting = call;
+    peer->visitor->connections--;
+    peer->has_place = false;
+    connection_act_for(peer->connection,
+                       (Identity){record->pass.owner.uid, record->pass.owner.gid});
+    identify(peer);
+}
+
+/* A pass is checked at every call, as it may have been revoked. */
+static bool check_pass(const Peer *peer, uint32_t procedure, GError **error)
+{
+    const PassRecord *record = passes_find(peer->server->qmaster->passes, peer->pass);
+    return passes_check(record, units_now_ms(), error) &&
+           (g_str_equal(record->pass.owner.user, peer->account->owner.user) ||
+            error_set(error, ROTA_ERROR_BAD_PASS, "the token is of %s, who no longer has uid %u",
+                      record->pass.owner.user, record->pass.owner.uid)) &&
+           (access_takes_pass(procedure) ||
+            error_set(error, ROTA_ERROR_DENIED, "a token is not enough for this; log in"));
 }
 
 static bool is_listed(const Account *account, const char *list)
@@ -213,7 +224,9 @@ static Incoming describe_caller(Peer *peer, Call *call)
     const Account *account = peer->account;
     bool is_manager = peer->visitor->is_trusted || is_listed(account, settings->managers);
     bool is_operator = is_manager || is_listed(account, settings->operators);
-    bool on_admin_host = is_operator && !peer->node && calls_from(peer, settings->admin_hosts);
+    const PassRecord *pass = peer->pass ? passes_find(qmaster->passes, peer->pass) : NULL;
+    bool on_admin_host = is_operator && !peer->node && calls_from(peer, settings->admin_hosts) &&
+                         (!peer->pass || (pass && pass->may_administer));
     return (Incoming){qmaster,
                       call,
                       peer->account,
@@ -222,7 +235,8 @@ static Incoming describe_caller(Peer *peer, Call *call)
                       &peer->node,
                       peer->server->strangers,
                       peer->visitor,
-                      peer->connection};
+                      peer->connection,
+                      peer->pass};
 }
 
 static bool is_in_audience(Peer *peer, Audience audience, GError **error)
@@ -267,9 +281,11 @@ static bool permits(G_GNUC_UNUSED Connection *connection, uint32_t procedure, vo
         return false;
     }
     GError *refusal = NULL;
-    if (is_in_audience(peer, access_find(DOOR_QMASTER, procedure), &refusal)) {
+    if ((!peer->pass || check_pass(peer, procedure, &refusal)) &&
+        is_in_audience(peer, access_find(DOOR_QMASTER, procedure), &refusal)) {
         return true;
     }
+    tallies_note_call(peer->server->qmaster->tallies, procedure, &peer->account->owner, false, 0);
     const Incoming request = describe_caller(peer, NULL);
     audit_note_failure(&request, procedure, refusal);
     g_propagate_error(error, refusal);
@@ -284,11 +300,21 @@ static void on_called(Call *call, void *data)
     if (peer->node) {
         node_hear(peer->node);
     }
+    const uint32_t procedure = call->procedure;
+    if (procedure == PROC_PRESENT_PASS) {
+        tallies_note_call(qmaster->tallies, procedure, &peer->account->owner, true, 0);
+        present_pass(peer, call);
+        return;
+    }
+    const int64_t began_us = g_get_monotonic_time();
     g_autoptr(GError) error = NULL;
-    if (!handlers[call->procedure](&request, &error)) {
-        audit_note_failure(&request, call->procedure, error);
+    const bool is_taken = handlers[procedure](&request, &error);
+    if (!is_taken) {
+        audit_note_failure(&request, procedure, error);
         journal_refuse(qmaster->journal, call, error);
     }
+    tallies_note_call(qmaster->tallies, procedure, &peer->account->owner, is_taken,
+                      g_get_monotonic_time() - began_us);
 }
 
 static void on_closed(Connection *connection, const GError *why, void *data)
@@ -300,6 +326,8 @@ static void on_closed(Connection *connection, const GError *why, void *data)
                   why ? why->message : "");
         peer->node->connection = NULL;
         node_update_ledger(peer->node, scheduler_ledger(qmaster->scheduler));
+        notices_add_host(qmaster, peer->node);
+        fleets_stir(qmaster);
     } else if (why && why->code == ROTA_ERROR_DENIED) {
         g_message("refused a connection from %s: %s", text_or(error_subject(why), "this host"),
                   why->message);
@@ -315,6 +343,7 @@ static void on_closed(Connection *connection, const GError *why, void *data)
     unlist_unknown(peer);
     waits_forget(qmaster->waits, connection);
     g_queue_unlink(&peer->server->peers, &peer->link);
+    qmaster->tallies->connections--;
     peer->connection = NULL;
     g_rc_box_release_full(peer, peer_clear);
 }
@@ -352,6 +381,7 @@ static void on_connection(uv_stream_t *listener, int status)
     peer->link.data = peer->unknown_link.data = peer;
     g_queue_push_tail_link(&server->unknown, &peer->unknown_link);
     g_queue_push_tail_link(&server->peers, &peer->link);
+    server->qmaster->tallies->connections++;
     peer->connection = connection_accept(listener, server->site, server->crew, &events, peer);
     limit_unknown(server);
 }
@@ -365,10 +395,11 @@ Server *server_start(uv_loop_t *loop, int socket, const Site *site, Qmaster *qma
                        .crew = crew_new(loop, HOST_THREADS),
                        .strangers = strangers_new(),
                        .visitors = visitors_make()};
+    qmaster->accounts = server->accounts;
     uv_tcp_init(loop, &server->listener);
     server->listener.data = server;
     bool listening = uv_tcp_open(&server->listener, socket) == 0 &&
-                     uv_listen((uv_stream_t *)&server->listener, BACKLOG, on_connection) == 0;
+                     uv_listen((uv_stream_t *)&server->listener, SITE_BACKLOG, on_connection) == 0;
     g_assert(listening);
     return server;
 }
@@ -380,7 +411,7 @@ void server_stop(Server *server)
         connection_close(((Peer *)link->data)->connection);
     }
     crew_dismiss(server->crew);
-    accounts_stop(server->accounts);
+    accounts_stop(g_steal_pointer(&server->qmaster->accounts));
     visitors_close(&server->visitors);
 }
 

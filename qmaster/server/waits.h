@@ -8,7 +8,8 @@ typedef enum {
     EVENT_JOB_START,
     EVENT_RUN_END,
     EVENT_STEP_ROOM,
-    EVENT_HISTORY
+    EVENT_HISTORY,
+    EVENT_NOTICE
 } EventKind;
 
 typedef struct {

@@ -253,7 +253,8 @@ static void hand_over(Connection *connection, uint32_t procedure, const void *ar
 static bool may_call(const Connection *connection, uint32_t procedure)
 {
     const Audience audience = access_find(DOOR_QMASTER, procedure);
-    return audience != FOR_NO_ONE && connection->is_open &&
+    /* The server answers some calls itself, before any handler. */
+    return audience != FOR_NO_ONE && server_handler(procedure) && connection->is_open &&
            (connection->node != NULL) == (audience == FOR_REGISTERED_EXECDS) &&
            (audience < FOR_OPERATORS || connection->identity.uid == 0);
 }

@@ -89,7 +89,7 @@ START_TEST(no_slot_is_idle_while_a_job_that_fits_waits)
     g_autoptr(Workload) workload = workload_new();
     add_stream(workload, 2, NULL, 0);
     Books books = {0};
-    g_auto(Schedule) schedule = replay(make_cluster(""), workload, keep_books, &books);
+    g_auto(Replayed) schedule = replay(make_cluster(""), workload, keep_books, &books);
     ck_assert_int_eq(books.most_running, ALL_SLOTS);
     ck_assert_int_eq(books.started, workload->jobs.len);
 }
@@ -106,7 +106,7 @@ START_TEST(a_wide_job_gets_its_room_among_thousands_of_runs)
     g_autoptr(Workload) workload = workload_new();
     add_stream(workload, 4, &latecomers[_i], LATE);
     Books books = {.reserves = true};
-    g_auto(Schedule) schedule =
+    g_auto(Replayed) schedule =
         replay(make_cluster("scheduler patience=0:10:00"), workload, keep_books, &books);
     ck_assert_int_eq(books.most_running, ALL_SLOTS);
     ck_assert_int_eq(books.started, workload->jobs.len);

@@ -217,7 +217,7 @@ static guint run_world(guint seed, bool with_owners, const char *preemption)
         g_memdup2(&(World){random, preemption, with_owners, .workload = workload}, sizeof(World));
     Cluster *cluster = draw_cluster(world, "patience=2:00:00");
     draw_jobs(world);
-    g_auto(Schedule) schedule = replay(cluster, workload, watch, world);
+    g_auto(Replayed) schedule = replay(cluster, workload, watch, world);
     ck_assert_msg(!schedule.first_refusal, "%s", schedule.first_refusal);
     guint events = world->promises;
     for (guint i = 0; i < JOBS; i++) {
@@ -304,7 +304,7 @@ START_TEST(two_busy_accounts_converge_on_their_shares)
     }
     g_autofree int64_t *starts_ms = g_new0(int64_t, workload->jobs.len);
     Books books = {workload, (int64_t)12 * 24 * HOUR_MS, (int64_t)DAYS * 24 * HOUR_MS, starts_ms};
-    g_auto(Schedule) schedule = replay(site_compile(site, NULL), workload, add_up, &books);
+    g_auto(Replayed) schedule = replay(site_compile(site, NULL), workload, add_up, &books);
     ck_assert_double_eq_tol(books.slot_ms[0] / books.slot_ms[1], 3, 3 * 0.05);
 }
 END_TEST
@@ -343,7 +343,7 @@ START_TEST(a_wide_or_long_job_does_not_starve)
         add_work(workload, work, "mpi", i == 20 ? latecomers[_i].slots : 1,
                  i == 20 ? latecomers[_i].runtime : usual);
     }
-    g_auto(Schedule) schedule = replay(site_compile(site, NULL), workload, ignore, NULL);
+    g_auto(Replayed) schedule = replay(site_compile(site, NULL), workload, ignore, NULL);
     int64_t wait_ms = schedule.results[20].start_ms - workload->jobs.val[20].submit_ms;
     ck_assert_int_ge(wait_ms, (int64_t)latecomers[_i].least_wait_h * HOUR_MS);
     ck_assert_int_le(wait_ms, (int64_t)latecomers[_i].most_wait_h * HOUR_MS);
@@ -363,7 +363,7 @@ START_TEST(a_flood_does_not_shut_out_the_next_user)
                            .user = i < FLOOD ? "flooder" : "newcomer"};
         add_work(workload, work, NULL, 1, flood_requests[_i]);
     }
-    g_auto(Schedule) schedule =
+    g_auto(Replayed) schedule =
         replay(site_compile("host name=n[1-2]\nqueue name=all hosts=n[1-2]", NULL), workload,
                ignore, NULL);
     ck_assert_int_gt(schedule.results[FLOOD - 1].start_ms, (int64_t)320 * HOUR_MS);

@@ -200,20 +200,27 @@ bool gridengine_set_workdir(Draft *draft, const char *value, GError **error)
 }
 
 /* A shell's path is no template, so it may name only what is known now. */
-static char *parse_shell(const char *text, GError **error)
+static void fill_shell(const Draft *draft, char **shell)
 {
-    g_autofree char *template = gridengine_parse_path(text, error);
-    if (!template || !strchr(template, '{')) {
-        return g_steal_pointer(&template);
+    if (*shell && strchr(*shell, '{')) {
+        g_autofree char *template = *shell;
+        const Bearer *user = draft->user;
+        *shell = path_template_fill(
+            template, &(PathValues){.user = user ? user->owner.user : g_get_user_name(),
+                                    .home = user ? user->home : g_get_home_dir()});
     }
-    return path_template_fill(template,
-                              &(PathValues){.user = g_get_user_name(), .home = g_get_home_dir()});
 }
 
 bool gridengine_set_shell(Draft *draft, const char *value, GError **error)
 {
-    return gridengine_parse_by_host(value, parse_shell, &draft->spec.shell,
-                                    &draft->spec.host_shells, error);
+    JobSpec *spec = &draft->spec;
+    const bool parsed = gridengine_parse_by_host(value, gridengine_parse_path, &spec->shell,
+                                                 &spec->host_shells, error);
+    fill_shell(draft, &spec->shell);
+    WIRE_EACH (own, &spec->host_shells) {
+        fill_shell(draft, &own->value);
+    }
+    return parsed;
 }
 
 bool gridengine_set_display(Draft *draft, const char *value, G_GNUC_UNUSED GError **error)

@@ -1,5 +1,6 @@
 #include "clients/rota/doctor/checks.h"
 
+#include "common/host_condition.h"
 #include "common/site.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -80,9 +81,9 @@ void check_stranger(Findings *findings, const Stranger *stranger, const char *he
 
 void check_view(Findings *findings, const HostView *view)
 {
-    if (!view->up) {
+    if (host_is_silent(view)) {
         findings_add(findings, view->name, &start_execd, "its execd is not connected");
-    } else if (view->hardware.containment == CONTAIN_SUBREAPER) {
+    } else if (view->up && view->hardware.containment == CONTAIN_SUBREAPER) {
         findings_add(findings, view->name, &delegate,
                      "jobs get no cgroups, so memory is limited only for each process");
     }

@@ -2,6 +2,7 @@
 
 #include "clients/report/job_row.h"
 #include "clients/report/print.h"
+#include "common/host_condition.h"
 #include "common/job_spec.h"
 #include "common/ranges.h"
 #include "common/text.h"
@@ -76,7 +77,7 @@ static void add_host(const HostView *host, int width, TextList *lines)
             .text,
         host->up ? brief("%.2f", host->load.averages[0]).text : "-",
         host->gpus.len ? brief("%u/%u", busy, host->gpus.len).text : "-",
-        !host->up     ? "down"
+        !host->up     ? (host_is_silent(host) ? "down" : host_condition_name(host_condition(host)))
         : host->drain ? "drained"
                       : "up",
         host->drain ? ": " : "", host->drain ? host->drain->reason : "");
@@ -100,7 +101,7 @@ static void add_hosts(const ClusterView *cluster, Board *board)
              "GPUS", "STATE");
     for (int is_well = 0; is_well <= 1; is_well++) {
         WIRE_EACH (host, &cluster->hosts) {
-            if ((host->up && !host->drain) == is_well) {
+            if ((!host_is_silent(host) && !host->drain) == is_well) {
                 add_host(host, width, lines);
             }
         }

@@ -54,61 +54,62 @@ static Brief describe_part(double used, double asked)
     return asked > 0 ? brief(" (%.0f%%)", 100 * used / asked) : (Brief){0};
 }
 
-static void tell_time(const JobRow *row)
+static void tell_time(FILE *out, const JobRow *row)
 {
     int64_t elapsed_s = row_elapsed_s(row, units_now_ms());
     int64_t limit_s = row->view->terms.runtime_s;
-    why_say("Time:", "%s%s%s%s", units_time(elapsed_s).text,
+    why_say(out, "Time:", "%s%s%s%s", units_time(elapsed_s).text,
             limit_s == UNLIMITED ? ", with no limit" : " of ",
             limit_s == UNLIMITED ? "" : units_time(limit_s).text,
             describe_part((double)elapsed_s, (double)limit_s).text);
 }
 
-static void tell_use(const JobRow *row)
+static void tell_use(FILE *out, const JobRow *row)
 {
     const JobView *view = row->view;
     const Usage *usage = &view->ending->outcome.usage;
     const Share *first = view->running->placement.shares.val;
     double cpu_s = (double)(usage->user_us + usage->system_us) / 1e6;
     double held_s = (double)(view->ending->outcome.end_ms - view->running->start_ms) / 1000;
-    tell_time(row);
-    why_say("CPU:", "%s on %u slot%s%s", units_time((int64_t)cpu_s).text, first->slots,
+    tell_time(out, row);
+    why_say(out, "CPU:", "%s on %u slot%s%s", units_time((int64_t)cpu_s).text, first->slots,
             first->slots == 1 ? "" : "s", describe_part(cpu_s, held_s * first->slots).text);
     int64_t peak = usage_peak_bytes(usage);
-    why_say("Memory:", "%" G_GINT64_FORMAT "M at its peak%s%s%s", (peak + (1 << 19)) >> 20,
+    why_say(out, "Memory:", "%" G_GINT64_FORMAT "M at its peak%s%s%s", (peak + (1 << 19)) >> 20,
             first->memory > 0 ? ", of " : ", with no limit",
             first->memory > 0 ? units_memory(first->memory).text : "",
             describe_part((double)peak, (double)first->memory).text);
     if (view->running->placement.shares.len > 1) {
-        why_say("", "these are of its first host; \"%s %u\" has its steps too",
+        why_say(out, "", "these are of its first host; \"%s %u\" has its steps too",
                 why_is_slurms(row) ? "sacct -j" : "qacct -j", view->job);
     }
 }
 
-void why_tell_ended(const JobRow *row)
+void why_tell_ended(FILE *out, const JobRow *row)
 {
     const JobView *view = row->view;
     const Outcome *outcome = &view->ending->outcome;
     g_autofree char *name = why_name(row);
     g_autofree char *how = describe_end(row);
-    console_say(stdout, "%s %s at %s%s%s.", name,
+    console_say(out, "%s %s at %s%s%s.", name,
                 view->ending->waits_again ? "last ran until" : "ended",
                 brief_time(TIME_ISO, outcome->end_ms).text, view->running ? " on " : "",
                 row_first_host(row));
-    why_say("How:", "%s%s%s", how, text_is_set(outcome->message) ? ": " : "", outcome->message);
+    why_say(out, "How:", "%s%s%s", how, text_is_set(outcome->message) ? ": " : "",
+            outcome->message);
     if (view->running) {
-        why_say("Waited:", "%s",
+        why_say(out, "Waited:", "%s",
                 units_time(MAX(view->running->start_ms - view->submit_ms, 0) / 1000).text);
-        tell_use(row);
+        tell_use(out, row);
     }
     if (outcome->cause == END_TIMEOUT || outcome->cause == END_OUT_OF_MEMORY) {
         const char *memory = why_is_slurms(row) ? "--mem" : "-l h_data";
-        why_say("Next time:", "ask for more with %s",
+        why_say(out, "Next time:", "ask for more with %s",
                 outcome->cause == END_TIMEOUT ? why_time_option(row) : memory);
     }
 }
 
-void why_tell_running(const JobRow *row)
+void why_tell_running(FILE *out, const JobRow *row)
 {
     static const char *const suspenders[] = {
         "its owner or a manager has suspended it",
@@ -118,15 +119,15 @@ void why_tell_running(const JobRow *row)
         "are free"};
     const JobView *view = row->view;
     g_autofree char *name = why_name(row);
-    console_say(stdout, "%s %s on %s, where it started at %s.", name,
+    console_say(out, "%s %s on %s, where it started at %s.", name,
                 view->state == TASK_STOPPING    ? "is being stopped"
                 : view->state == TASK_SUSPENDED ? "is suspended"
                                                 : "runs",
                 row_first_host(row), brief_time(TIME_ISO, view->running->start_ms).text);
     for (size_t i = 0; i < G_N_ELEMENTS(suspenders); i++) {
         if (view->running->suspenders >> i & 1) {
-            why_say("Why:", "%s", suspenders[i]);
+            why_say(out, "Why:", "%s", suspenders[i]);
         }
     }
-    tell_time(row);
+    tell_time(out, row);
 }

@@ -4,44 +4,46 @@
 #include "common/text.h"
 #include "common/units.h"
 
-static void tell_holders(const Diagnosis *diagnosis)
+static void tell_holders(FILE *out, const Diagnosis *diagnosis)
 {
     WIRE_EACH (holder, &diagnosis->holders) {
         Brief runs = holder->runs > 1 ? brief(" in %u tasks", holder->runs) : (Brief){0};
-        why_say(holder == diagnosis->holders.val ? "Held by:" : "",
+        why_say(out, holder == diagnosis->holders.val ? "Held by:" : "",
                 "job %u of %s has %s%s%s%s, %s%s", holder->job, holder->user, diagnosis->resource,
                 text_is_set(holder->amount) ? "=" : "", holder->amount, runs.text,
                 holder->end_ms ? "at most until " : "with no time limit",
                 holder->end_ms ? why_time(holder->end_ms).text : "");
     }
     if (diagnosis->other_holders > 0) {
-        why_say("", "and %u more jobs or tasks, which end no sooner", diagnosis->other_holders);
+        why_say(out, "", "and %u more jobs or tasks, which end no sooner",
+                diagnosis->other_holders);
     }
     if (diagnosis->yields_to != 0) {
-        why_say("Kept for:", "job %u%s%s", diagnosis->yields_to,
+        why_say(out, "Kept for:", "job %u%s%s", diagnosis->yields_to,
                 diagnosis->yields_until_ms ? ", which is to start by " : "",
                 diagnosis->yields_until_ms ? why_time(diagnosis->yields_until_ms).text : "");
     }
 }
 
-static void tell_start(const JobRow *row, const Diagnosis *diagnosis)
+static void tell_start(FILE *out, const JobRow *row, const Diagnosis *diagnosis)
 {
     const Waiting *waiting = row->view->waiting;
     if (diagnosis->ahead > 0) {
-        why_say(
-            "Ahead:", "%" G_GUINT64_FORMAT " waiting for the same hosts; \"%s\" shows the order",
-            diagnosis->ahead, why_is_slurms(row) ? "sprio" : "qstat -pri -u '*'");
+        why_say(out, "Ahead:",
+                "%" G_GUINT64_FORMAT " waiting for the same hosts; \"%s\" shows the order",
+                diagnosis->ahead, why_is_slurms(row) ? "sprio" : "qstat -pri -u '*'");
     }
     if (waiting->start_ms != 0) {
-        why_say("Start:", "expected %s, if jobs run to their limits",
+        why_say(out, "Start:", "expected %s, if jobs run to their limits",
                 why_time(waiting->start_ms).text);
     } else if (waiting->cause == WAIT_IMPOSSIBLE || waiting->cause == WAIT_NOT_ADMITTED) {
-        why_say("Start:", "never, unless the job or the cluster is changed");
+        why_say(out, "Start:", "never, unless the job or the cluster is changed");
     } else {
-        why_say("Start:", "unknown: no running job's time limit tells when there will be room");
+        why_say(out,
+                "Start:", "unknown: no running job's time limit tells when there will be room");
     }
     if (diagnosis->promised_ms != 0) {
-        why_say("", "reserved for it by %s", why_time(diagnosis->promised_ms).text);
+        why_say(out, "", "reserved for it by %s", why_time(diagnosis->promised_ms).text);
     }
 }
 
@@ -67,32 +69,32 @@ static char *describe_change(const JobRow *row, const Advice *advice)
     }
 }
 
-static bool tell_diagnosis(Client *client, const JobRow *row, GError **error)
+static bool tell_diagnosis(FILE *out, Client *client, const JobRow *row, GError **error)
 {
     g_auto(Diagnosis) diagnosis = {0};
     if (!client_call(client, PROC_DIAGNOSE, &row->view->job, &diagnosis, error)) {
         return false;
     }
-    tell_holders(&diagnosis);
+    tell_holders(out, &diagnosis);
     WIRE_EACH (count, &diagnosis.hosts) {
-        why_say(count == diagnosis.hosts.val ? "Hosts:" : "", "%u %s", count->hosts,
+        why_say(out, count == diagnosis.hosts.val ? "Hosts:" : "", "%u %s", count->hosts,
                 count->verdict);
     }
-    tell_start(row, &diagnosis);
+    tell_start(out, row, &diagnosis);
     WIRE_EACH (advice, &diagnosis.advice) {
         g_autofree char *change = describe_change(row, advice);
-        why_say(advice == diagnosis.advice.val ? "Sooner:" : "", "%s %s%s", change,
+        why_say(out, advice == diagnosis.advice.val ? "Sooner:" : "", "%s %s%s", change,
                 advice->start_ms ? "there would be room by " : "it would start now",
                 advice->start_ms ? why_time(advice->start_ms).text : "");
     }
     if (diagnosis.advice.len == 0 && row->view->waiting->cause != WAIT_NONE) {
-        why_say("Sooner:", "no one change to its requests would make room for it sooner");
+        why_say(out, "Sooner:", "no one change to its requests would make room for it sooner");
     }
     return true;
 }
 
 /* The causes that are the job's own, with the command of each dialect that lifts them. */
-static bool tell_remedy(const JobRow *row)
+static bool tell_remedy(FILE *out, const JobRow *row)
 {
     static const struct {
         WaitCause cause;
@@ -119,20 +121,20 @@ static bool tell_remedy(const JobRow *row)
             g_string_new(is_managers ? "ask a manager to release job {}"
                                      : remedies[i].commands[why_is_slurms(row)]);
         g_string_replace(command, "{}", brief("%u", view->job).text, 1);
-        why_say("Sooner:", "%s", command->str);
+        why_say(out, "Sooner:", "%s", command->str);
         return true;
     }
     return false;
 }
 
-bool why_tell_waiting(Client *client, const JobRow *row, GError **error)
+bool why_tell_waiting(FILE *out, Client *client, const JobRow *row, GError **error)
 {
     const JobView *view = row->view;
     g_autofree char *name = why_name(row);
-    console_say(stdout, "%s waits. It was submitted %s ago%s.", name,
+    console_say(out, "%s waits. It was submitted %s ago%s.", name,
                 units_time(MAX(units_now_ms() - view->submit_ms, 0) / 1000).text,
                 view->restarts > 0 ? ", and has run before" : "");
-    why_say("Why:", "%s%s", view->waiting->error ? "it is in the error state: " : "",
+    why_say(out, "Why:", "%s%s", view->waiting->error ? "it is in the error state: " : "",
             view->waiting->reason);
-    return tell_remedy(row) || tell_diagnosis(client, row, error);
+    return tell_remedy(out, row) || tell_diagnosis(out, client, row, error);
 }

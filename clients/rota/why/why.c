@@ -1,18 +1,10 @@
-/* rota why - finds a job, and the jobs at the root of its dependencies. */
+/* Finds a job, and the jobs at the root of its dependencies. */
 #include "clients/rota/why/why.h"
 
 #include "clients/console.h"
-#include "clients/rota/commands.h"
 #include "common/ranges.h"
 
 enum { MOST_JOBS_FOLLOWED = 100000, MOST_ROOTS = 3, MOST_HOPS_SHOWN = 12, MOST_KINDS_SHOWN = 4 };
-
-typedef struct {
-    Client *client;
-    uint32_t job;
-    bool names_task;
-    uint32_t task;
-} Question;
 
 static bool has_task(const JobRow *row, const void *question)
 {
@@ -38,7 +30,7 @@ static bool has_succeeded(const JobRow *row)
 }
 
 /* Of an array the first task that failed tells the most, and else the last. */
-static void tell_history(const Listing *history)
+static void tell_history(FILE *out, const Listing *history)
 {
     const JobRow *failed = NULL;
     uint64_t counts[2] = {0};
@@ -49,12 +41,12 @@ static void tell_history(const Listing *history)
         }
     }
     if (counts[false] + counts[true] > 1) {
-        console_say(stdout,
+        console_say(out,
                     "Of the tasks of job %u, %" G_GUINT64_FORMAT " succeeded and %" G_GUINT64_FORMAT
                     " did not.",
                     history->val->view->job, counts[true], counts[false]);
     }
-    why_tell_ended(failed ? failed : &history->val[history->len - 1]);
+    why_tell_ended(out, failed ? failed : &history->val[history->len - 1]);
 }
 
 static bool tell_live(const Question *question, const Listing *rows, GError **error)
@@ -65,14 +57,14 @@ static bool tell_live(const Question *question, const Listing *rows, GError **er
     WIRE_EACH (row, rows) {
         has_run = has_run || (row->view->waiting && row->view->restarts > 0);
         if (row->view->running && running++ == 0) {
-            why_tell_running(row);
+            why_tell_running(question->out, row);
         } else if (row->view->waiting && kinds++ < MOST_KINDS_SHOWN &&
-                   !why_tell_waiting(question->client, row, error)) {
+                   !why_tell_waiting(question->out, question->client, row, error)) {
             return false;
         }
     }
     if (running > 1 || kinds > MOST_KINDS_SHOWN) {
-        console_say(stdout,
+        console_say(question->out,
                     "It has %u running tasks in all; name one task, as %u.TASK, to hear of it.",
                     running, question->job);
     }
@@ -82,7 +74,7 @@ static bool tell_live(const Question *question, const Listing *rows, GError **er
     }
     for (guint i = history.len; i-- > 0;) {
         if (history.val[i].view->ending->waits_again) {
-            why_tell_ended(&history.val[i]);
+            why_tell_ended(question->out, &history.val[i]);
             break;
         }
     }
@@ -113,7 +105,7 @@ static bool tell_job(const Question *question, Listing *rows, GError **error)
                          "there is no job %u%s, in the queue or in the history", question->job,
                          question->names_task ? " with that task" : "");
     }
-    tell_history(&history);
+    tell_history(question->out, &history);
     return true;
 }
 
@@ -187,7 +179,7 @@ static bool walk_on(Walk *walk, Client *client, GError **error)
     return true;
 }
 
-static void tell_path(const Walk *walk, uint32_t root)
+static void tell_path(FILE *out, const Walk *walk, uint32_t root)
 {
     g_autoptr(GString) path = g_string_new(NULL);
     guint hops = 0;
@@ -202,7 +194,7 @@ static void tell_path(const Walk *walk, uint32_t root)
     }
     Brief skipped =
         hops > MOST_HOPS_SHOWN ? brief(", through %u others,", hops - MOST_HOPS_SHOWN) : (Brief){0};
-    printf("\nJob %u waits%s for%s.\n", job, skipped.text, path->str);
+    fprintf(out, "\nJob %u waits%s for%s.\n", job, skipped.text, path->str);
 }
 
 static bool tell_roots(const Question *question, const Listing *rows, GError **error)
@@ -224,21 +216,23 @@ static bool tell_roots(const Question *question, const Listing *rows, GError **e
         uint32_t root =
             i < walk.stuck.len ? walk.stuck.val[i] : walk.moving.val[i - walk.stuck.len];
         g_auto(Listing) own = {0};
-        tell_path(&walk, root);
-        if (!tell_job(&(Question){question->client, root}, &own, error)) {
+        tell_path(question->out, &walk, root);
+        if (!tell_job(&(Question){question->client, question->out, root}, &own, error)) {
             return false;
         }
     }
     if (count > MOST_ROOTS) {
-        printf("\nIt has %u more such jobs at the root of its dependencies.\n", count - MOST_ROOTS);
+        fprintf(question->out, "\nIt has %u more such jobs at the root of its dependencies.\n",
+                count - MOST_ROOTS);
     }
     if (walk.next.len > 0) {
-        printf("\nIts dependencies go on past the limit of %d jobs.\n", MOST_JOBS_FOLLOWED);
+        fprintf(question->out, "\nIts dependencies go on past the limit of %d jobs.\n",
+                MOST_JOBS_FOLLOWED);
     }
     return true;
 }
 
-static bool parse_job(const char *text, Question *question)
+bool why_parse_job(const char *text, Question *question)
 {
     g_auto(GStrv) parts = g_strsplit_set(text, "._", 2);
     guint64 task = 0;
@@ -249,19 +243,8 @@ static bool parse_job(const char *text, Question *question)
     return parsed;
 }
 
-int rota_why_main(int argc, char **argv)
+bool why_tell(const Question *question, GError **error)
 {
-    if (!command_parse(&argc, &argv, "JOB[.TASK]", NULL)) {
-        return EXIT_USAGE;
-    }
-    Question question = {0};
-    if (argc != 2 || !parse_job(argv[1], &question)) {
-        return command_misused("name one job by its id, like 12, or one task, like 12.3 or 12_3");
-    }
-    g_autoptr(Client) client = question.client = client_new();
     g_auto(Listing) rows = {0};
-    g_autoptr(GError) error = NULL;
-    return tell_job(&question, &rows, &error) && tell_roots(&question, &rows, &error)
-               ? EXIT_SUCCESS
-               : command_fail(error);
+    return tell_job(question, &rows, error) && tell_roots(question, &rows, error);
 }

@@ -4,13 +4,13 @@
 #include "common/ranges.h"
 #include "common/units.h"
 
-void why_say(const char *heading, const char *format, ...)
+void why_say(FILE *out, const char *heading, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    console_say(stdout, "  %-11s %s", heading, text);
+    console_say(out, "  %-11s %s", heading, text);
 }
 
 char *why_name(const JobRow *row)

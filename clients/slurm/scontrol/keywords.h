@@ -28,6 +28,9 @@ Keyword requeue_and_hold_jobs, write_batch_script;
 /* job_updates.c */
 Keyword update_jobs, put_jobs_on_top;
 
+/* token.c */
+Keyword print_token;
+
 /* nodes.c, partitions.c and reservations.c */
 Keyword update_nodes, reconfigure;
 Keyword create_partition, update_partition, delete_partition;

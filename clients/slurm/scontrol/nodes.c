@@ -66,7 +66,7 @@ static bool read_state(const Call *call, HostControl *control, GError **error)
     return value_is_one_of(state, "resume|undrain|idle") ||
            complain(error,
                     "Invalid input: State=%s\nRequest aborted\nValid states are: DRAIN DOWN (both "
-                    "with a Reason) RESUME UNDRAIN IDLE",
+                    "with a Reason) RESUME UNDRAIN IDLE POWER_UP POWER_DOWN",
                     state);
 }
 
@@ -92,13 +92,19 @@ bool update_nodes(const Call *call, GError **error)
     if (!sets_state && attributes->len == 0) {
         return complain(error, "No changes specified");
     }
-    if (sets_state && !read_state(call, &control, error)) {
+    const char *state = text_or(call_value(call, "State", 1), "");
+    const PowerControl power = {
+        value_is_one_of(state, "power_up") ? POWER_START_HOSTS : POWER_STOP_HOSTS, update.names};
+    const bool sets_power = value_is_one_of(state, "power_up|power_down");
+    if (sets_state && !sets_power && !read_state(call, &control, error)) {
         return false;
     }
     return ((attributes->len == 0 ||
              config_change(call->client, edit_hosts, &update, NULL, error)) &&
             (!sets_state ||
-             client_call(call->client, PROC_CONTROL_HOSTS, &control, NULL, error))) ||
+             (sets_power
+                  ? client_call(call->client, PROC_CONTROL_POWER, &power, NULL, error)
+                  : client_call(call->client, PROC_CONTROL_HOSTS, &control, NULL, error)))) ||
            complain_as_slurm(error, "slurm_update error");
 }
 

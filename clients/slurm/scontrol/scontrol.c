@@ -45,6 +45,7 @@ static const KeywordRow keywords[] = {
     {"top", 3, "JOB...", put_jobs_on_top, "put jobs ahead of their owner's others"},
     {"reconfigure", 3, "", reconfigure, "always so: a change takes effect at once"},
     {"write batch_script", 5, "JOB [FILE]", write_batch_script, "save a script; - prints it"},
+    {"token", 3, "[lifespan=SECONDS]", print_token, "print a token for rota web"},
     {"ping", 3, "", ping, "tell whether the qmaster answers"},
     {"version", 4, "", print_version, "print the version of Slurm that this follows"},
 
@@ -56,7 +57,6 @@ static const KeywordRow keywords[] = {
     {"listpids", 1, "", NULL, "use ps on the job's node"},
     {"pidinfo", 3, "", NULL, "read ROTA_JOB_ID in the process's environment"},
     {"wait_job", 2, "", NULL, "a job's nodes are ready when it starts; use squeue"},
-    {"token", 3, "", NULL, "Rota has no REST service; use squeue --json"},
     {"reboot", 3, "", NULL, "drain the node, and reboot it yourself"},
     {"setdebug", 2, "", NULL, "the daemons have one level of logging; read their logs"},
     {"shutdown", 8, "", NULL, NO_DAEMONS},

@@ -2,6 +2,7 @@
 
 #include "clients/dialect/slurm/limits.h"
 #include "clients/slurm/status/reservation_facts.h"
+#include "common/host_condition.h"
 #include "common/text.h"
 
 enum {
@@ -171,7 +172,8 @@ static bool write_unavailable(GString *text, const ClusterView *cluster, const N
 {
     g_auto(TextList) names = {0};
     WIRE_EACH (host, &cluster->hosts) {
-        if ((!host->up || host->drain) && text_list_contains(&needs->required_hosts, host->name)) {
+        if ((host_is_silent(host) || host->drain) &&
+            text_list_contains(&needs->required_hosts, host->name)) {
             text_list_add(&names, host->name);
         }
     }

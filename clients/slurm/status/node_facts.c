@@ -2,10 +2,12 @@
 
 #include "clients/slurm/status/gpu_words.h"
 #include "common/config_object.h"
+#include "common/host_condition.h"
 #include "common/site.h"
 #include "common/text.h"
 #include "common/units.h"
 
+#include <glib-unix.h>
 #include <inttypes.h>
 #include <pwd.h>
 #include <string.h>
@@ -91,9 +93,9 @@ static void write_tres(GString *text, const Notation *notation, int64_t cpus, in
 
 typedef struct {
     int64_t allocated, idle, other;
-} Counts;
+} NodeCounts;
 
-static int64_t write_counts(GString *text, Counts counts, bool all)
+static int64_t write_counts(GString *text, NodeCounts counts, bool all)
 {
     g_string_append_printf(text, "%" PRId64 "/%" PRId64, counts.allocated, counts.idle);
     if (all) {
@@ -107,12 +109,12 @@ static int64_t write_sum(GString *text, const NodeContext *context, const GPtrAr
                          NodeFact fact)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    Counts nodes = {0};
-    Counts cpus = {0};
+    NodeCounts nodes = {0};
+    NodeCounts cpus = {0};
     int64_t memory = 0;
     for (guint i = 0; i < hosts->len; i++) {
         const HostView *host = hosts->pdata[i];
-        bool usable = host->up && !host->drain;
+        bool usable = !host_is_silent(host) && !host->drain;
         uint32_t used = MIN(host->slots_used, host->slots);
         g_ptr_array_add(names, host->name);
         *(host->up && used ? &nodes.allocated : usable ? &nodes.idle : &nodes.other) += 1;
@@ -236,7 +238,7 @@ static int64_t write_partitions(GString *text, const ClusterView *cluster, const
 static int64_t write_reason(GString *text, const Notation *notation, const HostView *host,
                             NodeFact fact)
 {
-    if (host->up && !host->drain) {
+    if (!host_is_silent(host) && !host->drain) {
         return 0;
     }
     Drain why = host->drain ? *host->drain : (Drain){"Not responding", "root", host->heard_ms};
@@ -254,7 +256,8 @@ static int64_t write_reason(GString *text, const Notation *notation, const HostV
         write_moment(text, notation, why.since_ms);
         return write_text(text, "]");
     }
-    const struct passwd *entry = fact == NODE_REASON_USER_ID ? getpwnam(why.user) : NULL;
+    g_autofree struct passwd *entry =
+        fact == NODE_REASON_USER_ID ? g_unix_get_passwd_entry(why.user, NULL) : NULL;
     write_text(text, why.user);
     return write_text(text, entry ? brief("(%u)", entry->pw_uid).text : "");
 }

@@ -1,6 +1,7 @@
 #include "clients/slurm/status/node_state.h"
 
 #include "clients/slurm/status/reservation_facts.h"
+#include "common/host_condition.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -16,6 +17,10 @@ enum {
     DRAIN = 1 << 5,
     SILENT = 1 << 6,
     MAINTENANCE = 1 << 7,
+    CLOUD = 1 << 8,
+    POWERED_DOWN = 1 << 9,
+    POWERING_UP = 1 << 10,
+    POWERING_DOWN = 1 << 11,
     BUSY = ALLOCATED | MIXED,
     BASES = DOWN | IDLE | BUSY,
 };
@@ -41,10 +46,27 @@ static const struct {
     unsigned bit;
     const char *name;
 } flags[] = {
-    {DOWN, "DOWN"},           {IDLE, "IDLE"},
-    {ALLOCATED, "ALLOCATED"}, {MIXED, "MIXED"},
-    {DRAIN, "DRAIN"},         {MAINTENANCE, "MAINTENANCE"},
-    {RESERVED, "RESERVED"},   {SILENT, "NOT_RESPONDING"},
+    {DOWN, "DOWN"},
+    {IDLE, "IDLE"},
+    {ALLOCATED, "ALLOCATED"},
+    {MIXED, "MIXED"},
+    {CLOUD, "CLOUD"},
+    {DRAIN, "DRAIN"},
+    {MAINTENANCE, "MAINTENANCE"},
+    {RESERVED, "RESERVED"},
+    {POWERED_DOWN, "POWERED_DOWN"},
+    {POWERING_UP, "POWERING_UP"},
+    {POWERING_DOWN, "POWERING_DOWN"},
+    {SILENT, "NOT_RESPONDING"},
+};
+
+/* The first that a node has, and its name does not say, follows that. */
+static const struct {
+    unsigned bit;
+    const char *sign;
+} signs[] = {
+    {MAINTENANCE, "$"},  {POWERING_UP, "#"}, {POWERING_DOWN, "%"},
+    {POWERED_DOWN, "~"}, {SILENT, "*"},
 };
 
 /* For --states, in which the start of a word will do. The last ones are Slurm's alone. */
@@ -65,7 +87,10 @@ static const struct {
     {"reserved", RESERVED, BASES},
     {"resv", RESERVED, BASES},
     {"maint", MAINTENANCE, BASES},
-    {"cloud"},
+    {"cloud", CLOUD, BASES},
+    {"powered_down", POWERED_DOWN, BASES},
+    {"powering_down", POWERING_DOWN, BASES},
+    {"powering_up", POWERING_UP, BASES},
     {"completing"},
     {"fail"},
     {"future"},
@@ -75,9 +100,6 @@ static const struct {
     {"planned"},
     {"plnd"},
     {"power_down"},
-    {"powered_down"},
-    {"powering_down"},
-    {"powering_up"},
     {"reboot^"},
     {"unknown"},
 };
@@ -106,12 +128,18 @@ static void drain_closed_hosts(ClusterView *cluster)
 
 static unsigned own_state(const HostView *host)
 {
+    static const unsigned powers[] = {[POWER_OFF] = CLOUD | POWERED_DOWN,
+                                      [POWER_STARTING] = CLOUD | POWERING_UP,
+                                      [POWER_ON] = CLOUD,
+                                      [POWER_STOPPING] = CLOUD | POWERING_DOWN};
     bool is_down = host->drain && host->drain->is_down;
-    unsigned base = !host->up || is_down             ? DOWN
+    bool is_silent = host_is_silent(host);
+    unsigned base = is_silent || is_down             ? DOWN
                     : host->slots_used == 0          ? IDLE
                     : host->slots_used < host->slots ? MIXED
                                                      : ALLOCATED;
-    return base | (host->drain && !is_down ? DRAIN : 0) | (host->up ? 0 : SILENT);
+    return base | (host->drain && !is_down ? DRAIN : 0) | (is_silent ? SILENT : 0) |
+           powers[MIN((guint)host->power, POWER_STOPPING)];
 }
 
 bool node_context_fetch(NodeContext *context, Client *client, GError **error)
@@ -173,6 +201,16 @@ static void write_flags(GString *text, unsigned state, const char *separator, bo
     }
 }
 
+static const char *sign_of(unsigned state)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++) {
+        if (state & signs[i].bit) {
+            return signs[i].sign;
+        }
+    }
+    return "";
+}
+
 int64_t write_node_state(GString *text, const NodeContext *context, const HostView *host,
                          StateForm form)
 {
@@ -186,7 +224,7 @@ int64_t write_node_state(GString *text, const NodeContext *context, const HostVi
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         if (fits(state, names[i].all, names[i].any)) {
             write_text(text, form == STATE_AS_WORD ? names[i].word : names[i].code);
-            write_text(text, state & MAINTENANCE & ~names[i].all ? "$" : state & SILENT ? "*" : "");
+            write_text(text, sign_of(state & ~names[i].all));
             break;
         }
     }
@@ -205,6 +243,6 @@ bool node_is_in_state(const NodeContext *context, const HostView *host, const ch
     }
     return error_set(error, ROTA_ERROR_INVALID,
                      "Bad state string: \"%s\"; write idle, mixed, allocated, drain, draining, "
-                     "drained, down, reserved, maint or no_respond",
+                     "drained, down, reserved, maint, cloud, powered_down or no_respond",
                      state);
 }

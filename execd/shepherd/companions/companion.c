@@ -38,7 +38,7 @@ int companion_start(const Job *job, CompanionFunc work, const void *data)
     return sockets[0];
 }
 
-void companion_tell(int socket, Notice notice, const Outcome *outcome)
+void companion_tell(int socket, CompanionNotice notice, const Outcome *outcome)
 {
     if (socket >= 0) {
         g_autoptr(GByteArray) bytes = g_byte_array_new();
@@ -50,7 +50,7 @@ void companion_tell(int socket, Notice notice, const Outcome *outcome)
     }
 }
 
-Notice companion_hear(int socket, Outcome *outcome)
+CompanionNotice companion_hear(int socket, Outcome *outcome)
 {
     uint8_t bytes[MAX_NOTICE_BYTES];
     ssize_t size = read(socket, bytes, sizeof bytes);

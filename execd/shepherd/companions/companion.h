@@ -16,7 +16,7 @@ typedef enum {
     NOTICE_TIME_90,
     NOTICE_ATTACH, /* from the job's first process, which waits for its streams */
     NOTICE_END     /* has the outcome, and is the last */
-} Notice;
+} CompanionNotice;
 
 typedef void (*CompanionFunc)(const Job *job, int socket, const void *data);
 
@@ -24,8 +24,8 @@ typedef void (*CompanionFunc)(const Job *job, int socket, const void *data);
 int companion_start(const Job *job, CompanionFunc work, const void *data);
 
 /* Never blocks, and does nothing with a socket of -1. */
-void companion_tell(int socket, Notice notice, const Outcome *outcome);
+void companion_tell(int socket, CompanionNotice notice, const Outcome *outcome);
 
 /* Waits for the next. With NOTICE_END it fills `outcome`, which must hold nothing: as END_LOST if
  * the shepherd has died. */
-Notice companion_hear(int socket, Outcome *outcome);
+CompanionNotice companion_hear(int socket, Outcome *outcome);

@@ -219,7 +219,7 @@ static void deliver(const Job *job, int socket, G_GNUC_UNUSED const void *data)
     Story story = {job, units_now_ms()};
     g_auto(Outcome) outcome = {0};
     while (!story.outcome) {
-        Notice notice = companion_hear(socket, &outcome);
+        CompanionNotice notice = companion_hear(socket, &outcome);
         story.outcome = notice == NOTICE_END ? &outcome : NULL;
         News news = story.outcome ? news_of_end(&launch->spec, &outcome) : told[notice];
         if (news.events & wanted_events(launch)) {

@@ -97,6 +97,7 @@ void cluster_free(Cluster *cluster)
     }
     WIRE_EACH (group, &cluster->host_groups) {
         g_free(group->hosts);
+        g_free(group->dynamic);
     }
     WIRE_EACH (host, &cluster->hosts) {
         wire_clear(WIRE(TextList), &host->features);

@@ -131,18 +131,34 @@ typedef struct {
     TextList features;
     int64_t busy_slots; /* at most, as those of subordinate queues are then suspended */
     GpuList gpus;
-    Cards cards;    /* those of them that are on offer */
-    Bitmap *owners; /* usersets */
+    Cards cards;       /* those of them that are on offer */
+    Bitmap *owners;    /* usersets */
+    const char *fleet; /* the group that starts and stops it, or NULL */
     Pool pool;
     Pool load; /* what was last measured */
 } Host;
+
+/* How dynamic hosts are started, or stopped. */
+typedef struct {
+    const char *program;
+    int64_t timeout_s;
+    int64_t per_minute;
+} Switching;
 
 typedef struct {
     const char *name;
     const char *host_list;
     const char *owner;
+    const char *dynamic_list;
+    Switching resume;
+    Switching suspend;
+    int64_t idle_s;
+    int64_t silence_s;
+    int64_t retry_s;
+    int64_t max_failures;
 
     Bitmap *hosts;
+    Bitmap *dynamic; /* some of those, or NULL */
 } HostGroup;
 
 typedef struct {
@@ -280,6 +296,8 @@ typedef struct {
     int64_t max_requests_per_user; /* a second */
     int64_t max_buffered_per_user;
     int64_t max_unknown_connections;
+    int64_t max_pass_lifetime_s;
+    int64_t forget_hosts_s;
     int64_t keep_audit_s;
 } Settings;
 

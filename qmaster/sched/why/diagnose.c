@@ -58,7 +58,9 @@ static Finding examine(const Survey *survey, const Route *route, guint host)
             return (Finding){2 * i, tests[i].verdict, room.scarcest->name, room};
         }
         if (i == 0 && !bitmap_has(ledger->available, host)) {
-            return (Finding){1, "down or drained"};
+            return (Finding){1, bitmap_has(ledger->on_call, host)  ? "off or starting, on demand"
+                                : bitmap_has(ledger->barred, host) ? "in a protected host group"
+                                                                   : "down or drained"};
         }
         if (i == 0 && route->queue->instances[host].state != 0) {
             return (Finding){1, "where its queues take no jobs now"};

@@ -260,7 +260,9 @@ static char *explain_hosts(const Attempt *attempt)
     }
     add_count(text, with_room, "with room for only part of it", "");
     add_count(text, bitmap_count(profile->hosts, unseen), "with its queues closed", "");
-    add_count(text, all - available, "down or drained", "");
+    const guint barred = bitmap_count(profile->hosts, ledger->barred);
+    add_count(text, barred, "not started, in a host group that is in protected mode", "");
+    add_count(text, all - available - MIN(barred, all - available), "down or drained", "");
     return g_string_free(text, FALSE);
 }
 
@@ -285,6 +287,13 @@ static char *explain_closed(const Attempt *attempt)
                                        states[g_bit_nth_lsf(state, -1)]);
             }
         }
+    }
+    const guint barred = bitmap_next(profile->hosts, attempt->ledger->barred, 0);
+    if (barred != BITMAP_END) {
+        return g_strdup_printf(
+            "it needs hosts of group %s, which is in protected mode as too many failed to come "
+            "up; \"rota demand\" says why, and an admin must clear it",
+            attempt->ledger->cluster->hosts.val[barred].fleet);
     }
     guint all = bitmap_count(profile->hosts, profile->hosts);
     return g_strdup_printf("it needs hosts that are down or drained: %u of the %u that it may use",

@@ -5,10 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* JSON escapes control characters by itself, but has no place for stray bytes. */
-static json_t *string_of(const char *text)
+json_t *json_of_text(const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *valid = g_utf8_make_valid(text_or(text, ""), -1);
     return json_string(valid);
 }
 
@@ -18,7 +17,7 @@ static json_t *list_of(const char *text)
     json_t *list = json_array();
     text_list_add_split(&words, text, ",");
     WIRE_EACH (word, &words) {
-        json_array_append_new(list, string_of(*word));
+        json_array_append_new(list, json_of_text(*word));
     }
     return list;
 }
@@ -34,11 +33,29 @@ static json_t *exit_of(int status)
                      status / 256);
 }
 
+json_t *json_of_optional(bool is_set, int64_t number)
+{
+    const bool is_infinite = is_set && number == INT64_MAX;
+    return json_pack("{sb sb sI}", "set", is_set && !is_infinite, "infinite", is_infinite, "number",
+                     (json_int_t)(is_set && !is_infinite ? number : 0));
+}
+
+static json_t *verbose_exit_of(int status)
+{
+    const int signal = status % 256;
+    return json_pack("{s[s] so s{so ss}}", "status",
+                     signal   ? "SIGNALED"
+                     : status ? "ERROR"
+                              : "SUCCESS",
+                     "return_code", json_of_optional(!signal, status / 256), "signal", "id",
+                     json_of_optional(signal, signal), "name", text_or(sigabbrev_np(signal), ""));
+}
+
 static json_t *value_of(JsonKind kind, const char *text, int64_t number)
 {
     switch (kind) {
     case AS_TEXT:
-        return string_of(text);
+        return json_of_text(text);
     case AS_LIST:
         return list_of(text);
     case AS_REAL:
@@ -56,6 +73,8 @@ static json_t *value_of(JsonKind kind, const char *text, int64_t number)
                          (json_int_t)number % G_USEC_PER_SEC);
     case AS_EXIT:
         return exit_of((int)number);
+    case AS_VERBOSE_EXIT:
+        return verbose_exit_of((int)number);
     default:
         return json_integer(number);
     }
@@ -90,7 +109,14 @@ json_t *json_describe(const JsonShape *shape, const void *context, const void *i
         bool is_known = text->len > 0 && number != INT64_MAX;
         const char *name = key->path;
         json_t *parent = parent_of(object, &name);
-        if (is_known || !json_object_get(parent, name)) {
+        if (key->is_optional) {
+            json_auto_t *value = value_of(key->kind, "", is_known ? number : 0);
+            json_object_set_new(parent, name,
+                                is_known ? json_of_optional(true, json_integer_value(value))
+                                : key->kind == AS_MOMENT
+                                    ? json_of_optional(true, 0)
+                                    : json_of_optional(text->len > 0, INT64_MAX));
+        } else if (is_known || !json_object_get(parent, name)) {
             json_object_set_new(parent, name,
                                 value_of(key->kind, text->str, is_known ? number : 0));
         }

@@ -16,14 +16,16 @@ typedef enum {
     AS_MOMENT,
     AS_MINUTES,
     AS_MIB,
-    AS_SPLIT_TIME, /* seconds and microseconds */
-    AS_EXIT,       /* a wait status, spelled out */
+    AS_SPLIT_TIME,   /* seconds and microseconds */
+    AS_EXIT,         /* a wait status, spelled out */
+    AS_VERBOSE_EXIT, /* the same as later versions do */
 } JsonKind;
 
 typedef struct {
     const char *path; /* keys with dots between */
     int fact;
     JsonKind kind;
+    bool is_optional; /* a number that is wrapped by json_of_optional() */
 } JsonKey;
 
 typedef struct {
@@ -34,6 +36,12 @@ typedef struct {
 } JsonShape;
 
 json_t *json_describe(const JsonShape *shape, const void *context, const void *item);
+
+/* JSON escapes control characters by itself, but has no place for stray bytes. NULL gives "". */
+json_t *json_of_text(const char *text);
+
+/* How later versions of the API give a number that may be unset, or with INT64_MAX infinite. */
+json_t *json_of_optional(bool is_set, int64_t number);
 
 /* Takes over the value. */
 void json_put(json_t *object, const char *path, json_t *value);

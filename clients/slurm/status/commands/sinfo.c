@@ -2,6 +2,7 @@
 #include "clients/slurm/status/commands/json.h"
 #include "clients/slurm/status/commands/sinfo_fields.h"
 #include "clients/slurm/status/reservation_facts.h"
+#include "common/host_condition.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -127,9 +128,9 @@ static bool is_chosen(const Sinfo *sinfo, const HostView *host)
         matches += node_is_in_state(&sinfo->context, host, *state, &answer, NULL) && answer;
     }
     bool in_state = sinfo->states.len == 0
-                        ? !sinfo->reasons || host->drain || !host->up
+                        ? !sinfo->reasons || host->drain || host_is_silent(host)
                         : matches >= (sinfo->in_all_states ? sinfo->states.len : 1);
-    return in_state && !(host->up ? sinfo->dead : sinfo->responding) &&
+    return in_state && !(host_is_silent(host) ? sinfo->responding : sinfo->dead) &&
            (sinfo->hosts.len == 0 || text_list_contains(&sinfo->hosts, host->name));
 }
 

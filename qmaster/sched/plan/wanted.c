@@ -1,0 +1,119 @@
+#include "qmaster/sched/plan/wanted.h"
+
+/* Tasks beyond these get their hosts once the first have started. */
+enum { MOST_TASKS = 20000, MOST_LANES = 64 };
+
+/* While it lasts the ledger has other hosts available. */
+typedef struct {
+    Ledger *ledger;
+    Bitmap *available; /* as they were */
+    Bitmap *open;
+} Pretence;
+
+static void pretend_up(Ledger *ledger, const Bitmap *hosts)
+{
+    bitmap_add_all(ledger->available, hosts);
+    bitmap_add_all(ledger->open, hosts);
+}
+
+static Pretence pretend(Ledger *ledger, const Bitmap *hosts)
+{
+    const Pretence pretence = {ledger, ledger->available, ledger->open};
+    ledger->available = bitmap_copy(pretence.available);
+    ledger->open = bitmap_copy(pretence.open);
+    pretend_up(ledger, hosts);
+    return pretence;
+}
+
+static void pretence_end(Pretence *pretence)
+{
+    g_free(pretence->ledger->available);
+    g_free(pretence->ledger->open);
+    pretence->ledger->available = pretence->available;
+    pretence->ledger->open = pretence->open;
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pretence, pretence_end)
+
+typedef struct {
+    Ledger *ledger;
+    Bitmap *off; /* that no task has got yet */
+    Bitmap *wanted;
+    GPtrArray *bookings;
+} Sketch;
+
+static bool place_anywhere(const Sketch *sketch, const Attempt *attempt, Placement *placement)
+{
+    if (place_job(attempt, placement)) {
+        return true;
+    }
+    if (!bitmap_overlaps(sketch->off, attempt->profile->hosts)) {
+        return false;
+    }
+    g_auto(Pretence) pretence = pretend(sketch->ledger, sketch->off);
+    return place_job(attempt, placement);
+}
+
+static bool pencil_in(const Sketch *sketch, const Attempt *attempt)
+{
+    Ledger *ledger = sketch->ledger;
+    g_auto(Placement) placement = {0};
+    if (!place_anywhere(sketch, attempt, &placement)) {
+        return false;
+    }
+    Booking *booking = booking_new(ledger->cluster, attempt->profile, &placement, VALUE_INFINITY);
+    for (guint i = 0; i < booking->seat_count; i++) {
+        bitmap_put(sketch->wanted, booking->seats[i].host, true);
+        bitmap_put(sketch->off, booking->seats[i].host, false);
+        bitmap_put(ledger->available, booking->seats[i].host, true);
+    }
+    ledger_lift(ledger, booking, LIFT_NOTHING);
+    g_ptr_array_add(sketch->bookings, booking);
+    return true;
+}
+
+static void sketch_group(const Sketch *sketch, const Lineup *lineup, const Group *group,
+                         int64_t now_ms)
+{
+    g_autoptr(Parade) parade = parade_new(lineup);
+    parade_add(parade, group, MOST_LANES);
+    Rank rank;
+    for (const Ticket *ticket = NULL;
+         sketch->bookings->len < MOST_TASKS && (ticket = parade_next(parade, &rank));) {
+        const Attempt attempt = ticket_attempt(ticket, &rank, sketch->ledger, now_ms);
+        if (!pencil_in(sketch, &attempt)) {
+            break;
+        }
+    }
+}
+
+Bitmap *wanted_find(Ledger *ledger, const Lineup *lineup, const Bitmap *coming, const Bitmap *off,
+                    int64_t now_ms)
+{
+    g_autofree Bitmap *absent = bitmap_copy(coming);
+    bitmap_add_all(absent, off);
+    g_autofree Bitmap *left = bitmap_copy(off);
+    g_autoptr(GPtrArray) bookings = g_ptr_array_new_with_free_func((GDestroyNotify)booking_free);
+    const Sketch sketch = {ledger, left, bitmap_new(ledger->cluster->hosts.len), bookings};
+    g_auto(Pretence) pretence = pretend(ledger, coming);
+    LINEUP_EACH (group, lineup) {
+        if (bitmap_overlaps(group->profile->hosts, absent)) {
+            sketch_group(&sketch, lineup, group, now_ms);
+        }
+    }
+    for (guint i = bookings->len; i-- > 0;) {
+        ledger_lift(ledger, bookings->pdata[i], LIFT_ALL);
+    }
+    return sketch.wanted;
+}
+
+Explanation wanted_explain(Ledger *ledger, const Attempt *attempt)
+{
+    if (!bitmap_overlaps(ledger->on_call, attempt->profile->hosts) || place_job(attempt, NULL)) {
+        return explain_wait(attempt);
+    }
+    g_auto(Pretence) pretence = pretend(ledger, ledger->on_call);
+    return place_job(attempt, NULL)
+               ? (Explanation){WAIT_RESOURCES,
+                               g_strdup("it waits for hosts that are started on demand")}
+               : explain_wait(attempt);
+}
