@@ -51,7 +51,14 @@ def nothing(_):
 # The procedure, who may call it on the qmaster, and arguments that name what belongs to the owner.
 AT_THE_QMASTER = [
     *[(name, USERS, nothing) for name in """LIST HISTORY WAIT WAIT_START WAIT_RUN GET_CLUSTER GET_OUTLINE GET_CONFIG
-                                            GET_QUOTAS GET_RESERVATIONS GET_SHARES""".split()],
+                                            GET_QUOTAS GET_RESERVATIONS GET_SHARES WHO_AM_I GET_NOTICES
+                                            GET_STATISTICS GET_CENSUS PRESENT_PASS SET_TIMETABLE""".split()],
+    ("ISSUE_PASS", USERS, lambda _: {"secret": os.urandom(32)}),
+    *[(name, MANAGERS | {"owner"}, lambda _: {"user": "user1"}) for name in ("GET_PASSES", "REVOKE_PASSES")],
+    *[(name, MANAGERS | {"owner"}, lambda scene: {"id": scene.owner.get("ISSUE_PASS", {"secret": os.urandom(32)})["id"]})
+      for name in ("GET_PASSES", "REVOKE_PASSES")],
+    *[(name, MANAGERS | {"owner"}, lambda _: "user1") for name in ("GET_TIMETABLE", "REMOVE_TIMETABLE")],
+    *[(name, OPERATORS, nothing) for name in ("CONTROL_POWER", "RESET_STATISTICS")],
     ("PULSE", USERS | {"execd"}, nothing),
     ("DIAGNOSE", USERS, lambda scene: scene.job),
     ("SUBMIT", USERS, lambda _: {**submission(), "dry_run": True}),
@@ -84,6 +91,9 @@ AT_THE_QMASTER = [
 ]
 AT_AN_EXECD = {"START", "SET_GOAL", "SIGNAL", "CONFIGURE", "MEASURE", "PROBE"}
 AT_A_REPLICA = {"NOTE", "COPY"}
+BY_TOKEN = set("""SUBMIT ALTER CONTROL MEASURE LIST HISTORY DIAGNOSE PULSE WHO_AM_I GET_CLUSTER GET_OUTLINE GET_CONFIG
+                  GET_RESERVATIONS GET_SHARES GET_NOTICES GET_STATISTICS GET_CENSUS CONTROL_HOSTS
+                  CONTROL_POWER""".split())
 
 
 def out(command):
@@ -135,6 +145,22 @@ def test_every_procedure_has_an_expectation():
 @pytest.mark.parametrize(("name", "allowed", "arguments"), AT_THE_QMASTER, ids=[row[0] for row in AT_THE_QMASTER])
 def test_who_may_call_the_qmaster(scene, name, allowed, arguments):
     assert {role for role, peer in scene.peers.items() if not is_denied(peer.call(name, arguments(scene)))} == allowed
+
+
+@pytest.mark.parametrize(("bearer", "role"), [("user3", "root"), ("user3", "manager"), ("user3", "operator"),
+                                              ("user3", "owner"), ("root", "stranger")])
+def test_a_token_has_some_of_its_owners_rights_and_none_of_its_bearers(scene, bearer, role):
+    secret = os.urandom(32)
+    issued = scene.peers[role].get("ISSUE_PASS", {"secret": secret})
+    with connect(bearer, scene.leader) as peer:
+        assert peer.call("PRESENT_PASS", os.urandom(32)).code == "BAD_PASS"
+        peer.get("PRESENT_PASS", secret)
+        assert served_by(peer) == BY_TOKEN & served_by(scene.peers[role])
+        for name, allowed, arguments in AT_THE_QMASTER:
+            if name in BY_TOKEN:
+                assert is_denied(peer.call(name, arguments(scene))) == (role not in allowed), name
+        scene.peers[role].get("REVOKE_PASSES", {"id": issued["id"]})
+        assert {peer.call(name).code for name in SEALED} == {"BAD_PASS"}
 
 
 def test_a_follower_serves_no_one(scene):
