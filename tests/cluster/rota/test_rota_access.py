@@ -57,7 +57,8 @@ AT_THE_QMASTER = [
     *[(name, MANAGERS | {"owner"}, lambda _: {"user": "user1"}) for name in ("GET_PASSES", "REVOKE_PASSES")],
     *[(name, MANAGERS | {"owner"}, lambda scene: {"id": scene.owner.get("ISSUE_PASS", {"secret": os.urandom(32)})["id"]})
       for name in ("GET_PASSES", "REVOKE_PASSES")],
-    *[(name, MANAGERS | {"owner"}, lambda _: "user1") for name in ("GET_TIMETABLE", "REMOVE_TIMETABLE")],
+    ("GET_TIMETABLE", MANAGERS | {"owner"}, lambda _: "user1"),
+    ("REMOVE_TIMETABLE", OWNERS, lambda _: "user1"),
     *[(name, OPERATORS, nothing) for name in ("CONTROL_POWER", "RESET_STATISTICS")],
     ("PULSE", USERS | {"execd"}, nothing),
     ("DIAGNOSE", USERS, lambda scene: scene.job),
