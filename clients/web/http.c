@@ -2,6 +2,7 @@
 
 #include "clients/web/routes.h"
 #include "common/config_object.h"
+#include "common/text.h"
 
 #include <microhttpd.h>
 #include <string.h>
@@ -25,6 +26,7 @@ struct Http {
 typedef struct {
     Exchange exchange;
     size_t received;
+    bool is_refused; /* and has that reply */
     bool is_answered;
     GString *piece; /* of a stream, what is not sent yet */
     bool has_more;
@@ -88,14 +90,14 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, Visit *visi
     return queued;
 }
 
-static enum MHD_Result refuse_size(struct MHD_Connection *connection, Visit *visit)
+static void refuse_size(Visit *visit)
 {
     g_autoptr(GError) error = NULL;
     error_fill(&error, ROTA_ERROR_LIMIT, NULL, "the body is larger than the limit of %d MiB",
                MAX_BODY >> 20);
     visit->exchange.status = HTTP_TOO_LARGE;
     routes_refuse(&visit->exchange, error);
-    return send_reply(connection, visit);
+    visit->is_refused = true;
 }
 
 static enum MHD_Result take_value(void *data, enum MHD_ValueKind kind, const char *name,
@@ -108,20 +110,26 @@ static enum MHD_Result take_value(void *data, enum MHD_ValueKind kind, const cha
     return MHD_YES;
 }
 
-/* No body is taken before the qmaster has accepted the token. */
+/* No body is kept before the qmaster has accepted the token. That of a refused request is read and
+ * dropped, as a client that is cut off while it sends would never see why. */
 static enum MHD_Result begin(const Http *http, struct MHD_Connection *connection, Visit *visit)
 {
     Exchange *exchange = &visit->exchange;
     exchange->client =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    client_set_patience(exchange->client, QMASTER_PATIENCE_S);
     MHD_get_connection_values(connection, MHD_HEADER_KIND | MHD_GET_ARGUMENT_KIND, take_value,
                               exchange);
-    if (!routes_admit(exchange, http->settings->are_metrics_private)) {
-        return send_reply(connection, visit);
+    visit->is_refused = !routes_admit(exchange, http->settings->are_metrics_private);
+    const uint64_t length = g_ascii_strtoull(
+        text_or(attributes_get(&exchange->headers, "content-length"), "0"), NULL, 10);
+    if (!visit->is_refused && length > MAX_BODY) {
+        refuse_size(visit);
     }
-    const char *length = attributes_get(&exchange->headers, "content-length");
-    return length && g_ascii_strtoull(length, NULL, 10) > MAX_BODY ? refuse_size(connection, visit)
-                                                                   : MHD_YES;
+    const bool asks_first = attributes_get(&exchange->headers, "expect") != NULL;
+    return visit->is_refused && (asks_first || length > MOST_DISCARDED)
+               ? send_reply(connection, visit)
+               : MHD_YES;
 }
 
 static enum MHD_Result on_request(void *data, struct MHD_Connection *connection, const char *path,
@@ -138,7 +146,10 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
     /* A body in chunks shows its size only now, and no reply can be sent before its end. */
     if (*upload_size > 0) {
         visit->received += *upload_size;
-        if (visit->received <= MAX_BODY && visit->exchange.bearer.pass) {
+        if (!visit->is_refused && visit->received > MAX_BODY) {
+            refuse_size(visit);
+        }
+        if (!visit->is_refused && visit->exchange.bearer.pass) {
             g_string_append_len(visit->exchange.body, upload, (gssize)*upload_size);
         }
         *upload_size = 0;
@@ -147,10 +158,9 @@ static enum MHD_Result on_request(void *data, struct MHD_Connection *connection,
     if (visit->is_answered) {
         return MHD_YES;
     }
-    if (visit->received > MAX_BODY) {
-        return refuse_size(connection, visit);
+    if (!visit->is_refused) {
+        routes_respond(&visit->exchange);
     }
-    routes_respond(&visit->exchange);
     return send_reply(connection, visit);
 }
 
@@ -169,7 +179,6 @@ static void on_connection(void *data, G_GNUC_UNUSED struct MHD_Connection *conne
 {
     if (code == MHD_CONNECTION_NOTIFY_STARTED) {
         *client = client_new();
-        client_set_patience(*client, QMASTER_PATIENCE_S);
         client_set_stop(*client, ((const Http *)data)->stop);
     } else {
         client_free(*client);

@@ -9,6 +9,7 @@
 #include "common/ranges.h"
 #include "common/text.h"
 
+#include <inttypes.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -31,9 +32,14 @@ static bool append_plain(GString *text, const json_t *value)
 
 static bool append_value(GString *word, const JobField *field, const json_t *value, GError **error)
 {
-    if (field->form == FORM_MOMENT && json_is_integer(value)) {
-        const int64_t seconds = CLAMP(json_integer_value(value), 0, INT64_C(1) << 40);
-        g_string_append(word, brief_time(TIME_ISO, seconds * 1000).text);
+    /* A local time would mean two moments in the hour that autumn repeats. */
+    g_autoptr(GDateTime) time = field->form == FORM_MOMENT && json_is_string(value)
+                                    ? g_date_time_new_from_iso8601(json_string_value(value), NULL)
+                                    : NULL;
+    if (time || (field->form == FORM_MOMENT && json_is_integer(value))) {
+        g_string_append_printf(word, "uts%" PRId64,
+                               time ? g_date_time_to_unix(time)
+                                    : (int64_t)json_integer_value(value));
         return true;
     }
     bool is_plain = json_is_array(value) || append_plain(word, value);
@@ -146,14 +152,28 @@ static char *take_script(const JobOrder *order, GError **error)
     return g_steal_pointer(&script);
 }
 
-/* A request that is sent again under the same key then makes no second job. */
+static void hash_text(crypto_generichash_state *state, const char *text)
+{
+    crypto_generichash_update(state, (const uint8_t *)text, strlen(text) + 1);
+}
+
+/* A request that is sent again under the same key then makes no second job. Another request under
+ * that key must not be taken for it, and lost. */
 static void take_key(const Exchange *exchange, Token token)
 {
     const char *key = attributes_get(&exchange->headers, "idempotency-key");
-    if (text_is_set(key)) {
-        crypto_generichash((uint8_t *)token, TOKEN_SIZE, (const uint8_t *)key, strlen(key), NULL,
-                           0);
+    if (!text_is_set(key)) {
+        return;
     }
+    crypto_generichash_state state;
+    crypto_generichash_init(&state, NULL, 0, TOKEN_SIZE);
+    hash_text(&state, key);
+    WIRE_EACH (argument, &exchange->query) {
+        hash_text(&state, argument->name);
+        hash_text(&state, argument->value);
+    }
+    hash_text(&state, exchange->body->str);
+    crypto_generichash_final(&state, (uint8_t *)token, TOKEN_SIZE);
 }
 
 bool orders_submit(Exchange *exchange, JobOrder *order, Receipt *receipt, TextList *warnings,

@@ -10,7 +10,7 @@
 typedef enum {
     FORM_PLAIN,  /* a string or a whole number; or a list of those, which gets commas */
     FORM_FLAG,   /* true, or with false `otherwise` if there is one */
-    FORM_MOMENT, /* seconds since the epoch, or a string as the option takes it */
+    FORM_MOMENT, /* seconds since the epoch, RFC 3339, or a string as the option takes it */
     FORM_OWN,    /* the caller reads it */
 } FieldForm;
 

@@ -136,6 +136,13 @@ static bool parse_moment(const char *text, int64_t *time_ms)
     if (g_str_has_prefix(text, "now")) {
         return parse_offset(text + strlen("now"), time_ms);
     }
+    if (g_str_has_prefix(text, "uts")) { /* seconds since the epoch, until the year 9999 */
+        gint64 seconds = 0;
+        const bool parsed =
+            g_ascii_string_to_signed(text + strlen("uts"), 10, 0, 253370764800, &seconds, NULL);
+        *time_ms = seconds * 1000;
+        return parsed;
+    }
 
     bool today = g_str_equal(text, "today");
     struct tm date;

@@ -10,6 +10,9 @@
 /* After a pause notices come in batches, and a flood costs the qmaster few calls. */
 enum { PAUSE_US = 50000, CAUGHT_UP = 1000 };
 
+/* With no news the qmaster answers after ten seconds, and a connection may idle for thirty. */
+enum { NEWS_PATIENCE_S = 25 };
+
 static void add_event(GString *piece, uint64_t id, const char *type, json_t *data)
 {
     char *text = json_dumps(data, JSON_COMPACT);
@@ -85,6 +88,7 @@ static bool stream_notices(Exchange *exchange, GString *piece)
 static bool stream_greeting(Exchange *exchange, GString *piece)
 {
     add_event(piece, exchange->cursor, "open", json_pack("{ss}", "type", "open"));
+    client_set_patience(exchange->client, NEWS_PATIENCE_S);
     exchange->streamer = stream_notices;
     return true;
 }

@@ -1,4 +1,5 @@
 /* Submitting and changing jobs, from slurmrestd's description of one. */
+#include "clients/dialect/values.h"
 #include "clients/web/orders.h"
 #include "clients/web/slurm/rest.h"
 #include "common/text.h"
@@ -124,9 +125,14 @@ static bool respell(json_t *job, GError **error)
     join_node_counts(job);
     const json_t *shared = json_object_get(job, "shared");
     if (shared) {
-        const char *how =
-            json_string_value(json_is_array(shared) ? json_array_get(shared, 0) : shared);
-        json_object_set_new(job, "shared", json_boolean(g_strcmp0(how, "oversubscribe") != 0));
+        const char *how = text_or(
+            json_string_value(json_array_size(shared) == 1 ? json_array_get(shared, 0) : shared),
+            "");
+        if (!value_is_one_of(how, "none|user|mcs|oversubscribe")) {
+            return error_set_about(error, ROTA_ERROR_INVALID, "shared",
+                                   "shared takes one of none, user, mcs and oversubscribe");
+        }
+        json_object_set_new(job, "shared", json_boolean(!value_is_one_of(how, "oversubscribe")));
     }
     return respell_tres(job, "tres_per_job", "gres/gpu:", error) &&
            respell_tres(job, "tres_per_task", "gres/gpu:", error) &&

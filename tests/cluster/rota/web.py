@@ -7,6 +7,7 @@
 
 import contextlib
 import http.client
+import itertools
 import json
 import os
 import re
@@ -16,6 +17,7 @@ import urllib.parse
 import jsonschema
 
 PATIENCE = float(os.environ.get("COMPAT_PATIENCE", "40"))
+PORTS = itertools.count(6821)  # the tests have a network of their own, where nothing else uses these
 
 
 def token_of(shell, options=""):
@@ -66,6 +68,7 @@ class Description:
                 assert set(urllib.parse.parse_qs(url.query)) <= names
                 if isinstance(body, dict):
                     self.validate(body, operation["requestBody"]["content"]["application/json"]["schema"])
+            return
 
 
 class Events:
@@ -142,12 +145,12 @@ class Web:
     """The process, on a free port of loopback. `tls` is the ssl context that trusts its certificate."""
 
     def __init__(self, *options, tls=None):
-        self.tls = tls
-        self.process = subprocess.Popen(["rota", "web", "--listen", "127.0.0.1:0", *options], stdout=subprocess.PIPE)
+        self.tls, self.port = tls, next(PORTS)
+        command = ["rota", "web", "--listen", f"127.0.0.1:{self.port}", *options]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE)
         said = self.process.stdout.readline().decode()
         assert said.startswith("serving on "), "rota web did not start"
         self.url = said.split()[-1]
-        self.port = urllib.parse.urlsplit(self.url).port
         self.anyone = Caller(self, {})
         self.description = Description({})
         self.description = Description(self.anyone.get("/openapi.json"))
