@@ -185,6 +185,13 @@ static void on_connection(void *data, G_GNUC_UNUSED struct MHD_Connection *conne
     }
 }
 
+/* A NUL would cut a name short, and make it another's. So such a text is left as it came. */
+static size_t unescape(G_GNUC_UNUSED void *data, G_GNUC_UNUSED struct MHD_Connection *connection,
+                       char *text)
+{
+    return strstr(text, "%00") ? strlen(text) : MHD_http_unescape(text);
+}
+
 /* Once it serves, the library speaks mostly of callers who went away, which would fill the log. */
 G_GNUC_PRINTF(2, 0) static void on_log(void *data, const char *format, va_list arguments)
 {
@@ -210,8 +217,8 @@ Http *http_start(const HttpSettings *settings, GError **error)
         0, NULL, NULL, on_request, http, MHD_OPTION_EXTERNAL_LOGGER, on_log, http,
         MHD_OPTION_LISTEN_SOCKET, settings->socket, MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
         MHD_OPTION_NOTIFY_CONNECTION, on_connection, http, MHD_OPTION_CONNECTION_LIMIT,
-        MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_S, MHD_OPTION_ARRAY, tls,
-        MHD_OPTION_END);
+        MAX_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_S, MHD_OPTION_UNESCAPE_CALLBACK,
+        unescape, NULL, MHD_OPTION_ARRAY, tls, MHD_OPTION_END);
     if (!daemon) {
         close(http->stop);
         error_fill(error, ROTA_ERROR_SYSTEM, NULL, "can't serve%s",

@@ -8,6 +8,7 @@
 #include "common/site.h"
 #include "common/text.h"
 
+#include <locale.h>
 #include <netinet/in.h>
 #include <pwd.h>
 #include <signal.h>
@@ -113,6 +114,7 @@ static bool serve(const Options *options, HttpSettings *settings, GError **error
 
 int main(int argc, char **argv)
 {
+    setlocale(LC_CTYPE, "");
     g_set_prgname("rota web");
     g_auto(Options) options = {0};
     const GOptionEntry entries[] = {

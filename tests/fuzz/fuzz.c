@@ -16,6 +16,7 @@ const FuzzTarget fuzz_targets[] = {
     {"qconf", fuzz_qconf},
     {"rpc", fuzz_rpc},
     {"spool", fuzz_spool},
+    {"web", fuzz_web},
     {0},
 };
 

@@ -26,7 +26,7 @@ typedef struct {
 
 /* Each ends with a zeroed row. */
 extern const Parser fuzz_directives[], fuzz_options[], fuzz_units[], fuzz_hostlists[],
-    fuzz_expressions[], fuzz_qconf[], fuzz_rpc[], fuzz_spool[];
+    fuzz_expressions[], fuzz_qconf[], fuzz_rpc[], fuzz_spool[], fuzz_web[];
 
 typedef struct {
     const char *name;

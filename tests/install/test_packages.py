@@ -45,10 +45,19 @@ def test_the_units_are_sound_and_the_heads_are_confined(head, node1):
         assert machine.out(f"systemd-analyze verify {' '.join(unit + '.service' for unit in units)} 2>&1") == ""
         assert machine.out(f"systemctl is-enabled {' '.join(units)}") == "enabled\n" * 2
         assert machine.out(f"systemctl is-active {' '.join(units)}") == "active\n" * 2
-    for unit in UNITS[:2]:
+    for unit in *UNITS[:2], "rota-web":
         print(head.out(f"systemd-analyze security --threshold=20 {unit} | tail -n 1"))
     status = head.out("cat /proc/$(systemctl show --value -p MainPID rota-qmaster)/status")
     assert "Uid:\t64646\t" in status and "Seccomp:\t2" in status and "CapBnd:\t0000000000000000" in status
+
+
+def test_the_web_server_waits_to_be_enabled_and_then_serves_as_its_own_user(head):
+    assert head.out("systemctl show --value -p UnitFileState rota-web") == "disabled\n"
+    head.out("systemctl start rota-web")
+    request = r"printf 'GET /api/v1/me HTTP/1.0\r\nAuthorization: Bearer %s\r\n\r\n' $(rota token) >&3; cat <&3"
+    until(lambda: '"user":"root"' in head.run(f"exec 3<>/dev/tcp/127.0.0.1/6820; {request}").stdout, "rota web")
+    assert "Uid:\t64647\t" in head.out("cat /proc/$(systemctl show --value -p MainPID rota-web)/status")
+    head.out("systemctl stop rota-web")
 
 
 def test_the_manual_the_schema_the_completion_and_the_library_are_there(head):

@@ -59,10 +59,20 @@ static bool read_options(json_t *body, Dialect dialect, OptionUse use, Settings 
     const OptionPlace place = {dialect == DIALECT_SLURM ? &slurm_options : &gridengine_options, use,
                                "options"};
     char **rest = words;
-    return options_read(&place, &rest, settings, error) &&
-           (!*rest || error_set(error, ROTA_ERROR_INVALID,
-                                "options: \"%s\" belongs to no option of the dialect %s", *rest,
-                                dialect == DIALECT_SLURM ? "slurm" : "gridengine"));
+    if (!options_read(&place, &rest, settings, error)) {
+        return false;
+    }
+    /* These tell qsub how to read its operands. */
+    for (const char *const *name = (const char *[]){"b", "C", "shell", NULL}; *name; name++) {
+        if (settings_find(settings, *name)) {
+            return error_set_about(error, ROTA_ERROR_INVALID, "options",
+                                   "options: -%s works only with qsub; give a script or a command",
+                                   *name);
+        }
+    }
+    return !*rest || error_set_about(error, ROTA_ERROR_INVALID, "options",
+                                     "options: \"%s\" belongs to no option of the dialect %s",
+                                     *rest, dialect == DIALECT_SLURM ? "slurm" : "gridengine");
 }
 
 /* What a new job and a change both take. */
@@ -174,6 +184,10 @@ static bool post_json(Exchange *exchange, JobOrder *order, GError **error)
     if (!submitter->script == !*command || (*command && *arguments)) {
         return error_set(error, ROTA_ERROR_INVALID,
                          "give a script with any arguments, or else a command as a list of words");
+    }
+    if (*command && !**command) {
+        return error_set_about(error, ROTA_ERROR_INVALID, "command",
+                               "the command's first word is empty");
     }
     g_autofree char *name = g_path_get_basename(text_or(*command, submitter->name));
     submitter->name = name;

@@ -118,11 +118,29 @@ static bool respell_tres(json_t *job, const char *key, const char *prefix, GErro
     return true;
 }
 
+/* What sbatch calls TIME_LIMIT and TIME_LIMIT_90 is TIME=100% and TIME=90% here. */
+static void respell_mail(json_t *events)
+{
+    static const char *const names[][2] = {{"TIME=100%", "TIME_LIMIT"},
+                                           {"TIME=90%", "TIME_LIMIT_90"},
+                                           {"TIME=80%", "TIME_LIMIT_80"},
+                                           {"TIME=50%", "TIME_LIMIT_50"}};
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        json_t *event = json_array_get(events, i);
+        for (size_t k = 0; k < G_N_ELEMENTS(names); k++) {
+            if (g_strcmp0(json_string_value(event), names[k][0]) == 0) {
+                json_string_set(event, names[k][1]);
+            }
+        }
+    }
+}
+
 /* Brings the fields that no one option takes as they are to a form that one does. */
 static bool respell(json_t *job, GError **error)
 {
     slurm_simplify(job);
     join_node_counts(job);
+    respell_mail(json_object_get(job, "mail_type"));
     const json_t *shared = json_object_get(job, "shared");
     if (shared) {
         const char *how = text_or(

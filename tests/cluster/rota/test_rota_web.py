@@ -157,6 +157,9 @@ REFUSED_JOBS = [
     ({"script": "true\n", "command": ["true"]}, "or else a command"),
     ({"script": " \n"}, "the script is empty"),
     ({"command": "true"}, "command must be a list of strings"),
+    ({"command": [""]}, "first word is empty"),
+    ({**HELD, "dialect": "gridengine", "options": ["-b", "y"]}, "-b works only with qsub"),
+    ({**HELD, "dialect": "gridengine", "options": ["-q", ""]}, "-q: the value is empty"),
     ({**HELD, "nodes": 2}, 'the field "nodes" is not taken'),
     ({**HELD, "hold": 1}, "hold must be true or false"),
     ({**HELD, "slots": 1.5}, "slots must be"),
@@ -214,6 +217,7 @@ def test_a_bad_request_is_refused_by_name(user):
         ("GET", f"{JOBS}/4000000000/why", 404, "4000000000"),
         ("DELETE", f"{JOBS}/4000000000", 404, "not in the queue"),
         ("DELETE", f"{JOBS}/all", 404, 'no job "all"'),
+        ("DELETE", f"{JOBS}/1%00x", 404, 'no job "1%00x"'),
         ("DELETE", f"{JOBS}/1?tasks=", 400, "no tasks given"),
         ("GET", "/api/v1/history?since=yesterday", 400, "since takes"),
         ("GET", "/api/v1/history?cursor=x", 400, "cursor takes"),
@@ -427,8 +431,8 @@ def test_slurms_job_description_runs(web, user, sh):
         script='#!/bin/sh\necho "$(id -un) $1 $GIVEN $SLURM_CPUS_PER_TASK $SLURM_MEM_PER_NODE"\nexit 2', name="rest",
         argv=["script", "one"], environment=["PATH=/usr/bin:/bin", "GIVEN=two"], cpus_per_task=2, minimum_nodes=1,
         current_working_directory=str(sh.cwd), standard_output="out", memory_per_node=number(64), open_mode=["APPEND"],
-        time_limit=number(5), begin_time=number(0), shared=["oversubscribe"], mail_type=["END"], mail_user="",
-        wckey=None, deadline={"set": False}, burst_buffer="", contiguous=False)})
+        time_limit=number(5), begin_time=number(0), shared=["oversubscribe"], mail_type=["TIME=90%"],
+        mail_user="", wckey=None, deadline={"set": False}, burst_buffer="", contiguous=False)})
     assert sh.read("out") == "user1 one two 2 64\n"
     [shown] = slurm.get(f"{SLURM}/job/{job['id']}")["jobs"]
     assert dict(name="rest", job_state=["FAILED"], user_name="user1", time_limit=number(5)).items() <= shown.items()
