@@ -11,13 +11,15 @@ enum {
     MOST_DAYS = 41 * 366, /* from one 29 February to the next on the same weekday */
 };
 
-/* GLib would also read a path, and this may run in the qmaster. */
+/* GLib would also read a path, and this may run in the qmaster. It would take UTC+2 as POSIX does,
+ * for two hours west. Of the files that are no zones, none starts with a capital. */
 static GTimeZone *find_zone(const char *name, GError **error)
 {
     if (!text_is_set(name)) {
         return g_time_zone_new_local();
     }
-    const bool is_plain = g_ascii_isalpha(*name) &&
+    const bool is_plain = g_ascii_isupper(*name) &&
+                          (strchr(name, '/') || !strpbrk(name, "+-" G_CSET_DIGITS)) &&
                           !name[strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "/_+-")];
     GTimeZone *zone = is_plain ? g_time_zone_new_identifier(name) : NULL;
     if (!zone) {

@@ -157,7 +157,7 @@ static const char *find_options(const char *line, Dialect *dialect)
 {
     static const char *const prefixes[] = {"#$", "#SCRON", "#SBATCH"};
     for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
-        if (g_str_has_prefix(line, prefixes[i])) {
+        if (g_str_has_prefix(line, prefixes[i]) && !g_ascii_isalnum(line[strlen(prefixes[i])])) {
             *dialect = i == 0 ? DIALECT_GRIDENGINE : DIALECT_SLURM;
             return i > 0 || directives_present(line, *dialect) ? line + strlen(prefixes[i]) : NULL;
         }
@@ -195,12 +195,16 @@ static bool read_variable(Reader *reader, const char *line, GError **error)
     const size_t length = strlen(value);
     const bool is_quoted = length > 1 && strchr("\"'", *value) && value[length - 1] == *value;
     value[length - is_quoted] = '\0';
-    if (g_strv_length(reader->variables) == MAX_ITEMS) {
+    reader->variables = g_environ_setenv(reader->variables, name, value + is_quoted, TRUE);
+    if (g_strv_length(reader->variables) > MAX_ITEMS) {
         error_fill(error, ROTA_ERROR_LIMIT, NULL, "there are more variables than the limit of %d",
                    MAX_ITEMS);
         return blame(reader, error);
     }
-    reader->variables = g_environ_setenv(reader->variables, name, value + is_quoted, TRUE);
+    if (g_str_equal(name, "SHELL") && value[is_quoted] != '/') {
+        error_fill(error, ROTA_ERROR_INVALID, NULL, "SHELL takes a whole path, like /bin/bash");
+        return blame(reader, error);
+    }
     if (g_str_equal(name, "MAILTO") && value[is_quoted]) {
         *WIRE_PUSH(reader->warnings) = g_strdup_printf(
             "%s:%u: MAILTO sends no mail, as output goes to a file; use #SCRON --mail-user and "
@@ -265,7 +269,7 @@ static bool read_entry(Reader *reader, const char *line, GError **error)
     }
     g_autofree char *times = g_strndup(line, command - line);
     command += strspn(command, BLANKS);
-    if (!*command) {
+    if (!*command || *command == '#') {
         error_fill(error, ROTA_ERROR_INVALID, NULL, "the entry has no command after its times");
         return blame(reader, error);
     }
@@ -318,7 +322,7 @@ static bool is_stopped(const Timetable *timetable, uint32_t number, const char *
     WIRE_EACH (entry, &timetable->entries) {
         if (text_is_set(entry->stopped) && number >= entry->first_line && number <= entry->line) {
             return number == entry->line ||
-                   find_options(line + strspn(line, BLANKS), &(Dialect){0});
+                   find_options(line + strspn(line, BLANKS "\r\f"), &(Dialect){0});
         }
     }
     return false;

@@ -1,5 +1,6 @@
 #include "qmaster/fleets/fleets.h"
 
+#include "common/text.h"
 #include "qmaster/fleets/departures.h"
 #include "qmaster/fleets/errands.h"
 
@@ -7,6 +8,7 @@ enum {
     MINUTE_MS = 60000,
     LEAST_REST_US = 20000, /* between two looks, which take a twentieth of the time at most */
     REST_FACTOR = 20,
+    RETURN_S = 5, /* in which execds find a new qmaster */
 };
 
 static const SpoolKey stored_key = {1};
@@ -68,6 +70,7 @@ static void save(Qmaster *qmaster)
 void fleets_start(Qmaster *qmaster, uv_loop_t *loop)
 {
     qmaster->fleets->loop = loop;
+    qmaster->fleets->started_us = g_get_monotonic_time();
 }
 
 void fleets_stop(Qmaster *qmaster)
@@ -178,8 +181,11 @@ void fleets_adopt_cluster(Qmaster *qmaster)
 static bool take_turn(Fleets *fleets, Allowance *allowance, int64_t per_minute)
 {
     const int64_t now_us = g_get_monotonic_time();
-    allowance->per_ms = MIN(value_from_limit(per_minute), G_MAXINT32);
-    allowance->most = (allowance->per_ms - 1) * MINUTE_MS + 1;
+    const int64_t rate = MIN(value_from_limit(per_minute), G_MAXINT32);
+    /* What went at a high rate must not be paid off at a low one. */
+    if (allowance->per_ms != rate) {
+        *allowance = (Allowance){rate, (rate - 1) * MINUTE_MS + 1};
+    }
     if (!allowance_is_left(allowance, now_us / 1000)) {
         fleets_remind(
             fleets, now_us + ((allowance->spent - allowance->most) / allowance->per_ms + 1) * 1000);
@@ -189,9 +195,11 @@ static bool take_turn(Fleets *fleets, Allowance *allowance, int64_t per_minute)
     return true;
 }
 
+/* One that went away may still count as part of a job, which is ending. */
 static bool may_start(const Fleet *fleet, const Node *node)
 {
-    return node->record.power == POWER_OFF && !node->record.drain && !fleet_is_protected(fleet);
+    return node->record.power == POWER_OFF && !node->record.drain && !power_has_jobs(node) &&
+           !fleet_is_protected(fleet);
 }
 
 static bool is_to_stop(const Qmaster *qmaster, const HostGroup *group, guint host, bool is_wanted)
@@ -230,6 +238,21 @@ static void switch_hosts(Qmaster *qmaster, Fleet *fleet, const Bitmap *wanted)
     errands_send(qmaster, fleet, POWER_STOPPING);
 }
 
+/* So that a restart does not start hosts in the place of those that are about to call. */
+static void add_returning(const Qmaster *qmaster, Bitmap *coming)
+{
+    if (fleets_is_over(qmaster->fleets, qmaster->fleets->started_us, RETURN_S)) {
+        return;
+    }
+    for (guint host = 0; host < qmaster_cluster(qmaster)->hosts.len; host++) {
+        const Node *node = node_of(qmaster, host);
+        if (node->heard_ms == 0 && text_is_set(node->record.incarnation) && !node->record.drain &&
+            (node->record.power == POWER_STATIC || node->record.power == POWER_ON)) {
+            bitmap_put(coming, host, true);
+        }
+    }
+}
+
 static void tend_hosts(Qmaster *qmaster, int64_t now_ms)
 {
     const Ledger *ledger = scheduler_ledger(qmaster->scheduler);
@@ -245,6 +268,7 @@ static void tend_hosts(Qmaster *qmaster, int64_t now_ms)
             bitmap_put(coming, host, node->record.power == POWER_STARTING && !node->record.drain);
         }
     }
+    add_returning(qmaster, coming);
     g_autofree Bitmap *wanted = scheduler_want_hosts(qmaster->scheduler, coming, off, now_ms);
     for (const GList *link = all; link; link = link->next) {
         switch_hosts(qmaster, link->data, wanted);

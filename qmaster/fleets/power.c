@@ -3,6 +3,8 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "qmaster/figures/notices.h"
+#include "qmaster/hosts/instances.h"
+#include "qmaster/hosts/loads.h"
 #include "qmaster/runs/runs.h"
 
 static void drain(Qmaster *qmaster, Node *node, const char *reason)
@@ -114,6 +116,8 @@ static void review_stop(Qmaster *qmaster, const Fleet *fleet, Node *node)
         drain(qmaster, node, NULL);
     }
     power_set(qmaster, node, POWER_OFF);
+    loads_apply(qmaster, node);
+    instances_refresh(qmaster, node);
 }
 
 void power_review(Qmaster *qmaster, Fleet *fleet, Node *node)

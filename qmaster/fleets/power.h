@@ -14,6 +14,7 @@ typedef struct {
 
 struct Fleets {
     uv_loop_t *loop; /* NULL unless programs may run */
+    int64_t started_us;
     GHashTable *all; /* a group's name -> Fleet */
     GQueue errands;  /* the programs that run */
     bool is_unsaved;

@@ -104,6 +104,9 @@ static QueueState own_state(const Review *review, const Queue *queue, const Queu
         state |= period == CALENDAR_OFF ? QUEUE_CALENDAR_OFF : 0;
         state |= period == CALENDAR_SUSPENDED ? QUEUE_CALENDAR_SUSPENDED : 0;
     }
+    if (loads_are_assumed(review->node)) {
+        return state;
+    }
     g_autofree char *load =
         loads_find_alarm(review->cluster, queue, review->host, &rules->load_thresholds);
     g_autofree char *suspend =

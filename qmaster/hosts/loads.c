@@ -2,10 +2,9 @@
 
 #include "common/config_object.h"
 
-static void offer_builtin(const Cluster *cluster, const Node *node, Pool *pool)
+static void offer_builtin(const Cluster *cluster, const Load *load, const Hardware *hardware,
+                          Pool *pool)
 {
-    const Load *load = &node->load;
-    const Hardware *hardware = &node->record.hardware;
     double threads = MAX(hardware->threads, 1);
     double memory = (double)hardware->memory;
     double swap = (double)hardware->swap;
@@ -56,9 +55,13 @@ void loads_apply(Qmaster *qmaster, const Node *node)
 {
     Cluster *cluster = qmaster_cluster(qmaster);
     Host *host = cluster_host(cluster, node->record.name);
-    if (host && node->heard_ms != 0) {
+    if (host && (node->heard_ms != 0 || loads_are_assumed(node))) {
+        Hardware hardware = node->record.hardware;
+        hardware.memory = hardware.memory == 0 && host->fleet ? host->memory : hardware.memory;
+        const Load idle = {.memory_free = hardware.memory, .swap_free = hardware.swap};
         host->load.len = 0;
-        offer_builtin(cluster, node, &host->load);
+        offer_builtin(cluster, loads_are_assumed(node) ? &idle : &node->load, &hardware,
+                      &host->load);
         offer_sensed(cluster, &node->load.values, &host->load);
     }
     cluster->load.len = 0;

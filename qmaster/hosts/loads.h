@@ -3,6 +3,14 @@
 
 #include "qmaster/qmaster.h"
 
+/* A dynamic host that is not up counts as idle. Its last load, or its lack of one, would keep it
+ * from ever being started. */
+static inline bool loads_are_assumed(const Node *node)
+{
+    return node->record.power != POWER_STATIC && node->record.power != POWER_ON &&
+           !(node->connection && connection_is_open(node->connection));
+}
+
 /* Takes over a node's new report. */
 void loads_take(Qmaster *qmaster, Node *node, Load *load);
 

@@ -161,10 +161,11 @@ static void keep_unchanged(TimetableEntry *entry, Timetable *before)
     }
 }
 
+/* A job in the error state would hold up the very entry that mends it. */
 static void let_go(Qmaster *qmaster, TimetableRecord *record, uint32_t id, const Owner *by)
 {
     Job *job = job_table_find(qmaster->jobs, id);
-    if (job && job->attempts > 0) {
+    if (job && job->attempts > 0 && !job_is_stuck_in_error(job)) {
         *WIRE_PUSH(&record->leftovers) = id;
         return;
     }

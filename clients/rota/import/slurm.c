@@ -189,6 +189,7 @@ bool import_slurm(const char *path, const char *gres, Cargo *cargo, GError **err
     read_keys(&settings, cargo);
     read_licenses(&settings, cargo);
     if (!read_weights(&settings, cargo, error) ||
+        !slurm_read_power(&lines, &settings, cargo, error) ||
         !slurm_read_nodes(&lines, &devices, cargo, error) ||
         !slurm_read_partitions(&lines, &settings, cargo, error)) {
         return false;

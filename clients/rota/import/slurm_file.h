@@ -22,6 +22,9 @@ bool slurm_line_blame(const ConfigObject *line, GError **error);
 
 /* ---- What reads the lines. Each takes the keys that it carries over. ---- */
 
+/* It goes before slurm_read_nodes(), which takes the names. */
+bool slurm_read_power(ConfigObjectList *lines, ConfigObject *settings, Cargo *cargo,
+                      GError **error);
 bool slurm_read_nodes(ConfigObjectList *lines, ConfigObjectList *gres, Cargo *cargo,
                       GError **error);
 bool slurm_read_partitions(ConfigObjectList *lines, ConfigObject *settings, Cargo *cargo,

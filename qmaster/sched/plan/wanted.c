@@ -41,16 +41,43 @@ typedef struct {
     GPtrArray *bookings;
 } Sketch;
 
+/* With the first so many of the hosts that are off and of use to it. */
+static bool place_with(const Sketch *sketch, guint count, const Attempt *attempt,
+                       Placement *placement)
+{
+    g_autofree Bitmap *first = bitmap_new(sketch->ledger->cluster->hosts.len);
+    BITMAP_EACH (host, sketch->off, attempt->profile->hosts) {
+        if (count-- == 0) {
+            break;
+        }
+        bitmap_put(first, host, true);
+    }
+    g_auto(Pretence) pretence = pretend(sketch->ledger, first);
+    return place_job(attempt, placement);
+}
+
+/* Offered all at once, a job of several hosts would take those that are off before those that are
+ * on but come later in the order. */
 static bool place_anywhere(const Sketch *sketch, const Attempt *attempt, Placement *placement)
 {
     if (place_job(attempt, placement)) {
         return true;
     }
-    if (!bitmap_overlaps(sketch->off, attempt->profile->hosts)) {
+    const guint off = bitmap_count(sketch->off, attempt->profile->hosts);
+    guint too_few = 0;
+    guint enough = 1;
+    if (off == 0 || !place_with(sketch, off, attempt, NULL)) {
         return false;
     }
-    g_auto(Pretence) pretence = pretend(sketch->ledger, sketch->off);
-    return place_job(attempt, placement);
+    while (enough < off && !place_with(sketch, enough, attempt, NULL)) {
+        too_few = enough;
+        enough = MIN(2 * enough, off);
+    }
+    while (enough - too_few > 1) {
+        const guint middle = too_few + (enough - too_few) / 2;
+        *(place_with(sketch, middle, attempt, NULL) ? &enough : &too_few) = middle;
+    }
+    return place_with(sketch, enough, attempt, placement);
 }
 
 static bool pencil_in(const Sketch *sketch, const Attempt *attempt)

@@ -127,6 +127,16 @@ def test_slurms_files_are_carried_over(sh):
     )
 
 
+def test_slurms_cloud_nodes_become_dynamic_hosts(sh):
+    sh.write("slurm.conf", "ResumeProgram=/opt/up\nSuspendProgram=/opt/down\nSuspendTime=300\nResumeRate=0\n"
+             "NodeName=DEFAULT CPUs=4 RealMemory=4096\nNodeName=iron\nNodeName=vm[1-9] State=CLOUD\n"
+             "PartitionName=batch Nodes=ALL\n")
+    site, losses = imported(sh, "slurm slurm.conf")
+    assert_has(site, "hostgroup[@name='on-demand'][@dynamic='vm[1-9]'][@resume-program='/opt/up']"
+               "[@suspend-program='/opt/down'][@idle-time='00:05:00'][@resume-rate='INFINITY']")
+    assert "left out" not in losses
+
+
 def test_each_slurm_key_that_is_not_carried_over_is_listed(sh):
     write_slurm(sh)
     _, losses = imported(sh, "slurm slurm.conf")

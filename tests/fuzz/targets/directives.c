@@ -1,8 +1,11 @@
 /* directives.c - job scripts, and the other files and lines that hold a job's options. */
 #include "clients/dialect/directives.h"
+#include "clients/dialect/crontab.h"
 #include "clients/dialect/script.h"
 #include "clients/dialect/submission.h"
 #include "clients/dialect/words.h"
+#include "common/schedule.h"
+#include "common/units.h"
 #include "tests/fuzz/fuzz.h"
 
 static void read_script(const Input *input, Dialect dialect)
@@ -81,6 +84,30 @@ static void jsv(const Input *input)
                 "-jsv\n/bin/sh\n-verify\n-pe\nsmp\n2\n-l\nh_rt=60\n-t\n1-4\n-b\ny\ntrue\none");
 }
 
+/* With every entry stopped, what is shown must read as a crontab that has none. */
+static void crontab(const Input *input)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(Timetable) timetable = {0};
+    g_auto(Timetable) again = {0};
+    g_auto(TextList) warnings = {0};
+    if (!fuzz_took(crontab_read(&(CrontabSource){"tab", input->text, "/work"}, &timetable,
+                                &warnings, &error),
+                   &error)) {
+        return;
+    }
+    fuzz_require_sendable(WIRE(Timetable), &timetable);
+    WIRE_EACH (entry, &timetable.entries) {
+        int64_t next_ms = 0;
+        require(schedule_next(&entry->schedule, units_now_ms(), &next_ms, NULL) &&
+                next_ms > units_now_ms());
+        text_set(&entry->stopped, "it is a test");
+    }
+    g_autofree char *shown = crontab_show(&timetable);
+    require(crontab_read(&(CrontabSource){"tab", shown, "/work"}, &again, &warnings, NULL) &&
+            again.entries.len == 0);
+}
+
 const Parser fuzz_directives[] = {
     {"qsub", by_qsub},
     {"sbatch", by_sbatch},
@@ -92,5 +119,6 @@ const Parser fuzz_directives[] = {
     {"sge_request", defaults},
     {"sge_aliases", defaults},
     {"jsv", jsv},
+    {"crontab", crontab},
     {0},
 };
