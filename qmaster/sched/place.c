@@ -223,6 +223,9 @@ static const Route *route_on(const Attempt *attempt, const Route *route, guint h
 static Opening opening_on(const Attempt *attempt, const Route *route, guint host)
 {
     const Shape *shape = &route->shape;
+    if (attempt->looks) {
+        ++*attempt->looks;
+    }
     Room room = is_usable(attempt, route, host) ? place_host_room(attempt, route, host) : (Room){0};
     return (Opening){host, MIN(room.slots / shape->slots_per_task, shape->max_per_host),
                      room.may_lead && (!route->leaders || bitmap_has(route->leaders, host)),

@@ -32,6 +32,7 @@ typedef struct {
     /* It passes over the hosts that lacked room before, and notes those that do now. The caller
      * tells the profile of every gain. */
     bool remembers;
+    uint64_t *looks; /* unless NULL, counts the hosts that are tried */
 } Attempt;
 
 /* A bit for each ClaimKind that counts. */

@@ -1,7 +1,7 @@
 #include "qmaster/sched/plan/wanted.h"
 
-/* Tasks beyond these get their hosts once the first have started. */
-enum { MOST_TASKS = 20000, MOST_LANES = 64 };
+/* A plan holds up the qmaster. Tasks beyond these get their hosts once the first have started. */
+enum { MOST_TASKS = 20000, MOST_LANES = 64, MOST_LOOKS = 300000 };
 
 /* While it lasts the ledger has other hosts available. */
 typedef struct {
@@ -39,6 +39,7 @@ typedef struct {
     Bitmap *off; /* that no task has got yet */
     Bitmap *wanted;
     GPtrArray *bookings;
+    uint64_t looks;
 } Sketch;
 
 /* With the first so many of the hosts that are off and of use to it. */
@@ -66,12 +67,12 @@ static bool place_anywhere(const Sketch *sketch, const Attempt *attempt, Placeme
     const guint off = bitmap_count(sketch->off, attempt->profile->hosts);
     guint too_few = 0;
     guint enough = 1;
-    if (off == 0 || !place_with(sketch, off, attempt, NULL)) {
-        return false;
-    }
-    while (enough < off && !place_with(sketch, enough, attempt, NULL)) {
+    while (too_few < off && !place_with(sketch, enough, attempt, NULL)) {
         too_few = enough;
         enough = MIN(2 * enough, off);
+    }
+    if (too_few == off) {
+        return false;
     }
     while (enough - too_few > 1) {
         const guint middle = too_few + (enough - too_few) / 2;
@@ -98,18 +99,29 @@ static bool pencil_in(const Sketch *sketch, const Attempt *attempt)
     return true;
 }
 
-static void sketch_group(const Sketch *sketch, const Lineup *lineup, const Group *group,
-                         int64_t now_ms)
+/* Its first task is tried whatever has been spent, so that no group keeps hosts from another. Hosts
+ * only fill up on paper, so the routes remember the full ones, apart from what they really know. */
+static void sketch_group(Sketch *sketch, const Lineup *lineup, const Group *group, int64_t now_ms)
 {
+    g_autofree Bitmap **known = g_new(Bitmap *, group->profile->routes.len);
+    for (guint i = 0; i < group->profile->routes.len; i++) {
+        known[i] = g_steal_pointer(&group->profile->routes.val[i].hopeful);
+    }
     g_autoptr(Parade) parade = parade_new(lineup);
     parade_add(parade, group, MOST_LANES);
     Rank rank;
-    for (const Ticket *ticket = NULL;
-         sketch->bookings->len < MOST_TASKS && (ticket = parade_next(parade, &rank));) {
-        const Attempt attempt = ticket_attempt(ticket, &rank, sketch->ledger, now_ms);
-        if (!pencil_in(sketch, &attempt)) {
+    for (const Ticket *ticket = NULL; (ticket = parade_next(parade, &rank));) {
+        Attempt attempt = ticket_attempt(ticket, &rank, sketch->ledger, now_ms);
+        attempt.remembers = true;
+        attempt.looks = &sketch->looks;
+        if (!pencil_in(sketch, &attempt) || sketch->bookings->len >= MOST_TASKS ||
+            sketch->looks >= MOST_LOOKS) {
             break;
         }
+    }
+    for (guint i = 0; i < group->profile->routes.len; i++) {
+        g_free(group->profile->routes.val[i].hopeful);
+        group->profile->routes.val[i].hopeful = known[i];
     }
 }
 
@@ -120,7 +132,7 @@ Bitmap *wanted_find(Ledger *ledger, const Lineup *lineup, const Bitmap *coming, 
     bitmap_add_all(absent, off);
     g_autofree Bitmap *left = bitmap_copy(off);
     g_autoptr(GPtrArray) bookings = g_ptr_array_new_with_free_func((GDestroyNotify)booking_free);
-    const Sketch sketch = {ledger, left, bitmap_new(ledger->cluster->hosts.len), bookings};
+    Sketch sketch = {ledger, left, bitmap_new(ledger->cluster->hosts.len), bookings};
     g_auto(Pretence) pretence = pretend(ledger, coming);
     LINEUP_EACH (group, lineup) {
         if (bitmap_overlaps(group->profile->hosts, absent)) {

@@ -141,6 +141,14 @@ def test_a_host_that_is_off_counts_as_having_no_load(cloud, admin, sh):
     admin.until(lambda: cloud.calls("suspend") == ["vm"], "a try to start the host")
 
 
+def test_a_large_array_gets_its_hosts_in_one_plan(cloud, admin, sh):
+    cloud.apply('<host name="vm[0001-1200]" slots="32" memory="20G"/><queue name="vm.q" hosts="@far"/>'
+                + cloud.group('resume-rate="INFINITY"', "far", "vm[0001-1200]"))
+    admin.write("resume-far", "")
+    cloud.sbatch(sh, "-p vm.q --mem 1G -a 1-20000", "true")
+    admin.until(lambda: sorted(cloud.calls("resume")) == ["vm[0001-0500]", "vm[0501-1000]"], "two calls")
+
+
 def test_starts_keep_to_their_rate(cloud, sh):
     cloud.apply(cloud.group('resume-rate="1"'))
     job = cloud.sbatch(sh, "-a 1-4 -c 2", cloud.gated())

@@ -88,15 +88,20 @@ def queued(sh):
     return sh.out("squeue -h -o %i -S i").split()
 
 
-def test_jobs_and_waiting_commands_outlast_the_leader(trio, sh):
+def test_jobs_crontabs_and_waiting_commands_outlast_the_leader(trio, sh):
     held = submit(sh)
     sh.write("gated", GATED)
     waiting = sh.start("qsub -terse -sync y -cwd -j y -o /dev/null gated")
     sh.until((sh.cwd / "runs").exists, "the job's start")
+    sh.out("scrontab -", stdin="#SCRON -o /dev/null -J recurs\n0 0 29 2 */7 true\n")
     first = trio.leader()
     trio.kill(first)
     later = submit(sh)
     sh.write("gate", "")
+    recurs = sh.out("squeue -h -n recurs -o %i").strip()
+    sh.out(f"scontrol update JobId={recurs} StartTime=now")
+    sh.until(lambda: int(sh.out("squeue -h -n recurs -o %i")) > int(later), "the entry's next job")
+    sh.out("scrontab -r")
     job = waiting.communicate(timeout=60)[0].split()[0]
     assert (waiting.returncode, sh.read("runs"), queued(sh)) == (5, "ran\n", [held, later])
     assert re.findall(r"^exit_status +(\d+)", sh.out(f"qacct -j {job}"), re.M) == ["5"]

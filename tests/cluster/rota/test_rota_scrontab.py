@@ -86,16 +86,6 @@ def test_an_entry_runs_on_time_across_a_change_of_the_clocks_and_never_beside_it
         assert jobs(sh, "%i %S") == ["3 2041-04-07T00:30:00"] and sh.read("runs") == "1\n2\n"
 
 
-def test_an_entry_outlives_its_qmaster(sandbox, admin, sh):
-    with sandbox("--hosts 1 --masters 3"):
-        install(sh, f"#SCRON -o /dev/null\n{LATER} {gated(sh)}\n")
-        start_now(sh, "1")
-        await_runs(sh, "1")
-        admin.out("kill -9 $(rota daemon pid qmaster)")
-        sh.write("gate", "")
-        assert await_successor(sh, "1") == "2" and sh.out("scrontab -l") == sh.read("tab")
-
-
 def test_a_new_table_keeps_the_jobs_of_unchanged_entries(cron, sh):
     install(sh, f"{LATER} same\n{LATER} before\n")
     same, before = jobs(sh)
