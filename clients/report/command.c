@@ -94,7 +94,12 @@ G_GNUC_NORETURN static void exit_with_help(const Command *command)
     if (command->more_help) {
         command->more_help();
     }
-    puts("\nRefused:");
+    for (size_t i = 0; i < command->switch_count; i++) {
+        if (!command->switches[i].take) {
+            puts("\nRefused:");
+            break;
+        }
+    }
     print_switches(command, false);
     exit(command_finish(command, true, NULL));
 }
