@@ -51,7 +51,7 @@ json_t *exchange_read_json(const Exchange *exchange, GError **error)
 {
     const GString *body = exchange->body;
     const size_t skipped = g_str_has_prefix(body->str, "\xef\xbb\xbf") ? 3 : 0;
-    json_error_t fault;
+    json_error_t fault = {0};
     json_auto_t *value = body->len == 0 ? json_object()
                                         : json_loadb(body->str + skipped, body->len - skipped,
                                                      JSON_REJECT_DUPLICATES, &fault);

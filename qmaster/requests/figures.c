@@ -49,8 +49,10 @@ static void add_hosts(const Qmaster *qmaster, Statistics *statistics)
 {
     const Cluster *cluster = qmaster_cluster(qmaster);
     const Complex *slots = complex_set_role(cluster->complexes, ROLE_SLOTS);
-    WIRE_EACH (queue, &cluster->queues) {
-        WIRE_PUSH(&statistics->queues)->name = g_strdup(queue->name);
+    statistics->queues.len = cluster->queues.len;
+    statistics->queues.val = g_new0(QueueFigures, cluster->queues.len);
+    for (guint i = 0; i < cluster->queues.len; i++) {
+        statistics->queues.val[i].name = g_strdup(cluster->queues.val[i].name);
     }
     WIRE_EACH (host, &cluster->hosts) {
         const Node *node = nodes_get(qmaster->nodes, host->name);

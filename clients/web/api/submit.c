@@ -138,7 +138,6 @@ static bool post_script(Exchange *exchange, JobOrder *order, GError **error)
     }
     order->submitter.script = exchange->body->str;
     order->script_size = exchange->body->len;
-    order->submitter.arguments = order->submitter.environment = (char *[]){NULL};
     order->directory = exchange_argument(exchange, "directory");
     /* curl's -d drops the line ends, and calls that a form, as it does any body. */
     json_auto_t *misplaced = json_loadb(exchange->body->str, exchange->body->len, 0, NULL);
@@ -202,7 +201,8 @@ static bool post_json(Exchange *exchange, JobOrder *order, GError **error)
 
 bool post_job(Exchange *exchange, GError **error)
 {
-    JobOrder order = {{DIALECT_SLURM, "script", "script"}};
+    char *none[] = {NULL};
+    JobOrder order = {{DIALECT_SLURM, "script", "script", none, .environment = none}};
     const bool posted =
         (exchange_has_json(exchange) ? post_json : post_script)(exchange, &order, error);
     settings_clear(&order.settings);

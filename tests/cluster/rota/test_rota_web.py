@@ -354,6 +354,17 @@ def test_events_tell_a_jobs_life_and_go_on_after_the_last_that_was_seen(web, use
     assert user.call("GET", "/api/v1/events", None, {"Last-Event-ID": "x"}).status == 400
 
 
+def test_the_last_32768_events_are_kept_and_a_longer_pause_is_a_gap(user, sh):
+    with user.events() as events:
+        sh.out("for _ in {1..256}; do sbatch -b now+1hour --wrap true; done")
+        first = next(iter(events))
+    flood = "for _ in {1..%d}; do qhold -u user1; qrls -u user1; done"  # 512 events a round
+    for rounds, wanted in (63, "submitted"), (1, "gap"):
+        sh.out(flood % rounds)
+        with user.events(after=first["id"]) as events:
+            assert next(iter(events))["type"] == wanted
+
+
 def test_a_token_and_a_stream_outlive_the_qmaster(user, admin):
     with user.events() as events:
         admin.out("rota daemon stop qmaster && rota daemon start qmaster")

@@ -12,6 +12,7 @@ import json
 import os
 import re
 import subprocess
+import time
 import urllib.parse
 
 import jsonschema
@@ -78,8 +79,9 @@ class Events:
         self.response, self.description = response, description
 
     def __iter__(self):
-        fields = {}
+        fields, deadline = {}, time.monotonic() + PATIENCE
         while line := self.response.readline().decode():
+            assert time.monotonic() < deadline, f"waited {PATIENCE:.0f} s for an event"
             if line != "\n":
                 name, value = line[:-1].split(": ", 1)
                 assert name in ("id", "event", "data") and name not in fields
