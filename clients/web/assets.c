@@ -10,9 +10,12 @@ EMBED(dom_js, "clients/web/dashboard/dom.js");
 EMBED(hosts_js, "clients/web/dashboard/hosts.js");
 EMBED(icon_svg, "clients/web/dashboard/icon.svg");
 EMBED(index_html, "clients/web/dashboard/index.html");
+EMBED(job_js, "clients/web/dashboard/job.js");
 EMBED(jobs_js, "clients/web/dashboard/jobs.js");
 EMBED(main_js, "clients/web/dashboard/main.js");
 EMBED(owners_js, "clients/web/dashboard/owners.js");
+EMBED(parts_js, "clients/web/dashboard/parts.js");
+EMBED(session_js, "clients/web/dashboard/session.js");
 EMBED(shares_js, "clients/web/dashboard/shares.js");
 EMBED(style_css, "clients/web/dashboard/style.css");
 EMBED(words_js, "clients/web/dashboard/words.js");
@@ -35,9 +38,12 @@ static const Asset assets[] = {
     {"/cluster.js", SCRIPT, cluster_js},
     {"/dom.js", SCRIPT, dom_js},
     {"/hosts.js", SCRIPT, hosts_js},
+    {"/job.js", SCRIPT, job_js},
     {"/jobs.js", SCRIPT, jobs_js},
     {"/main.js", SCRIPT, main_js},
     {"/owners.js", SCRIPT, owners_js},
+    {"/parts.js", SCRIPT, parts_js},
+    {"/session.js", SCRIPT, session_js},
     {"/shares.js", SCRIPT, shares_js},
     {"/words.js", SCRIPT, words_js},
 };
