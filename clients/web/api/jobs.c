@@ -142,18 +142,20 @@ static bool take_summary(Listing *page, void *data, G_GNUC_UNUSED GError **error
     return true;
 }
 
-static bool take_running(Listing *page, void *data, GError **error)
+static bool take_running(Listing *page, void *data, G_GNUC_UNUSED GError **error)
 {
     Detail *detail = data;
     const Bearer *bearer = &detail->exchange->bearer;
+    bool may_measure = true;
     for (guint i = 0; i < MIN(page->len, MOST_RUNS) && page->val[i].view->running; i++) {
         const JobView *view = page->val[i].view;
         const RunId run = {view->job, view->tasks.val->first, view->running->attempt};
         Usage usage = {0};
         bool is_measured = false;
-        if (i < MOST_MEASURED && (bearer->is_operator || bearer->owner.uid == view->owner.uid) &&
-            !run_measure(detail->exchange->client, run, &usage, &is_measured, error)) {
-            return false;
+        if (may_measure && i < MOST_MEASURED &&
+            (bearer->is_operator || bearer->owner.uid == view->owner.uid)) {
+            /* A host that does not answer must not hide the job. */
+            may_measure = run_measure(detail->exchange->client, run, &usage, &is_measured, NULL);
         }
         json_array_append_new(detail->runs,
                               job_json_run(&page->val[i], is_measured ? &usage : NULL));
