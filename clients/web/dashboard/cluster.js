@@ -98,7 +98,7 @@ export class ClusterView {
                  ready ? `longest wait ${duration(longest)}` : "none waits for room",
                  byClass("ready_tasks", ready)),
             tile("Hosts in service", count(up),
-                 others.map(state => `${count(hosts[state])} ${state}`).join(", ") || "all of them",
+                 others.map(state => `${count(hosts[state])}\u00a0${state}`).join(", ") || "all of them",
                  bar([up / all, "succeeded"], ...others.map(state => [hosts[state] / all, state]))));
     }
 

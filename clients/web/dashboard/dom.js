@@ -35,7 +35,8 @@ function create({tag}) {
 
 function setProperty(element, name, value) {
     if (name.startsWith("on")) {
-        element[name] = value;
+        // A handler that happened to return false would cancel the event.
+        element[name] = value && (event => void value(event));
     } else if (name === "style") {
         // The content security policy allows no style attribute.
         Object.assign(element.style, value);

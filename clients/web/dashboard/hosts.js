@@ -9,6 +9,7 @@ const HEATS = [0, 1, 2, 3, 4, 5].map(level => `heat${level}`);
 const OVERLOAD = 1.25;
 const MOST_TROUBLES = 4;
 
+const isConnected = host => host.load !== null;
 const heat = part => HEATS[part >= 0.98 ? 5 : part > 0.02 ? Math.ceil(4 * part) : 0];
 const slotHeat = host => host.slots_used ? heat(Math.max(host.slots_used / host.slots, 0.1)) : HEATS[0];
 
@@ -118,7 +119,8 @@ export class HostMap {
     #drawBlock({owner, members, hue: ownHue}, stop, isNamed) {
         const {paint} = COLOURINGS[this.#colouring];
         const label = owner || "No owner";
-        const use = sum(members, host => host.slots_used) / sum(members, host => host.slots);
+        const connected = members.filter(isConnected);
+        const use = sum(connected, host => host.slots_used) / sum(connected, host => host.slots);
         return h("div", {key: owner, role: "group", "aria-label": label,
                          class: `block ${this.#colouring === "Owner" ? ownHue : ""}`},
             h("div", {class: "owner", "aria-hidden": true}, h("b", null, label),
@@ -170,7 +172,7 @@ export class HostMap {
             const [all, used] = [field, usedField].map(name => sum(hosts, host => host[name]));
             return all > 0 && meter(label, `${words(used)} of ${words(all)}`, used / all);
         };
-        const heard = hosts.filter(host => host.load !== null);
+        const heard = hosts.filter(isConnected);
         const load = sum(heard, host => host.load);
         return [
             share("Slots", "slots", "slots_used", count),
@@ -184,8 +186,8 @@ export class HostMap {
         const troubled = this.#hosts.filter(host => ["down", "drained"].includes(host.state));
         const more = troubled.length - MOST_TROUBLES;
         return h("div", {key: ""},
-            h("header", null, h("h2", null, "All hosts")),
-            this.#drawMeters(this.#hosts),
+            h("header", null, h("h2", null, "Connected hosts")),
+            this.#drawMeters(this.#hosts.filter(isConnected)),
             troubled.length > 0 && h("h3", null, "Out of service"),
             h("ul", {class: "troubles"}, troubled.slice(0, MOST_TROUBLES).map(host =>
                 h("li", {key: host.name}, h("button", {onclick: () => this.#choose(host.name)},

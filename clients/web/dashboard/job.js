@@ -49,6 +49,15 @@ function drawUse({runs, array}) {
         array && h("p", {class: "aside"}, `The highest of ${plural(measured.length || started.length, "task")}.`));
 }
 
+// `rota why` indents "Label:   text" for a terminal. Here the text wraps within its column.
+function drawWhy(text) {
+    return h("div", {id: "why"}, text.trimEnd().split("\n").map(line => {
+        const [, label, rest] = line.match(/^ {2}(\w[\w ]*:)? *(.*)/) ?? [];
+        return rest === undefined ? h("p", null, line)
+                                  : [h("span", {class: "aside"}, label), h("span", null, rest)];
+    }));
+}
+
 function drawActions(session, job) {
     const {id, array, state} = job;
     const act = (method, path, success) =>
@@ -78,8 +87,8 @@ function drawBody(session, {job, why}) {
             progressBar(array),
             h("div", {class: "legend"}, PHASES.map(phase =>
                 array[phase] > 0 && swatch(phase, `${count(array[phase])} ${phase}`)))),
-        why && [h("h3", null, "Why"), h("pre", {id: "why"}, why.trimEnd())],
         drawUse(job),
+        why && [h("h3", null, "Why"), drawWhy(why)],
         facts(["User", job.user], ["Class", job.class], ["Account", job.account],
               ["Queue", !array && job.queue], ["Hosts", !array && job.hosts],
               ["Request", [plural(job.slots, "slot"), job.memory_bytes && bytes(job.memory_bytes),

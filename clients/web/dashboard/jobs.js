@@ -22,7 +22,7 @@ function drawProgress(job) {
     const {array, time_limit_s: limit} = job;
     if (array) {
         return [progressBar(array),
-                `${count(array.succeeded + array.failed)} of ${count(array.total)} tasks`];
+                `${count(array.succeeded + array.failed)} of ${count(array.total)} ended`];
     }
     if (!job.started) {
         return h("span", {class: "clip aside"}, job.reason);

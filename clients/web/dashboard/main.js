@@ -21,6 +21,7 @@ let views = null;
 let page = PAGES[0];
 let refusal = null;
 let attempts = 0;
+let isDrawing = false;
 
 // ---- Signing in ----
 
@@ -54,7 +55,7 @@ async function signIn(token) {
     session?.sleep();
     const own = session = new Session(api, me, draw, why => own === session && signOut(why));
     views = new Map(PAGES.map(each => [each, new each.View(own)]));
-    own.wake();
+    followVisibility();
     route();
 }
 
@@ -117,8 +118,18 @@ function drawFrame() {
     ];
 }
 
+// Drawing can move the focus, whose handlers may ask to draw again.
 function draw() {
-    patch(root, session ? drawFrame() : drawSignIn());
+    if (isDrawing) {
+        queueMicrotask(draw);
+        return;
+    }
+    isDrawing = true;
+    try {
+        patch(root, session ? drawFrame() : drawSignIn());
+    } finally {
+        isDrawing = false;
+    }
 }
 
 function route() {
@@ -158,13 +169,14 @@ addEventListener("keydown", event => {
 });
 
 // A hidden tab costs the cluster nothing, and holds none of the browser's few connections.
-document.addEventListener("visibilitychange", () => {
+function followVisibility() {
     if (document.hidden) {
         session?.sleep();
     } else {
         session?.wake();
     }
-});
+}
+document.addEventListener("visibilitychange", followVisibility);
 
 document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
 const token = takeToken() ?? sessionStorage.getItem("token");

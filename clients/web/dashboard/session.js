@@ -3,7 +3,7 @@
 // A view has load(get, isExact), which fetches and keeps what draw() then describes.
 import {ApiError} from "./api.js";
 
-// Loads, and other users' jobs, come with no event: on a large cluster those would be a flood.
+// Load averages have no events, and those of all users' jobs would be a flood.
 const PERIOD_MS = 5000;
 const LEAST_REST_MS = 500;
 const REST_FACTOR = 4; // after a slow refresh it rests so many times as long
@@ -45,6 +45,7 @@ export class Session {
         this.#loading?.abort();
         clearTimeout(this.#rest);
         this.#awake = this.#loading = this.#rest = null;
+        this.isLive = false;
     }
 
     // For what the user has just asked: it overtakes a refresh that is under way.

@@ -9,6 +9,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from web import Web, token_of
 
+LOGS = ["browser", "performance"]
 HOSTILE = "<img src=x onerror=document.title='taken'><b>&amp;\"'"
 OWNERS = """
 <userset name="lab1" members="@lab1"/><hostgroup name="lab1-nodes" hosts="node[1-2]" owner="lab1"/>
@@ -26,11 +27,12 @@ def web():
 
 @pytest.fixture(scope="module")
 def browser():
-    with Browser(logs=["browser", "performance"]) as opened:
+    with Browser(logs=LOGS) as opened:
         # With no periodic refresh, whatever a page learns by itself has come as an event.
         opened.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": "setInterval = () => 0"})
         opened.driver.get("about:blank")
-        opened.driver.get_log("performance")
+        for log in LOGS:
+            opened.driver.get_log(log)  # of the page that Chromium starts with
         yield opened
 
 
@@ -114,13 +116,12 @@ def test_an_array_shows_its_progress_and_why_it_waits_and_is_held_and_released(v
     page = visit(sh, "2")
     open_job(page, job)
     page.see("#tasks", "2 succeeded1 failed1 running2 waiting")
-    page.see(f"[data-job='{job}']", "3 of 6 tasks")
+    page.see(f"[data-job='{job}']", "3 of 6 ended")
 
     page.push("Hold")
     page.see("#panel button", "Release")
     assert "hqw" in cluster.states()[job]
-    said = [line for line in sh.out(f"rota why {job}").splitlines() if re.search("hold|held", line)]
-    assert said[0] in page.see("#why")
+    page.see("#why span", re.search(r"Why: +(.*)", sh.out(f"rota why {job}"))[1])
     page.press(Keys.ENTER)  # the focus has outlasted the refreshes
     page.see("#panel button", "Hold")
     assert cluster.states()[job] == {"r", "qw"}
@@ -166,9 +167,9 @@ def test_hostile_words_stay_text(visit, cluster, sh, admin):
     job = sh.out('sbatch --parsable --hold -J "$WORDS" --comment="$WORDS" --wrap=true', env=env).strip()
     admin.out('scontrol update nodename=node3 state=drain reason="$WORDS"', env=env)
     page = visit(sh)
-    admin_said = page.texts(".troubles .clip")
+    reasons = page.texts(".troubles .clip")
     admin.out("scontrol update nodename=node3 state=resume")
-    assert admin_said == [HOSTILE]
+    assert reasons == [HOSTILE]
     page.press("2")
     open_job(page, job)
     page.push("Cancel…")
@@ -191,7 +192,7 @@ def test_jobs_are_paged_and_found_and_refusals_are_told(visit, cluster, sh, admi
     admin.out(f"qhold -h o {jobs[51]}")
     open_job(page, jobs[51])
     page.push("Release")
-    assert "operator" in page.see("#note .alert")
+    assert "held by an admin" in page.see("#note .alert")
     page.press("/", *[Keys.BACKSPACE] * 3, "999999", Keys.ENTER)
     page.see("#panel .empty", "999999")
 
@@ -220,8 +221,9 @@ def test_owners_classes_and_shares_show_what_runs(visit, cluster, sh):
     assert page.texts("section:first-child td") == ["2", "8", "", "4", "0", "1", "1", "4", "", "0", "1", "0"]
 
     page.press("4")
-    page.see("#shares", "science375%")
-    assert "user1" in page.texts("#shares .chosen th")
+    # Whether user1 has a share below the root depends on earlier jobs.
+    assert re.search(r"science3(60|75)%", page.see("#shares tr", "science"))
+    assert page.texts("#shares th")[-3:] == ["science", "genome", "user1"]
     page.push("science")
     assert "genome" not in page.texts("#shares th")
 
@@ -256,13 +258,19 @@ def test_a_token_signs_in_until_it_is_revoked(visit, browser, web, sh):
     assert browser.run("return sessionStorage.length") == 0
 
 
-def test_the_page_catches_up_after_the_qmaster_was_away(visit, cluster, sh, admin):
-    visit.expected = "status of 503"
-    page = visit(sh, "2")
-    assert "rota_" not in page.driver.current_url
-    admin.out("rota daemon stop qmaster && rota daemon start qmaster")
-    page.see(f"[data-job='{cluster.sbatch(sh, '--hold', 'true')}']", "held")
-    page.see("#link.live")
-    page.miss("#fault")
-    page.push("Sign out")
-    page.see("#token")
+def test_the_page_says_that_it_is_cut_off_and_catches_up(visit, cluster, sh):
+    visit.expected = "net::ERR_|status of 50"
+    with Web() as first:
+        visit.url = first.url
+        page = visit(sh)
+        assert "rota_" not in page.driver.current_url
+    page.see("#link", "Connecting")
+    page.press("2")
+    page.see("#fault", "rota web does not answer")
+    job = cluster.sbatch(sh, "--hold", "true")
+    with Web("--listen", f"127.0.0.1:{first.port}"):
+        page.see(f"[data-job='{job}']", "held")
+        page.see("#link.live")
+        page.miss("#fault")
+        page.push("Sign out")
+        page.see("#token")
