@@ -28,7 +28,8 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = README.md .clang-format .clang-tidy .flake8 .ci debian scripts docs \
     tests/bench/chart tests/bench/compare tests/bench/dashboard tests/bench/failover \
-    tests/bench/measure tests/bench/scale tests/cgroup2 tests/cluster tests/faults tests/install tests/isolate
+    tests/bench/measure tests/bench/scale tests/cgroup2 tests/cluster tests/faults tests/install \
+    tests/isolate
 TESTS = $(check_PROGRAMS)
 
 include common/common.am

@@ -10,6 +10,8 @@ export function h(tag, properties, ...children) {
     return {tag, properties: properties ?? {}, children};
 }
 
+const isShown = child => child !== null && child !== undefined && child !== false;
+
 function flatten(children, path, found) {
     children.forEach((child, place) => {
         if (Array.isArray(child)) {
@@ -18,7 +20,7 @@ function flatten(children, path, found) {
             const {key} = child.properties;
             child.key = key === undefined ? `${path}${place} ${child.tag}` : `${path}=${key}`;
             found.push(child);
-        } else if (child !== null && child !== undefined && child !== false) {
+        } else if (isShown(child)) {
             found.push({key: `${path}${place}`, text: String(child)});
         }
     });
@@ -57,12 +59,20 @@ function update(node, wanted) {
         }
         return;
     }
-    for (const name in {...before?.properties, ...wanted.properties}) {
-        if (before?.properties[name] !== wanted.properties[name]) {
+    const old = before?.properties ?? {};
+    for (const name in old) {
+        if (!(name in wanted.properties)) {
+            setProperty(node, name, null);
+        }
+    }
+    for (const name in wanted.properties) {
+        if (old[name] !== wanted.properties[name]) {
             setProperty(node, name, wanted.properties[name]);
         }
     }
-    updateChildren(node, wanted.children);
+    if (node.firstChild || wanted.children.some(isShown)) {
+        updateChildren(node, wanted.children);
+    }
 }
 
 function updateChildren(parent, children) {

@@ -80,7 +80,7 @@ export class JobsView {
     #startOver() {
         clearTimeout(this.#typing);
         this.#cursors = [];
-        this.#page &&= {...this.#page, next: null};
+        this.#page &&= {...this.#page, next: null, isOutdated: true};
         this.session.refresh();
     }
 
@@ -141,7 +141,7 @@ export class JobsView {
     #drawList() {
         const rows = this.#page?.rows;
         if (!rows?.length) {
-            return empty(rows ? "No jobs here." : "Loading…");
+            return empty(rows && !this.#page.isOutdated ? "No jobs here." : "Loading…");
         }
         const stop = rows.find(row => row.key === this.#stop) ?? rows[0];
         const hasUsers = !WHOSE[this.#whose];
@@ -154,7 +154,8 @@ export class JobsView {
             }
         };
         return table(["Job", "Name", ...hasUsers ? ["User"] : [], "State", "Class", ">Slots", "Progress"],
-            rows.map(row => this.#drawRow(row, row === stop, hasUsers)), {id: "jobs", onkeydown});
+            rows.map(row => this.#drawRow(row, row === stop, hasUsers)),
+            {id: "jobs", "aria-busy": Boolean(this.#page.isOutdated), onkeydown});
     }
 
     #drawRow(row, isStop, hasUsers) {

@@ -5,10 +5,11 @@ import {ApiError} from "./api.js";
 
 // Load averages have no events, and those of all users' jobs would be a flood.
 const PERIOD_MS = 5000;
-const LEAST_REST_MS = 500;
-const REST_FACTOR = 4; // after a slow refresh it rests so many times as long
 const RETRY_MS = {least: 250, most: 8000};
 const NOTE_MS = 6000;
+
+// A refresh that is dear to the qmaster, like a search of all jobs, is followed by a long rest.
+const restMs = tookMs => Math.max(500, 10 * (tookMs - 400));
 
 export class Session {
     view = null;
@@ -111,7 +112,7 @@ export class Session {
             if (this.#isDue) {
                 this.#load();
             }
-        }, Math.max(LEAST_REST_MS, error ? 0 : REST_FACTOR * (performance.now() - began)));
+        }, restMs(error ? 0 : performance.now() - began));
         this.fault = error && this.#explain(error);
         this.draw();
     }

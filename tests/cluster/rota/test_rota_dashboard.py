@@ -268,7 +268,7 @@ def test_the_page_says_that_it_is_cut_off_and_catches_up(visit, cluster, sh):
     page.press("2")
     page.see("#fault", "rota web does not answer")
     job = cluster.sbatch(sh, "--hold", "true")
-    with Web("--listen", f"127.0.0.1:{first.port}"):
+    with Web(port=first.port):
         page.see(f"[data-job='{job}']", "held")
         page.see("#link.live")
         page.miss("#fault")

@@ -146,8 +146,8 @@ class Caller:
 class Web:
     """The process, on a free port of loopback. `tls` is the ssl context that trusts its certificate."""
 
-    def __init__(self, *options, tls=None):
-        self.tls, self.port = tls, next(PORTS)
+    def __init__(self, *options, tls=None, port=None):
+        self.tls, self.port = tls, port or next(PORTS)
         command = ["rota", "web", "--listen", f"127.0.0.1:{self.port}", *options]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE)
         said = self.process.stdout.readline().decode()
