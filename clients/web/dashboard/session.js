@@ -8,8 +8,8 @@ const PERIOD_MS = 5000;
 const RETRY_MS = {least: 250, most: 8000};
 const NOTE_MS = 6000;
 
-// A refresh that is dear to the qmaster, like a search of all jobs, is followed by a long rest.
-const restMs = tookMs => Math.max(500, 10 * (tookMs - 400));
+// Refreshes that are dear to the qmaster, like a search of all jobs, are followed by a long rest.
+const restMs = tookMs => Math.min(Math.max(500, 10 * (tookMs - 400)), 30000);
 
 export class Session {
     view = null;
@@ -24,6 +24,7 @@ export class Session {
     #isDue = false;
     #isExact = false;
     #rest = null;
+    #tookMs = 0;
     #noteTimer = null;
 
     constructor(api, me, draw, onRefused) {
@@ -106,13 +107,17 @@ export class Session {
         if (signal.aborted) {
             return;
         }
+        // One slow answer alone may have been a failover.
+        const tookMs = error ? 0 : performance.now() - began;
+        const pause = restMs(Math.min(tookMs, this.#tookMs));
+        this.#tookMs = tookMs;
         this.#loading = null;
         this.#rest = setTimeout(() => {
             this.#rest = null;
             if (this.#isDue) {
                 this.#load();
             }
-        }, restMs(error ? 0 : performance.now() - began));
+        }, pause);
         this.fault = error && this.#explain(error);
         this.draw();
     }

@@ -20,8 +20,9 @@ OWNERS = """
 
 
 @pytest.fixture(scope="module")
-def web():
-    with Web() as served:
+def web(sandbox):
+    """On a cluster of its own, as the history and the shares show what other files have run."""
+    with sandbox(""), Web() as served:
         yield served
 
 
@@ -221,8 +222,9 @@ def test_owners_classes_and_shares_show_what_runs(visit, cluster, sh):
     assert page.texts("section:first-child td") == ["2", "8", "", "4", "0", "1", "1", "4", "", "0", "1", "0"]
 
     page.press("4")
-    # Whether user1 has a share below the root depends on earlier jobs.
-    assert re.search(r"science3(60|75)%", page.see("#shares tr", "science"))
+    rows = [page.see("#shares tr", name) for name in ("science", "arts")]
+    science, arts = (float(re.match(r"(?:science3|arts1)([\d.]+)%", row)[1]) for row in rows)
+    assert science == pytest.approx(3 * arts, abs=0.2) and arts > 0
     assert page.texts("#shares th")[-3:] == ["science", "genome", "user1"]
     page.push("science")
     assert "genome" not in page.texts("#shares th")
