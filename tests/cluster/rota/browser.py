@@ -11,7 +11,8 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 PATIENCE = float(os.environ.get("COMPAT_PATIENCE", "40"))
 FLAGS = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--disable-background-networking",
-         "--disable-component-update", "--disable-extensions", "--no-first-run", "--no-proxy-server"]
+         "--disable-component-update", "--disable-extensions", "--no-first-run", "--no-proxy-server",
+         "--disable-back-forward-cache", "--disable-smooth-scrolling"]
 
 
 class Browser:
@@ -22,6 +23,8 @@ class Browser:
         options = webdriver.ChromeOptions()
         for flag in [*FLAGS, f"--user-data-dir={self.home.name}/profile"]:
             options.add_argument(flag)
+        # It would start with a page of its own, which takes time and fills the logs.
+        options.add_experimental_option("prefs", {"session": {"restore_on_startup": 4, "startup_urls": ["data:,"]}})
         options.set_capability("goog:loggingPrefs", dict.fromkeys(logs, "ALL"))
         environment = {"PATH": os.defpath, "HOME": self.home.name}
         self.driver = webdriver.Chrome(service=Service("/usr/bin/chromedriver", env=environment), options=options)
@@ -47,7 +50,7 @@ class Browser:
 
     def until(self, probe, what):
         try:
-            return WebDriverWait(self.driver, PATIENCE, 0.02).until(lambda _: probe())
+            return WebDriverWait(self.driver, PATIENCE, 0.05).until(lambda _: probe())
         except TimeoutException:
             raise AssertionError(f"no {what} in:\n{self.run('return document.body.innerText')}") from None
 

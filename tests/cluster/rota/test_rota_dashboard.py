@@ -28,7 +28,7 @@ def web(sandbox):
 
 @pytest.fixture(scope="module")
 def browser():
-    with Browser(logs=LOGS) as opened:
+    with Browser(logs=LOGS, width=1200, height=600) as opened:
         # With no periodic refresh, whatever a page learns by itself has come as an event.
         opened.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": "setInterval = () => 0"})
         opened.driver.get("about:blank")
