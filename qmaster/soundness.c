@@ -84,7 +84,13 @@ bool soundness_of_reservation(const Reservation *reservation, GError **error)
 
 bool soundness_of_host(const HostRecord *record, GError **error)
 {
-    return need((guint)record->power <= POWER_STOPPING, "a host's record is", error);
+    uint32_t states = 0;
+    WIRE_EACH (instance, &record->queues) {
+        states |= instance->state;
+    }
+    const uint32_t lasting = QUEUE_DISABLED | QUEUE_SUSPENDED | QUEUE_ERROR;
+    return need((guint)record->power <= POWER_STOPPING && (states & ~lasting) == 0,
+                "a host's record is", error);
 }
 
 bool soundness_of_timetable(Timetable *timetable, GError **error)

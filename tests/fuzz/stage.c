@@ -447,6 +447,12 @@ static void add_jobs(void)
     }
     require_call(AS_OWNER, PROC_START_STEP,
                  &(StepRequest){2, 1, {"step"}, {.start_mode = START_COMMAND, .command = "true"}});
+    require_call(AS_OWNER, PROC_ISSUE_PASS, &(PassOrder){"secret"});
+    TimetableEntry yearly = {1,
+                             1,
+                             {1, 1, 2, 2, 127},
+                             {.name = "yearly", .start_mode = START_COMMAND, .command = "true"}};
+    require_call(AS_OWNER, PROC_SET_TIMETABLE, &(Timetable){"@yearly true", "head", {1, &yearly}});
     stage.client = AS_MANAGER;
 }
 

@@ -43,6 +43,16 @@ static void reserve_for_ever(void *record)
     ((ReservationRecord *)record)->reservation.spec.end_ms = INT64_MAX;
 }
 
+static void put_queue_in_no_state(void *record)
+{
+    WIRE_PUSH(&((HostRecord *)record)->queues)->state = 2 * QUEUE_SUSPEND_ALARM;
+}
+
+static void give_no_power(void *record)
+{
+    ((HostRecord *)record)->power = POWER_STOPPING + 1;
+}
+
 static const struct {
     Table table;
     WireType type;
@@ -56,6 +66,8 @@ static const struct {
     {TABLE_JOBS, WIRE_INIT(JobRecord), link_to_no_job},
     {TABLE_FATES, WIRE_INIT(FateRecord), give_tasks_no_step},
     {TABLE_RESERVATIONS, WIRE_INIT(ReservationRecord), reserve_for_ever},
+    {TABLE_HOSTS, WIRE_INIT(HostRecord), put_queue_in_no_state},
+    {TABLE_HOSTS, WIRE_INIT(HostRecord), give_no_power},
 };
 
 START_TEST(damage_is_refused)
