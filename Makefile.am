@@ -7,7 +7,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_builddir) \
         $(NCURSES_CFLAGS) $(ZLIB_CFLAGS) $(LZ4_CFLAGS) $(HTTP_CFLAGS))
 # The commands and libdrmaa.so share their objects, hence -fPIC.
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla \
-    -Wno-missing-field-initializers -fPIC -fno-semantic-interposition $(WERROR) $(CHECKING)
+    -Wredundant-decls -Wno-missing-field-initializers -fPIC -fno-semantic-interposition $(WERROR) $(CHECKING)
 AM_LDFLAGS = -Wl,--as-needed,--gc-sections -Wl,-z,relro,-z,now
 ARFLAGS = cr
 
