@@ -232,7 +232,8 @@ static bool draft_job(Reader *reader, const char *times, const char *command, Ti
     g_auto(Submission) submission = {0};
     const bool started = submission_start(&draft, &submitter, &reader->settings, error);
     draft.export_all = true;
-    if (!started || !draft_apply(&draft, error)) {
+    if (!started || !submission_check_values(&draft.settings, error) ||
+        !draft_apply(&draft, error)) {
         return false;
     }
     g_autofree char *note = g_strconcat("cron=", times, NULL);

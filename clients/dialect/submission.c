@@ -156,3 +156,18 @@ bool submission_finish(Draft *draft, const Submitter *submitter, Submission *sub
     client_make_token(submission->token);
     return job_payload_check(payload, error);
 }
+
+bool submission_check_values(const Settings *settings, GError **error)
+{
+    static const char *const may_be_empty[] = {"C", "l", "P", NULL};
+    WIRE_EACH (setting, settings) {
+        const Option *option = setting->option;
+        if (setting->dialect == DIALECT_GRIDENGINE && option->value && !*setting->value &&
+            !g_strv_contains(may_be_empty, option->name)) {
+            return error_set(error, ROTA_ERROR_INVALID, "%s%s-%s: the value is empty; give %s",
+                             text_or(setting->origin, ""), setting->origin ? ": " : "",
+                             option->name, option->value);
+        }
+    }
+    return true;
+}

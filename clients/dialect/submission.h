@@ -30,3 +30,6 @@ bool submission_finish(Draft *draft, const Submitter *submitter, Submission *sub
 
 /* Adds what the draft exports from `environment` to `job`, in place of entries of the same name. */
 void submission_export(const Draft *draft, char **environment, Environment *job);
+
+/* Refuses an empty value, which is mostly a variable that was not set, as in -hold_jid "$first". */
+bool submission_check_values(const Settings *settings, GError **error);

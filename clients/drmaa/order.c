@@ -11,7 +11,6 @@
 #include "clients/dialect/words.h"
 #include "clients/gridengine/jsv/jsv.h"
 #include "clients/gridengine/submit/defaults.h"
-#include "clients/gridengine/submit/order.h"
 #include "common/text.h"
 
 /* ---- Native options ---- */
@@ -175,7 +174,7 @@ static bool fill(const drmaa_job_template_t *template, const Range *tasks, Draft
                  Submitter *submitter, GError **error)
 {
     if (!start_draft(template, draft, submitter, error) ||
-        !order_check_values(&draft->settings, error) || !draft_apply(draft, error) ||
+        !submission_check_values(&draft->settings, error) || !draft_apply(draft, error) ||
         !check_options(draft, error)) {
         return false;
     }

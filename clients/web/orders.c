@@ -5,7 +5,6 @@
 #include "clients/dialect/script.h"
 #include "clients/dialect/slurm/options.h"
 #include "clients/dialect/slurm/refusal.h"
-#include "clients/gridengine/submit/order.h"
 #include "common/config_object.h"
 #include "common/ranges.h"
 #include "common/text.h"
@@ -125,8 +124,8 @@ static bool apply(Client *client, Draft *draft, GError **error)
         return false;
     }
     draft->config = config.objects.len > 0 ? &config.objects : NULL;
-    const bool applied = order_check_values(&draft->settings, error) && draft_apply(draft, error) &&
-                         submission_check_unattended(draft, error);
+    const bool applied = submission_check_values(&draft->settings, error) &&
+                         draft_apply(draft, error) && submission_check_unattended(draft, error);
     draft->config = NULL;
     if (!applied && (*error)->code == ROTA_ERROR_DENIED) {
         (*error)->code = ROTA_ERROR_INVALID;

@@ -122,6 +122,7 @@ static const char *const wrong[][2] = {
     {"\n#SCRON --time=soon\n@daily true", "tab:2"},
     {"#SCRON --wait\n@daily true", "--wait works only with sbatch"},
     {"#$ -sync y\n@daily true", "-sync works only with qsub"},
+    {"#$ -q \"\"\n@daily true", "-q: the value is empty"},
 };
 
 static bool read_text(const char *text, Timetable *timetable, GError **error)

@@ -92,21 +92,6 @@ static bool needs_config(const Draft *draft)
     return draft->spec.dialect == DIALECT_SLURM && request && !request->origin;
 }
 
-bool order_check_values(const Settings *settings, GError **error)
-{
-    static const char *const may_be_empty[] = {"C", "l", "P", NULL};
-    WIRE_EACH (setting, settings) {
-        const Option *option = setting->option;
-        if (setting->dialect == DIALECT_GRIDENGINE && option->value && !*setting->value &&
-            !g_strv_contains(may_be_empty, option->name)) {
-            return error_set(error, ROTA_ERROR_INVALID, "%s%s-%s: the value is empty; give %s",
-                             text_or(setting->origin, ""), setting->origin ? ": " : "",
-                             option->name, option->value);
-        }
-    }
-    return true;
-}
-
 static bool apply_options(Order *order, Client *client)
 {
     g_autoptr(GError) error = NULL;
@@ -119,7 +104,7 @@ static bool apply_options(Order *order, Client *client)
         }
         draft->config = &config.objects;
     }
-    bool applied = order_check_values(&draft->settings, &error) && draft_apply(draft, &error);
+    bool applied = submission_check_values(&draft->settings, &error) && draft_apply(draft, &error);
     draft->config = NULL;
     if (!applied) {
         return g_str_equal(error_subject(error), "l") ? refuse(order, error)

@@ -52,6 +52,3 @@ bool order_prepare(Order *order, Client *client);
 
 /* Submits the job, and prints only what the qmaster has to say against it. */
 bool order_send(Order *order, Client *client);
-
-/* Refuses an empty value, which is mostly a variable that was not set, as in -hold_jid "$first". */
-bool order_check_values(const Settings *settings, GError **error);

@@ -44,6 +44,10 @@ def step(scene, command="true"):
             "spec": submission(command=command, arguments=["600"])["spec"]}
 
 
+def new_token(scene):
+    return {"id": scene.owner.get("ISSUE_PASS", {"secret": os.urandom(32)})["id"]}
+
+
 def nothing(_):
     return None
 
@@ -55,8 +59,7 @@ AT_THE_QMASTER = [
                                             GET_STATISTICS GET_CENSUS PRESENT_PASS SET_TIMETABLE""".split()],
     ("ISSUE_PASS", USERS, lambda _: {"secret": os.urandom(32)}),
     *[(name, MANAGERS | {"owner"}, lambda _: {"user": "user1"}) for name in ("GET_PASSES", "REVOKE_PASSES")],
-    *[(name, MANAGERS | {"owner"}, lambda scene: {"id": scene.owner.get("ISSUE_PASS", {"secret": os.urandom(32)})["id"]})
-      for name in ("GET_PASSES", "REVOKE_PASSES")],
+    *[(name, MANAGERS | {"owner"}, new_token) for name in ("GET_PASSES", "REVOKE_PASSES")],
     ("GET_TIMETABLE", MANAGERS | {"owner"}, lambda _: "user1"),
     ("REMOVE_TIMETABLE", OWNERS, lambda _: "user1"),
     *[(name, OPERATORS, nothing) for name in ("CONTROL_POWER", "RESET_STATISTICS")],

@@ -181,6 +181,7 @@ def test_a_leader_whose_disk_fails_gives_way_and_comes_back(trio, admin, sh):
     trio.await_word(old, "it follows")
 
 
+@pytest.mark.long
 def test_one_that_has_lost_its_disk_or_fallen_far_behind_gets_a_copy(trio, admin, sh):
     gone, kept = submit(sh), submit(sh)
     lost, behind = trio.followers()

@@ -49,6 +49,7 @@ def test_a_rerunnable_job_leaves_a_stopped_host_and_another_stays(cluster, lease
     assert sh.out(f"sacct -nXPD -j {moving} -o State").split() == ["NODE_FAIL", "COMPLETED"]
 
 
+@pytest.mark.long
 def test_a_start_that_is_read_after_the_lease_is_not_run(cluster, lease, admin, sh, stop):
     stop(execd := pid_of(admin, "node1"))
     job = cluster.qsub(sh, "-r y -soft -l hostname=node1", "echo $ROTA_HOST")
@@ -58,6 +59,7 @@ def test_a_start_that_is_read_after_the_lease_is_not_run(cluster, lease, admin, 
     assert cluster.lines(sh, job) in (["node2"], ["node3"])
 
 
+@pytest.mark.long
 def test_a_new_qmaster_takes_back_the_jobs_of_a_host_that_stays_away(cluster, lease, admin, sh):
     job = cluster.qsub(sh, "-r y", ALONE)
     host = cluster.await_lines(sh, job)[0].split()[0]
