@@ -553,6 +553,9 @@ struct JobView {
 /* As the cursor of a query that follows: answer at once, with the cursor of the next record. */
 const HISTORY_FROM_NOW = -1;
 
+/* Stalled tasks wait, and are held or in the error state. */
+enum Having { HAVING_RUNS = 1, HAVING_STALLED = 2, HAVING_OTHER_WAITING = 4 };
+
 struct JobQuery {
     IdList jobs;      /* ids or aliases; empty for all */
     TextList users;   /* patterns; empty for all */
@@ -568,6 +571,8 @@ struct JobQuery {
 
     Added in_format_4;
     bool summary;     /* of the list: only each job's first run, and an array's Progress */
+    Text name;        /* of the list: a pattern; empty for all */
+    uint32_t having;  /* of the list: only jobs that have one of these Having bits; 0 for all */
 };
 
 /* A row that is an earlier one of its page, but for the last four of these fields. */

@@ -1,5 +1,6 @@
 /* PROC_LIST: a page of the unfinished jobs. Its cursor is the next job and attempt. */
 #include "common/pattern.h"
+#include "common/text.h"
 #include "common/units.h"
 #include "qmaster/jobs/links.h"
 #include "qmaster/jobs/view.h"
@@ -228,11 +229,30 @@ static void add_waiting(Lister *lister, Job *job)
     g_free(kinds.val);
 }
 
+static uint32_t having(const Job *job)
+{
+    uint32_t found = job->runs.head ? HAVING_RUNS : 0;
+    WIRE_EACH (span, &job->tasks.spans) {
+        if ((span->state & TASK_PHASE) == PHASE_WAITING) {
+            found |=
+                span->state & (TASK_HOLDS | TASK_ERROR) ? HAVING_STALLED : HAVING_OTHER_WAITING;
+        }
+    }
+    return found;
+}
+
+static bool is_wanted(const JobQuery *query, const Job *job)
+{
+    return (query->users.len == 0 ||
+            pattern_match_list(&query->users, job_submitter(job)->owner.user)) &&
+           (query->having == 0 || (query->having & having(job))) &&
+           (!text_is_set(query->name) || pattern_match(query->name, job_spec(job)->name));
+}
+
 /* Returns false, with the cursor set, if the page is full. */
 static bool add_job(Lister *lister, Job *job, uint32_t first_attempt)
 {
-    const TextList *users = &lister->query->users;
-    if (users->len > 0 && !pattern_match_list(users, job_submitter(job)->owner.user)) {
+    if (!is_wanted(lister->query, job)) {
         return true;
     }
     bool whole = is_named(lister, job_id(job));

@@ -53,7 +53,6 @@ static void add_reason(json_t *job, const JobView *view)
 
 typedef struct {
     TextList states;
-    const char *name;
     uint64_t limit;
     json_t *jobs;
     uint32_t last_seen;
@@ -69,9 +68,8 @@ static bool choose(Listing *page, void *data, G_GNUC_UNUSED GError **error)
         if (view->job != chooser->last_seen) {
             chooser->last_seen = view->job;
             chooser->last = NULL;
-            if ((chooser->states.len &&
-                 !text_list_contains(&chooser->states, job_json_state(view))) ||
-                (chooser->name && !pattern_match(chooser->name, row->spec->name))) {
+            if (chooser->states.len &&
+                !text_list_contains(&chooser->states, job_json_state(view))) {
                 continue;
             }
             if (json_array_size(chooser->jobs) == chooser->limit) {
@@ -86,16 +84,26 @@ static bool choose(Listing *page, void *data, G_GNUC_UNUSED GError **error)
     return true;
 }
 
-static bool check_states(const TextList *states, GError **error)
+/* The qmaster leaves out most of the jobs in other states. */
+static bool narrow(JobQuery *query, const TextList *states, GError **error)
 {
-    static const char *const known[] = {"waiting",   "held",     "error", "running",
-                                        "suspended", "stopping", NULL};
+    static const struct {
+        const char *name;
+        Having needs;
+    } known[] = {{"waiting", HAVING_OTHER_WAITING}, {"held", HAVING_STALLED},
+                 {"error", HAVING_STALLED},         {"running", HAVING_RUNS},
+                 {"suspended", HAVING_RUNS},        {"stopping", HAVING_RUNS}};
     WIRE_EACH (state, states) {
-        if (!g_strv_contains(known, *state)) {
+        size_t row = 0;
+        while (row < G_N_ELEMENTS(known) && !g_str_equal(known[row].name, *state)) {
+            row++;
+        }
+        if (row == G_N_ELEMENTS(known)) {
             return error_set_about(error, ROTA_ERROR_INVALID, "state",
                                    "state takes waiting, held, error, running, suspended and "
                                    "stopping; /api/v1/history has what has ended");
         }
+        query->having |= known[row].needs;
     }
     return true;
 }
@@ -104,11 +112,13 @@ bool get_jobs(Exchange *exchange, GError **error)
 {
     json_auto_t *jobs = json_array();
     g_auto(TextList) states = {0};
-    g_auto(JobQuery) query = {.summary = true};
+    g_auto(JobQuery) query = {.summary = true,
+                              .name = g_strdup(exchange_argument(exchange, "name"))};
     exchange_list(exchange, "state", &states);
     exchange_list(exchange, "user", &query.users);
-    Chooser chooser = {states, exchange_argument(exchange, "name"), USUAL_PAGE, jobs};
-    if (!check_states(&states, error) ||
+    Chooser chooser = {states, USUAL_PAGE, jobs};
+    if ((text_is_set(query.name) && !pattern_check(query.name, error)) ||
+        !narrow(&query, &states, error) ||
         !exchange_number(exchange, "limit", 1, MAX_PAGE, &chooser.limit, error) ||
         !exchange_number(exchange, "cursor", 0, UINT32_MAX, &query.cursor, error)) {
         return false;

@@ -70,7 +70,7 @@ export class JobsView {
         const name = this.#name.trim();
         const {jobs, runs, next} = await (seconds
             ? get("history", {...query, since: this.#since})
-            : get("jobs", {...query, state, name: name && `*${name}*`}));
+            : get("jobs", {...query, state, name: name && `*${name.replace(/[|&()[\\]/g, "[\\$&]")}*`}));
         const rows = jobs?.map(job => ({...job, key: job.id})) ??
             runs.map(run => ({...run, id: run.job, key: `${run.job} ${run.tasks} ${run.ended}`}));
         this.#page = {rows, next, cursor};

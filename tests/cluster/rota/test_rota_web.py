@@ -212,6 +212,8 @@ def test_a_bad_request_is_refused_by_name(user):
         ("GET", f"{JOBS}?owner=me", 400, 'no argument "owner"'),
         ("GET", f"{JOBS}?user=a&user=b", 400, "user is given twice"),
         ("GET", f"{JOBS}?limit=10001", 400, "from 1 to 10000"),
+        ("GET", f"{JOBS}?name=(a", 400, "bracket is not closed"),
+        ("GET", f"{JOBS}?name={'a' * 4097}", 400, "limit of 4096 bytes"),
         ("GET", f"{JOBS}?state=done", 400, "/api/v1/history"),
         ("GET", f"{JOBS}/4000000000", 404, "no job"),
         ("GET", f"{JOBS}/4000000000/why", 404, "4000000000"),
@@ -277,6 +279,15 @@ def test_jobs_and_their_history_come_in_pages(web, user, login):
         assert sorted((each["job"], each["state"]) for page in found for each in page) == [
             (job, "cancelled") for job in sorted(order)]
     assert user.get(f"/api/v1/history?since={since}&user=user2")["runs"] == []
+
+
+def test_jobs_are_chosen_by_state(user):
+    held = submit(user, **HELD)
+    waiting = submit(user, command=["true"], begin="now+1hour")
+    running = start(user)
+    for states, wanted in [("held", [held]), ("waiting", [waiting]), ("running", [running]), ("error,suspended", []),
+                           ("running,held", [held, running])]:
+        assert [job["id"] for job in user.get(f"{JOBS}?state={states}")["jobs"]] == wanted
 
 
 def test_a_job_is_changed_held_and_released(user, sh):

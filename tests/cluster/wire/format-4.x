@@ -71,7 +71,8 @@ struct Ranking { double factors[FACTORS]; double weights[FACTORS]; int64_t overr
 struct Progress { uint32_t waiting; uint32_t running; uint32_t succeeded; uint32_t failed; };
 struct JobView { uint32_t job; uint32_t revision; uint32_t spec; Owner owner; Name submit_host; int64_t submit_ms; Terms terms; RangeList tasks; TaskState state; uint32_t holds; uint32_t restarts; double urgency; double score; Waiting *waiting; Running *running; Ending *ending; IdList successors; Added in_format_2; Ranking *ranking; Added in_format_4; Progress *progress; };
 const HISTORY_FROM_NOW = -1;
-struct JobQuery { IdList jobs; TextList users; int64_t since_ms; uint64_t cursor; bool steps; bool follow; bool forecast; bool ranking; Added in_format_3; bool twins; Added in_format_4; bool summary; };
+enum Having { HAVING_RUNS = 1, HAVING_STALLED = 2, HAVING_OTHER_WAITING = 4 };
+struct JobQuery { IdList jobs; TextList users; int64_t since_ms; uint64_t cursor; bool steps; bool follow; bool forecast; bool ranking; Added in_format_3; bool twins; Added in_format_4; bool summary; Text name; uint32_t having; };
 struct JobTwin { uint32_t after; uint32_t like; uint32_t job; uint32_t spec; int64_t submit_ms; double score; };
 struct JobPage { JobSpec specs<MAX_LIST>; JobView rows<MAX_LIST>; uint64_t cursor; Added in_format_3; JobTwin twins<MAX_LIST>; };
 struct HostCount { Text verdict; uint32_t hosts; };
