@@ -191,13 +191,15 @@ def test_jobs_are_paged_and_found_and_refusals_are_told(visit, cluster, sh, admi
     sh.out(f"scontrol update job={jobs[0]} name='rt5(a|b)[&'")
     page.press("(a|b)[&")
     page.until(lambda: page.texts("#jobs .name") == ["rt5(a|b)[&"], "the job with brackets in its name")
+    page.press(*[Keys.BACKSPACE] * len("(a|b)[&"))
+    page.until(lambda: page.texts("#jobs .name")[-1:] == ["part52"], "the wider search")
 
     visit.expected = "status of 40[34]"
     admin.out(f"qhold -h o {jobs[51]}")
     open_job(page, jobs[51])
     page.push("Release")
     assert "held by an admin" in page.see("#note .alert")
-    page.press("/", *[Keys.BACKSPACE] * 10, "999999", Keys.ENTER)
+    page.press("/", *[Keys.BACKSPACE] * 3, "999999", Keys.ENTER)
     page.see("#panel .empty", "999999")
 
 
