@@ -146,15 +146,30 @@ static bool check_numbers(const JobSpec *spec, GError **error)
     return true;
 }
 
+static bool check_numbers_in_lists(const JobSpec *spec, GError **error)
+{
+    WIRE_EACH (request, &spec->needs.requests) {
+        if ((guint)request->scope > SCOPE_HOST) {
+            return error_set(error, ROTA_ERROR_INVALID, "a request has an unknown scope");
+        }
+    }
+    WIRE_EACH (dependency, &spec->dependencies) {
+        if ((guint)dependency->kind > AFTER_NAMESAKES) {
+            return error_set(error, ROTA_ERROR_INVALID, "a dependency is of an unknown kind");
+        }
+        if (!ranges_check(&dependency->tasks, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool check_requests(const RequestList *requests, GError **error)
 {
     WIRE_EACH (request, requests) {
         if (!check_length("a resource's name", request->name, MAX_NAME, error) ||
             !check_length("a resource's value", request->value, 4096, error)) {
             return false;
-        }
-        if ((guint)request->scope > SCOPE_HOST) {
-            return error_set(error, ROTA_ERROR_INVALID, "a request has an unknown scope");
         }
     }
     return true;
@@ -170,12 +185,8 @@ static bool check_dependencies(const DependencyList *dependencies, GError **erro
     guint wildcards = 0; /* each is tried on every name among the owner's jobs */
     WIRE_EACH (dependency, dependencies) {
         wildcards += !pattern_is_plain(text_or(dependency->name, ""));
-        if (!check_length("a predecessor's name", dependency->name, MAX_NAME, error) ||
-            !ranges_check(&dependency->tasks, error)) {
+        if (!check_length("a predecessor's name", dependency->name, MAX_NAME, error)) {
             return false;
-        }
-        if ((guint)dependency->kind > AFTER_NAMESAKES) {
-            return error_set(error, ROTA_ERROR_INVALID, "a dependency is of an unknown kind");
         }
     }
     return wildcards <= MAX_ITEMS ||
@@ -202,7 +213,7 @@ static bool check_size(const JobSpec *spec, GError **error)
 bool job_spec_check_numbers(const JobSpec *spec, GError **error)
 {
     return ranges_check(&spec->tasks, error) && ranges_check(&spec->needs.task_counts, error) &&
-           check_numbers(spec, error);
+           check_numbers(spec, error) && check_numbers_in_lists(spec, error);
 }
 
 bool job_spec_check(const JobSpec *spec, GError **error)

@@ -117,6 +117,16 @@ START_TEST(an_array_over_the_limit_is_refused_with_it)
 }
 END_TEST
 
+START_TEST(a_stored_dependency_must_be_of_a_known_kind)
+{
+    g_auto(JobSpec) spec = {0};
+    WIRE_PUSH(&spec.dependencies)->kind = AFTER_NAMESAKES;
+    ck_assert(job_spec_check_numbers(&spec, NULL));
+    spec.dependencies.val->kind++;
+    ck_assert(!job_spec_check_numbers(&spec, NULL));
+}
+END_TEST
+
 START_TEST(a_value_decodes_only_when_whole)
 {
     g_auto(JobSpec) spec = {.name = g_strdup("name")};
@@ -208,6 +218,7 @@ void unit_add_tests(TCase *tests)
     tcase_add_test(tests, a_name_in_a_path_is_not_filled_in_again);
     tcase_add_test(tests, printable_text_has_no_control_characters);
     tcase_add_test(tests, an_array_over_the_limit_is_refused_with_it);
+    tcase_add_test(tests, a_stored_dependency_must_be_of_a_known_kind);
     tcase_add_test(tests, a_value_decodes_only_when_whole);
     tcase_add_test(tests, numbers_and_strings_are_coded_as_xdr);
     tcase_add_test(tests, a_string_over_its_bound_is_neither_encoded_nor_decoded);

@@ -43,6 +43,12 @@ static void reserve_for_ever(void *record)
     ((ReservationRecord *)record)->reservation.spec.end_ms = INT64_MAX;
 }
 
+static void request_in_no_scope(void *record)
+{
+    *WIRE_PUSH(&((ReservationRecord *)record)->reservation.spec.needs.requests) =
+        (Request){.name = g_strdup("slots"), .value = g_strdup("1"), .scope = SCOPE_HOST + 1};
+}
+
 static void put_queue_in_no_state(void *record)
 {
     WIRE_PUSH(&((HostRecord *)record)->queues)->state = 2 * QUEUE_SUSPEND_ALARM;
@@ -66,6 +72,7 @@ static const struct {
     {TABLE_JOBS, WIRE_INIT(JobRecord), link_to_no_job},
     {TABLE_FATES, WIRE_INIT(FateRecord), give_tasks_no_step},
     {TABLE_RESERVATIONS, WIRE_INIT(ReservationRecord), reserve_for_ever},
+    {TABLE_RESERVATIONS, WIRE_INIT(ReservationRecord), request_in_no_scope},
     {TABLE_HOSTS, WIRE_INIT(HostRecord), put_queue_in_no_state},
     {TABLE_HOSTS, WIRE_INIT(HostRecord), give_no_power},
 };
