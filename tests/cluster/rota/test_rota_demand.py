@@ -104,6 +104,21 @@ def test_an_array_grows_a_group_from_no_hosts_and_it_shrinks_back(sandbox, admin
         assert sh.out(f"sacct -nXP -j {job} -o State").split() == ["COMPLETED"] * 5
 
 
+def test_a_new_leader_stops_the_hosts_that_the_old_one_started_and_starts_more(sandbox, admin, sh):
+    with sandbox("--masters 3 --hosts 0 --dynamic 2 --slots 1"):
+        cloud = Cloud(admin)
+        admin.out("rota config export | sed 's/idle-time=\"[0-9:]*\"/idle-time=\"1\"/' | rota config apply -")
+        first = cloud.sbatch(sh, "", cloud.gated())
+        assert cloud.host_of(sh, first) == "node1"
+        admin.out("kill -9 $(rota daemon pid qmaster)")
+        second = cloud.sbatch(sh, "", cloud.gated())
+        assert cloud.host_of(sh, second) == "node2"
+        sh.write("gate", "")
+        cloud.await_hosts("idle~ idle~")
+        assert [admin.run(f"rota daemon pid node{n}").returncode for n in (1, 2)] == [1, 1]
+        assert sh.out(f"sacct -nXP -j {first},{second} -o State").split() == ["COMPLETED"] * 2
+
+
 def test_only_what_the_static_host_has_no_room_for_starts_one(cloud, admin, sh):
     cloud.await_lines(sh, cloud.sbatch(sh, "-a 1-9%2", cloud.gated()), 2)
     cloud.sbatch(sh, "--hold", "true")

@@ -1,10 +1,13 @@
 """Bearer tokens, and the process of `rota web` that carries them to the qmaster."""
 
 import base64
+import contextlib
 import json
 import os
 import pwd
 import re
+import resource
+import socket
 import ssl
 from pathlib import Path
 
@@ -167,3 +170,25 @@ def test_it_serves_tls_with_a_key_that_only_root_reads(sh, admin):
         with caller.events() as events:
             web.process.terminate()
             events.response.fp.read()
+
+
+def test_a_thousand_streams_all_hear_of_a_job(sh):
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    with Web() as web, contextlib.ExitStack() as stack:
+        caller = web.caller(token_of(sh))
+        streams = [stack.enter_context(caller.events()) for _ in range(1000)]
+        job = caller.ok("POST", "/api/v1/jobs", HELD)["id"]
+        caller.ok("DELETE", f"/api/v1/jobs/{job}")
+        for events in streams:
+            assert [each["type"] for each in events.through(type="finished", job=job)][0] == "submitted"
+
+
+@pytest.mark.long
+def test_a_connection_that_idles_is_closed_but_a_stream_stays(web, sh):
+    caller = web.caller(token_of(sh))
+    with caller.events() as events, socket.create_connection(("127.0.0.1", web.port), timeout=120) as idler:
+        idler.sendall(b"GET /api/v1/me HTTP/1.1\r\n")
+        assert idler.recv(1) == b""
+        job = caller.ok("POST", "/api/v1/jobs", HELD)["id"]
+        caller.ok("DELETE", f"/api/v1/jobs/{job}")
+        assert events.through(type="finished", job=job)
