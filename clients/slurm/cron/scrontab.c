@@ -6,6 +6,8 @@
 #include "clients/report/command.h"
 #include "common/text.h"
 
+#include <poll.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 typedef struct {
@@ -133,6 +135,14 @@ static bool edit(const Scrontab *scrontab, GError **error)
     return false;
 }
 
+/* An editor would take a piped table for its commands. An empty pipe is a script's idle input. */
+static bool is_table_piped(void)
+{
+    int waiting = 0;
+    return !isatty(STDIN_FILENO) && poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, -1) > 0 &&
+           ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting > 0;
+}
+
 static bool run(const Scrontab *scrontab, const TextList *operands, GError **error)
 {
     if (scrontab->edits + scrontab->lists + scrontab->removes + operands->len > 1) {
@@ -154,7 +164,9 @@ static bool run(const Scrontab *scrontab, const TextList *operands, GError **err
                          "sudo -u %s scrontab",
                          scrontab->user);
     }
-    const char *path = operands->len ? operands->val[0] : NULL;
+    const char *path = operands->len                          ? operands->val[0]
+                       : !scrontab->edits && is_table_piped() ? "-"
+                                                              : NULL;
     return path ? install(scrontab->client, g_str_equal(path, "-") ? NULL : path, error)
                 : edit(scrontab, error);
 }

@@ -21,6 +21,7 @@ static const Option rows[] = {
     {"account", 'A', "NAME", ON_LINE, NULL, "only jobs with this account", "SCANCEL_ACCOUNT"},
     {"batch", 'b', NULL, ON_LINE, NULL, "signal only the script's process", "SCANCEL_BATCH"},
     {"clusters", 'M', "NAME", ON_LINE, NULL, "this cluster, which is rota"},
+    {"cron", 'c', NULL, ON_LINE, NULL, "always so: scrontab's jobs are cancelled too"},
     {"ctld", 0, NULL, ON_LINE, NULL, "always so: the qmaster passes it on"},
     {"full", 'f', NULL, ON_LINE, NULL, "signal the script and its children too", "SCANCEL_FULL"},
     {"help", 0, NULL, ON_LINE, NULL, "print this help"},

@@ -129,7 +129,7 @@ def test_a_job_that_fails_or_is_an_array_has_one_successor(cron, sh):
     sh.until(lambda: jobs(sh, "%K %r") == ["1-3 BeginTime"], "the next array")
 
 
-@pytest.mark.parametrize("cancel, runs", [("scancel", False), ("qdel", True)])
+@pytest.mark.parametrize("cancel, runs", [("scancel", False), ("scancel --cron", True), ("qdel", True)])
 def test_cancelling_a_job_disables_its_entry(cron, sh, cancel, runs):
     entry = f"#SCRON -o /dev/null\n{LATER} {gated(sh)}\n"
     install(sh, f"{entry}{LATER} other\n")
@@ -144,6 +144,15 @@ def test_cancelling_a_job_disables_its_entry(cron, sh, cancel, runs):
     assert f"line 2 is disabled, as user1 cancelled its job {job}" in listed.stderr and jobs(sh) == [other]
     sh.out("scrontab -e", env={"EDITOR": "sed -i 's/^#DISABLED: //'"})
     assert sh.out("scrontab -l") == sh.read("tab") and len(jobs(sh)) == 2
+
+
+def test_a_piped_table_is_installed_and_never_typed_into_the_editor(cron, sh):
+    for command in "cat tab | scrontab", "scrontab <tab":
+        sh.write("tab", f"{LATER} echo '{command}'\n")
+        sh.out(command, env={"EDITOR": "false"})
+        assert sh.out("scrontab -l") == sh.read("tab")
+    for command in ": | scrontab", "scrontab </dev/null", "scrontab <&-", "echo y | scrontab -e":
+        assert "no changes made" in sh.run(command, env={"EDITOR": "true"}).stderr
 
 
 def test_edits_that_are_refused_are_kept_in_a_file(cron, sh):
