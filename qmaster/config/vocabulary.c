@@ -146,18 +146,28 @@ static bool complete_child(Kind kind, ConfigChild *child, GError **error)
                                     NULL, &child->attributes, error);
 }
 
+/* Defaults depend on other values, which must read now as they will in normal form. */
+static void trim_values(const AttributeList *attributes)
+{
+    WIRE_EACH (attribute, attributes) {
+        g_strstrip(attribute->value);
+    }
+}
+
 bool vocabulary_complete(ConfigObject *object, GError **error)
 {
     Kind kind = vocabulary_kind(object->kind);
     if (kind == KIND_COUNT) {
         return refuse_kind(object, error);
     }
+    trim_values(&object->attributes);
     g_auto(AttributeList) fallbacks = {0};
     find_fallbacks(kind, &object->attributes, &fallbacks);
     if (!attribute_rules_complete(kinds[kind].rules, &fallbacks, &object->attributes, error)) {
         return vocabulary_blame(object, NULL, error);
     }
     WIRE_EACH (child, &object->children) {
+        trim_values(&child->attributes);
         if (!complete_child(kind, child, error)) {
             return vocabulary_blame(object, child, error);
         }

@@ -1,5 +1,6 @@
 #include "common/config_object.h"
 #include "qmaster/config/edit.h"
+#include "qmaster/config/vocabulary.h"
 #include "tests/unit/site.h"
 #include "tests/unit/unit.h"
 
@@ -90,6 +91,41 @@ START_TEST(another_spelling_is_no_change)
 }
 END_TEST
 
+/* In each, a default or a meaning depends on a value. */
+static const char *const sites_to_pad[] = {
+    "complex name=x type=int",
+    "complex name=x type=string",
+    "complex name=x type=bool consumable=host",
+    "complex name=slots urgency=5",
+    "host name=n\nqueue name=q hosts=n max-runtime=60\n>override hosts=n max-runtime=NONE",
+};
+
+static void pad(AttributeList *attributes)
+{
+    WIRE_EACH (attribute, attributes) {
+        g_autofree char *padded = g_strdup_printf(" %s\n", attribute->value);
+        attributes_set(attributes, attribute->name, padded);
+    }
+}
+
+START_TEST(space_around_a_value_changes_nothing)
+{
+    g_auto(ConfigObjectList) clean = {0};
+    g_auto(ConfigObjectList) padded = {0};
+    site_parse(sites_to_pad[_i], &clean);
+    site_parse(sites_to_pad[_i], &padded);
+    for (guint i = 0; i < clean.len; i++) {
+        pad(&padded.val[i].attributes);
+        WIRE_EACH (child, &padded.val[i].children) {
+            pad(&child->attributes);
+        }
+        ck_assert(vocabulary_complete(&clean.val[i], NULL));
+        ck_assert(vocabulary_complete(&padded.val[i], NULL));
+    }
+    ck_assert(wire_equal(WIRE(ConfigObjectList), &clean, &padded));
+}
+END_TEST
+
 static const struct {
     const char *edit;
     const char *order;
@@ -117,5 +153,6 @@ void unit_add_tests(TCase *tests)
 {
     unit_add_table(tests, a_mistake_is_named, mistakes);
     tcase_add_test(tests, another_spelling_is_no_change);
+    unit_add_table(tests, space_around_a_value_changes_nothing, sites_to_pad);
     unit_add_table(tests, classes_keep_their_order_unless_a_file_gives_another, class_edits);
 }
