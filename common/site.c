@@ -98,6 +98,12 @@ const char *site_own_architecture(void)
     return site_architecture(names.machine);
 }
 
+char *site_host(const char *address)
+{
+    const char *port = strrchr(address, ':');
+    return port && !strchr(port, ']') ? g_strndup(address, port - address) : g_strdup(address);
+}
+
 AddressList *site_resolve(const char *address, GError **error)
 {
     g_autofree char *copy = g_strdup(address);

@@ -42,6 +42,9 @@ const char *site_own_architecture(void);
 typedef struct addrinfo AddressList;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AddressList, freeaddrinfo)
 
+/* An address without its port. The caller frees it. */
+char *site_host(const char *address);
+
 /* Looks up host[:port] or [IPv6][:port]. With no host it gives the address to listen on all. */
 AddressList *site_resolve(const char *address, GError **error);
 

@@ -6,19 +6,13 @@
 #include "common/text.h"
 #include "common/units.h"
 
-#include <string.h>
-
 bool show_scheduler(const Order *order, GError **error)
 {
-    g_autoptr(Site) site = site_load();
     g_auto(ClusterView) cluster = {0};
     if (!client_call(order->client, PROC_GET_CLUSTER, NULL, &cluster, error)) {
         return false;
     }
-    const char *address = site->qmasters[0];
-    const char *port = strrchr(address, ':');
-    g_autofree char *host =
-        g_strndup(address, port && !strchr(port, ']') ? (size_t)(port - address) : strlen(address));
+    g_autofree char *host = site_host(client_address(order->client));
     if (g_str_equal(order->option, "secl")) {
         printf("%8s %-15s %-25s\n", "ID", "NAME", "HOST");
         print_rule('-', 50);

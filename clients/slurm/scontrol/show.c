@@ -196,25 +196,16 @@ bool show_reservations(const Call *call, GError **error)
                                      : report_none(call, "No reservations in the system"));
 }
 
-/* The caller frees the result. */
-static char *qmaster_host(void)
-{
-    g_autoptr(Site) site = site_load();
-    const char *address = site->qmasters ? text_or(site->qmasters[0], "") : "";
-    const char *port = strrchr(address, ':');
-    return port && !strchr(port, ']') ? g_strndup(address, port - address) : g_strdup(address);
-}
-
 bool ping(const Call *call, GError **error)
 {
     g_autoptr(Site) site = site_load();
     if (!site_check_qmaster(site, error)) {
         return false;
     }
-    g_autofree char *host = qmaster_host();
     g_auto(ClusterView) cluster = {0};
     client_set_patience(call->client, PING_PATIENCE_S);
     bool up = client_call(call->client, PROC_GET_CLUSTER, NULL, &cluster, error);
+    g_autofree char *host = site_host(up ? client_address(call->client) : site->qmasters[0]);
     printf("Slurmctld(primary) at %s is %s\n", host, up ? "UP" : "DOWN");
     return up;
 }
@@ -238,7 +229,7 @@ bool show_config(const Call *call, GError **error)
     g_autoptr(GString) half_life = g_string_new(NULL);
     units_parse_time(scheduler_setting(&config, "half-life"), &half_life_s, NULL);
     write_duration(half_life, &(Notation){.full_durations = true}, MAX(0, half_life_s));
-    g_autofree char *host = qmaster_host();
+    g_autofree char *host = site_host(client_address(call->client));
     const char *const lines[][2] = {
         {"AccountingStorageType", "accounting_storage/slurmdbd"},
         {"AuthType", "auth/munge"},

@@ -189,12 +189,13 @@ struct Sorter {
 static int compare_items(const void *one, const void *other, void *data)
 {
     const Sorter *sorter = data;
-    const SortKey *first = sorter->keys.val + (size_t) * (const guint *)one * sorter->order.len;
-    const SortKey *second = sorter->keys.val + (size_t) * (const guint *)other * sorter->order.len;
-    for (guint i = 0; i < sorter->order.len; i++) {
-        int order = (first[i].number > second[i].number) - (first[i].number < second[i].number);
-        if (order == 0 && first[i].text != second[i].text) {
-            order = text_compare_naturally(first[i].text, second[i].text);
+    const size_t width = sorter->order.len;
+    for (size_t i = 0; i < width; i++) {
+        const SortKey *first = &sorter->keys.val[*(const guint *)one * width + i];
+        const SortKey *second = &sorter->keys.val[*(const guint *)other * width + i];
+        int order = (first->number > second->number) - (first->number < second->number);
+        if (order == 0 && first->text != second->text) {
+            order = text_compare_naturally(first->text, second->text);
         }
         if (order != 0) {
             return order * sorter->order.val[i].width;

@@ -5,6 +5,7 @@
 #include "clients/dialect/values.h"
 #include "clients/web/orders.h"
 #include "common/hostlist.h"
+#include "common/site.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -82,9 +83,7 @@ bool slurm_ping(Exchange *exchange, GError **error)
     if (!client_call(exchange->client, PROC_PULSE, &(uint32_t){0}, NULL, error)) {
         return false;
     }
-    const char *address = client_address(exchange->client);
-    const char *port = strrchr(address, ':');
-    g_autofree char *host = g_strndup(address, port ? (size_t)(port - address) : strlen(address));
+    g_autofree char *host = site_host(client_address(exchange->client));
     return slurm_reply(exchange,
                        json_pack("{s[{so ss sb sI ss sb}]}", "pings", "hostname",
                                  json_of_text(host), "pinged", "UP", "responding", true, "latency",

@@ -88,6 +88,13 @@ def queued(sh):
     return sh.out("squeue -h -o %i -S i").split()
 
 
+def test_the_leader_is_the_head_that_commands_name(trio, sh):
+    follower = trio.addresses[trio.followers()[0]].replace("127.0.0.1", "localhost")
+    heads = f"ROTA_QMASTER={follower},{trio.addresses[trio.leader()]}"
+    assert sh.out(f"{heads} qconf -sss") == "127.0.0.1\n"
+    assert sh.out(f"{heads} scontrol ping") == "Slurmctld(primary) at 127.0.0.1 is UP\n"
+
+
 def test_jobs_crontabs_and_waiting_commands_outlast_the_leader(trio, sh):
     held = submit(sh)
     sh.write("gated", GATED)
