@@ -1,6 +1,7 @@
 #include "common/rpc/session.h"
 
 #include <munge.h>
+#include <signal.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -73,6 +74,34 @@ static munge_ctx_t open_munge(const Site *site)
     return munge;
 }
 
+/* libmunge's write raises SIGPIPE if munged dies in a call. A command must say so and not die, but
+ * still needs the signal for its own output, and libdrmaa may not change its program's handlers. */
+typedef struct {
+    sigset_t pipe;
+    sigset_t mask;
+    bool was_pending;
+} PipeGuard;
+
+static PipeGuard pipe_guard_raise(void)
+{
+    PipeGuard guard = {0};
+    sigemptyset(&guard.pipe);
+    sigaddset(&guard.pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &guard.pipe, &guard.mask);
+    sigset_t pending;
+    sigpending(&pending);
+    guard.was_pending = sigismember(&pending, SIGPIPE);
+    return guard;
+}
+
+static void pipe_guard_drop(const PipeGuard *guard)
+{
+    if (!guard->was_pending) {
+        sigtimedwait(&guard->pipe, NULL, &(struct timespec){0});
+    }
+    pthread_sigmask(SIG_SETMASK, &guard->mask, NULL);
+}
+
 static bool munge_failed(munge_ctx_t munge, munge_err_t status, GError **error)
 {
     const char *detail = munge_ctx_strerror(munge);
@@ -89,7 +118,9 @@ static bool sign(const Session *session, const Claim *claim, uid_t reader, Crede
     g_auto(munge_ctx_t) munge = open_munge(session->site);
     munge_ctx_set(munge, MUNGE_OPT_UID_RESTRICTION, reader);
     const int size = claim->server_formats.newest ? sizeof *claim : SHORT_CLAIM_SIZE;
+    const PipeGuard guard = pipe_guard_raise();
     munge_err_t status = munge_encode(&credential->val, munge, claim, size);
+    pipe_guard_drop(&guard);
     if (status != EMUNGE_SUCCESS) {
         return munge_failed(munge, status, error);
     }
@@ -104,8 +135,10 @@ static bool verify(Session *session, const Credential *credential, Claim *claim,
     g_autofree char *text = g_strndup(credential->len ? credential->val : "", credential->len);
     g_autofree void *content = NULL;
     int size = 0;
+    const PipeGuard guard = pipe_guard_raise();
     munge_err_t status =
         munge_decode(text, munge, &content, &size, &session->peer.uid, &session->peer.gid);
+    pipe_guard_drop(&guard);
     if (status != EMUNGE_SUCCESS) {
         return munge_failed(munge, status, error);
     }
