@@ -202,10 +202,9 @@ static bool check_known(const AttributeRule *rules, const AttributeList *attribu
     return true;
 }
 
-static bool complete_one(const AttributeRule *rule, const char *given, const char *fallback,
+static bool complete_one(const AttributeRule *rule, const char *text, const char *fallback,
                          AttributeList *complete, GError **error)
 {
-    g_autofree char *text = g_strstrip(g_strdup(text_or(given, "")));
     if (!text_is_set(text)) {
         attributes_set(complete, rule->name, text_or(fallback, NULL));
         return fallback ||

@@ -29,7 +29,8 @@ typedef struct {
 } AttributeRule;
 
 /* Checks the attributes and rewrites them in normal form and in the table's order. Those that were
- * not given are added from `fallbacks`, which may be NULL, or else from the table. */
+ * not given are added from `fallbacks`, which may be NULL, or else from the table. Values must
+ * have no space around them. */
 bool attribute_rules_complete(const AttributeRule *rules, const AttributeList *fallbacks,
                               AttributeList *attributes, GError **error);
 

@@ -98,10 +98,16 @@ const char *site_own_architecture(void)
     return site_architecture(names.machine);
 }
 
+const char *site_find_port(const char *address)
+{
+    const char *colon = strrchr(address, ':');
+    return colon && !strchr(colon, ']') ? colon : NULL;
+}
+
 char *site_host(const char *address)
 {
-    const char *port = strrchr(address, ':');
-    return port && !strchr(port, ']') ? g_strndup(address, port - address) : g_strdup(address);
+    const char *port = site_find_port(address);
+    return port ? g_strndup(address, port - address) : g_strdup(address);
 }
 
 AddressList *site_resolve(const char *address, GError **error)

@@ -42,6 +42,9 @@ const char *site_own_architecture(void);
 typedef struct addrinfo AddressList;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AddressList, freeaddrinfo)
 
+/* Returns the colon before the port, or NULL. */
+const char *site_find_port(const char *address);
+
 /* An address without its port. The caller frees it. */
 char *site_host(const char *address);
 

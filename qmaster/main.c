@@ -63,13 +63,6 @@ static bool parse_options(int argc, char **argv, Options *options, GError **erro
            error_set(error, ROTA_ERROR_INVALID, "unexpected argument \"%s\"; see --help", argv[1]);
 }
 
-/* Returns the colon before the port, or NULL. */
-static const char *find_port(const char *address)
-{
-    const char *colon = strrchr(address, ':');
-    return colon && !strchr(colon, ']') ? colon : NULL;
-}
-
 /* It listens for the others on its own port, wherever it listens for commands. */
 static bool join_replicas(const Options *options, GStrv addresses, Membership *membership,
                           GError **error)
@@ -80,7 +73,7 @@ static bool join_replicas(const Options *options, GStrv addresses, Membership *m
     }
     bool are_three = g_strv_length(addresses) == REPLICAS;
     for (char **address = addresses; *address; address++) {
-        const char *port = find_port(g_strstrip(*address));
+        const char *port = site_find_port(g_strstrip(*address));
         are_three = are_three && port && port > *address &&
                     !g_strv_contains((const char **)address + 1, *address) &&
                     g_ascii_string_to_unsigned(port + 1, 10, 1, UINT16_MAX, NULL, NULL);
@@ -91,10 +84,10 @@ static bool join_replicas(const Options *options, GStrv addresses, Membership *m
             "--replicas takes three different HOST:PORT with commas between, and --replica "
             "says with 1, 2 or 3 which is this qmaster's");
     }
-    const char *end = find_port(options->listen);
+    const char *end = site_find_port(options->listen);
     g_autofree char *own =
         g_strdup_printf("%.*s%s", end ? (int)(end - options->listen) : INT_MAX, options->listen,
-                        find_port(addresses[options->replica - 1]));
+                        site_find_port(addresses[options->replica - 1]));
     *membership =
         (Membership){membership->site, addresses, options->replica, site_listen(own, error)};
     return membership->socket >= 0;

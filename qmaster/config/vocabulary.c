@@ -146,7 +146,7 @@ static bool complete_child(Kind kind, ConfigChild *child, GError **error)
                                     NULL, &child->attributes, error);
 }
 
-/* Defaults depend on other values, which must read now as they will in normal form. */
+/* It comes first, since defaults depend on other values. */
 static void trim_values(const AttributeList *attributes)
 {
     WIRE_EACH (attribute, attributes) {

@@ -65,9 +65,8 @@ static char *format_part(const Sheet *sheet, const Row *row, const char *part)
     if (g_str_equal(part, "host") || g_str_equal(part, "port")) {
         g_autoptr(Site) site = site_load();
         const char *address = text_or(site->qmasters[0], "");
-        g_autofree char *host = site_host(address);
-        const char *colon = address + strlen(host);
-        return g_strdup(*part == 'h' ? host : *colon ? colon + 1 : SITE_DEFAULT_PORT);
+        const char *colon = site_find_port(address);
+        return *part == 'h' ? site_host(address) : g_strdup(colon ? colon + 1 : SITE_DEFAULT_PORT);
     }
     const char *const parts[][2] = {{"user", row->association.user},
                                     {"cluster", CLUSTER_NAME},
